@@ -1,0 +1,39 @@
+"""Test and item analysis: which items work, which are broken, and what each score is worth."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ogive.analyses.classical import classical
+    from ogive.analyses.irt.bank import ItemBank
+    from ogive.analyses.irt.calibration import calibrate
+    from ogive.analyses.regression import regress
+    from ogive.data.responses import Responses, read
+    from ogive.errors import InputError
+    from ogive.report.analysis import analyze
+
+__all__ = ["InputError", "ItemBank", "Responses", "analyze", "calibrate", "classical", "read", "regress"]
+
+# Each name loads on first use, so that `ogive --help` does not wait for numba or matplotlib.
+_HOMES = {
+    "InputError": "errors",
+    "ItemBank": "analyses.irt.bank",
+    "Responses": "data.responses",
+    "analyze": "report.analysis",
+    "calibrate": "analyses.irt.calibration",
+    "classical": "analyses.classical",
+    "read": "data.responses",
+    "regress": "analyses.regression",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("ogive")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ogive' has no attribute {name!r}")
+    return getattr(import_module(f"ogive.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

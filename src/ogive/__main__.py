@@ -1,0 +1,3 @@
+from ogive.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""One question each, answered as a frozen result that holds tidy tables."""

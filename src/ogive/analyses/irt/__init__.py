@@ -1,0 +1,1 @@
+"""Item response theory: calibration, item banks and scoring."""

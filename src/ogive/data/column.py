@@ -1,0 +1,125 @@
+"""A column of cells, as its distinct values and a code for each row. Every rule then looks at a value only once."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ogive.arrays import Flags, Floats, Integers
+
+NO_VALUE = frozenset({"", ".", "na", "n/a", "nan", "null", "none", "#n/a", "<na>", "#null!"})
+"""What programs write for a missing number. Where answers are words, these may be answers."""
+
+_THOUSANDS = r"^-?[1-9]\d{0,2},\d{3}$"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    values: pl.Series | NDArray[Any]
+    """Text, or numbers; each is used by some row."""
+    codes: Integers
+    counts: Integers
+
+    @classmethod
+    def of_text(cls, name: str, cells: pl.Series) -> Self:
+        cells = cells.fill_null("")
+        values = cells.unique(maintain_order=True)
+        codes = cells.cast(pl.Enum(values)).to_physical().to_numpy().astype(code_type(len(values)))
+        return cls(name, values.str.strip_chars().str.normalize("NFC"), codes, np.bincount(codes))
+
+    @classmethod
+    def of_numbers(cls, name: str, cells: NDArray[Any]) -> Self:
+        if cells.dtype.kind in "iu" and (low := int(cells.min())) > (high := int(cells.max())) - 16:
+            # A few comparisons are far quicker than sorting.
+            counts = np.array([np.count_nonzero(cells == value) for value in range(low, high + 1)])
+            codes = (cells - low).astype(np.int8, copy=False)
+            return cls(name, np.arange(low, high + 1), codes, counts)._trimmed()
+        if cells.dtype.kind == "f":  # by way of text, so that a 32-bit 0.1 is still 0.1
+            values, counts = np.unique(cells, return_counts=True)
+            exact = values if cells.dtype == np.float64 else values.astype(str).astype(float)
+        else:
+            exact, counts = values, _ = np.unique(cells, return_counts=True)
+        return cls(name, exact, np.searchsorted(values, cells).astype(code_type(len(values))), counts)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        if isinstance(self.values, pl.Series):
+            return self.values.to_list()
+        return [number_label(value) for value in self.values.tolist()]
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """NaN for a value that is no number."""
+        numbers = parse_numbers(self.values) if isinstance(self.values, pl.Series) else self.values.astype(float)
+        return np.where(np.isfinite(numbers), numbers, np.nan)
+
+    @cached_property
+    def empty(self) -> Flags:
+        if isinstance(self.values, pl.Series):
+            return self.values.str.to_lowercase().is_in(list(NO_VALUE)).to_numpy()
+        return np.asarray(np.isnan(self.values))
+
+    @cached_property
+    def words(self) -> Flags:
+        return np.isnan(self.numbers) & ~self.empty
+
+    @cached_property
+    def numeric(self) -> bool:
+        """Whether most of what it holds is numbers."""
+        return bool(2 * self.counts[self.words].sum() <= self.counts[~self.empty].sum())
+
+    @property
+    def variety(self) -> int:
+        return int(np.count_nonzero(~self.empty))
+
+    def label_at(self, row: int) -> str:
+        value = self.values[int(self.codes[row])]
+        return value if isinstance(value, str) else number_label(value.item())
+
+    def first_row(self, values: Flags) -> int:
+        return int(values[self.codes].argmax())
+
+    def keeping(self, rows: Flags) -> Self:
+        codes = self.codes[rows]
+        return replace(self, codes=codes, counts=np.bincount(codes, minlength=len(self.counts)))._trimmed()
+
+    def series(self) -> pl.Series:
+        """As numbers if that loses nothing, or else as text."""
+        padded = isinstance(self.values, pl.Series) and self.values.str.contains(r"^0\d|^\d{16}").any()
+        if self.words.any() or padded:
+            values = pl.Series([label or None for label in self.labels], dtype=pl.String)
+        else:
+            values = pl.Series(self.numbers, nan_to_null=True)
+            whole = np.nan_to_num(self.numbers)
+            values = values.cast(pl.Int64) if (whole % 1 == 0).all() and np.abs(whole).max() < 2**53 else values
+        return values.gather(self.codes).alias(self.name)
+
+    def _trimmed(self) -> Self:
+        used = self.counts > 0
+        if used.all():
+            return self
+        values = self.values.filter(used) if isinstance(self.values, pl.Series) else self.values[used]
+        codes = (np.cumsum(used) - 1).astype(self.codes.dtype)[self.codes]
+        return replace(self, values=values, codes=codes, counts=self.counts[used])
+
+
+def parse_numbers(text: pl.Series) -> Floats:
+    """A comma is a decimal mark, unless each one could as well mark thousands: then those cells are not numbers."""
+    text = text.str.to_lowercase().replace({"true": "1", "false": "0"}).str.replace("\N{MINUS SIGN}", "-")
+    if (text.str.contains(",", literal=True) & ~text.str.contains(_THOUSANDS)).any():
+        text = text.str.replace(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False).fill_null(np.nan).to_numpy()
+
+
+def number_label(value: float) -> str:
+    if value != value:
+        return ""
+    return str(int(value)) if abs(value) < 1e19 and value == int(value) else repr(value)
+
+
+def code_type(size: int) -> type[np.signedinteger[Any]]:
+    return np.int8 if size < 2**7 else np.int16 if size < 2**15 else np.int32

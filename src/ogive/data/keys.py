@@ -1,0 +1,131 @@
+"""Answer keys, in whatever form they come."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ogive.data import vocabulary
+from ogive.data.frames import as_table, cell_text
+from ogive.data.records import SPACES, TextFile
+from ogive.data.table import Table
+from ogive.errors import InputError
+from ogive.files import PathLike
+
+KeySource = PathLike | Mapping[str, object] | Iterable[object]
+
+_ANSWER_HEADINGS = ("answer", "answers", "response", "ans", "x")
+
+
+@dataclass(frozen=True)
+class Key:
+    entries: tuple[str, ...]
+    names: tuple[str, ...] | None = None
+    """The item that each entry belongs to; None where they go by position."""
+    path: Path | None = None
+
+
+def read_key(source: KeySource, table: Table) -> Key:
+    """`table` is the answers: its column names tell a key's item names from its entries."""
+    if isinstance(source, str) and not os.path.isfile(source) and re.fullmatch(r"[\w|,; ]+", source):  # noqa: PTH113
+        parts = re.split(r"\s*[,;]\s*|\s+", source.strip())
+        return Key(tuple(parts if len(parts) > 1 else re.findall(r"\w(?:\|\w)*", source)))
+    if isinstance(source, str | os.PathLike):
+        return _from_file(Path(source).expanduser(), table)
+    if hasattr(source, "columns"):
+        frame = as_table(source)
+        rows = [[column.name for column in frame.columns], *map(frame.row, range(frame.height))]
+        return _from_rows(rows, table, None)
+    if hasattr(source, "items"):  # a dict, or a pandas Series, whose index may be mere positions
+        pairs = list(source.items())
+        by_position = not isinstance(source, Mapping) and [name for name, _ in pairs] == list(range(len(pairs)))
+        names = None if by_position else tuple(str(name) for name, _ in pairs)
+        return Key(tuple(_entry(entry) for _, entry in pairs), names)
+    if not isinstance(source, Iterable) or isinstance(source, set):
+        raise InputError(f"key={source!r} is not a key. Give a file, a list in item order, or a dict by item name.")
+    return Key(tuple(map(_entry, source)))
+
+
+def _entry(entry: object) -> str:
+    if isinstance(entry, list | tuple | set):
+        raise InputError(f"The key entry {entry!r} is ambiguous. Write 'A|C' to accept either, or 'AC' to want both.")
+    return cell_text(entry)
+
+
+def _from_file(path: Path, table: Table) -> Key:
+    file = TextFile.open(path, table.encoding)
+    rows = [record.cells for record in file.records()]
+    if file.separator in (SPACES, "|"):
+        # In a key, these occur within entries too: they separate cells only if they cut every line alike.
+        lines = [record.cells for record in TextFile(path, file.text, "\t").records()]
+        widths = {len(row) for row in rows if row}
+        if len(widths) > 1 or widths == {1}:
+            rows = lines
+    return _from_rows(rows, table, path)
+
+
+def _from_rows(rows: list[list[str]], table: Table, path: Path | None) -> Key:
+    width = max(map(len, rows))
+    rows = [row + [""] * (width - len(row)) for row in rows if any(row)]
+    if any(sum(map(bool, row)) > 1 for row in rows[1:]):  # titles and footnotes fill one cell, and name no item
+        rows = [row for row in rows if sum(map(bool, row)) > 1 or _names_items(["".join(row)], table)]
+    columns = [list(column) for column in zip(*rows, strict=True) if any(column)]
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    if len(rows) == 1 or len(columns) == 1:
+        entries = _without_heading(rows[0] if len(rows) == 1 else columns[0], table)
+        return Key(tuple(entries[0] if len(entries) == 1 and entries[0].isalpha() else entries), None, path)
+    lines = rows if len(rows) == 2 < len(columns) else columns
+
+    labels = next((line for line in lines if _names_items(line, table)), None) or next(
+        (line for line in lines if _numbers_items(line)), None
+    )
+    others = [line for line in lines if line is not labels]
+    headed = [line for line in others if _is_heading(line[0])]
+    if len(headed or others) != 1:
+        raise InputError(
+            f"Cannot find the key in {path or 'that table'}. It should have one column of answers, "
+            f"or one of item names as in {table.source}, beside one headed 'key'."
+        )
+    entries = (headed or others)[0]
+    if labels is None:
+        names = next(line for line in lines if line is not entries)
+        if any(vocabulary.stem(name) is not None for name in names[1:]):  # named items, but not these
+            return Key(tuple(entries[1:]), tuple(names[1:]), path)
+        return Key(tuple(entries[1:]), None, path)
+    pairs = list(zip(labels, entries, strict=True))
+    if headed or (table.find(labels[0]) is None and vocabulary.stem(labels[0]) is None):
+        pairs = pairs[1:]
+    if lines is rows:  # a copy of the answers' header may include columns that are not items
+        pairs = [(name, entry) for name, entry in pairs if entry or vocabulary.stem(name) is not None]
+    if not _names_items(labels, table):
+        return Key(tuple(entry for _, entry in sorted(pairs, key=lambda pair: int(pair[0]))), None, path)
+    return Key(tuple(entry for _, entry in pairs), tuple(name for name, _ in pairs), path)
+
+
+def _names_items(cells: list[str], table: Table) -> bool:
+    if not table.named or len(set(cells)) < 0.8 * len(cells):
+        return False
+    return 2 * sum(bool(cell) and table.find(cell) is not None for cell in cells) >= len(cells)
+
+
+def _numbers_items(cells: list[str]) -> bool:
+    numbers = cells if cells[0].isdecimal() else cells[1:]
+    return sorted(numbers) == sorted(str(number + 1) for number in range(len(numbers)))
+
+
+def _is_heading(cell: str) -> bool:
+    return vocabulary.is_key(cell) or (vocabulary.words(cell) in _ANSWER_HEADINGS and cell != "X")
+
+
+def _without_heading(cells: list[str], table: Table) -> list[str]:
+    """Drop the title and heading above the entries: words that nobody gave as an answer."""
+    headings = [index for index, cell in enumerate(cells[:5]) if _is_heading(cell)]
+    if headings:
+        return cells[headings[-1] + 1 :]
+    first = cells[0]
+    if len(cells) > 1 and len(first) > 2 and re.search(r"[^\W\dA-Ja-j]", first) and "|" not in first:
+        given = {label.casefold() for column in table.columns if column.variety < 1000 for label in column.labels}
+        if first.casefold() not in given:
+            return _without_heading(cells[1:], table)
+    return cells

@@ -1,0 +1,118 @@
+"""From a column of answers or of scores to an item."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ogive.arrays import Flags, Floats, Integers
+from ogive.data.column import NO_VALUE, Column, number_label, parse_numbers
+from ogive.data.item import Coded, Item, compact, recode
+from ogive.data.table import Table
+from ogive.errors import InputError
+
+BLANK = "(blank)"
+"""The option of those who gave no answer, where that counts as wrong."""
+
+_MARKS = re.compile(r"[a-j](?:[\s,;+&/]*[a-j])+|[a-z](?:\s*[,;+&]\s*[a-z])+")
+_NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|\.\d+)")
+
+
+@dataclass(frozen=True)
+class MissingCodes:
+    """Values that the user has declared to mean no score."""
+
+    labels: tuple[str, ...]
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        return parse_numbers(pl.Series(self.labels, dtype=pl.String))
+
+    def among(self, column: Column) -> Flags:
+        found = (column.numbers[:, None] == self._numbers).any(axis=1)
+        if self.labels and isinstance(column.values, pl.Series):
+            found |= column.values.str.to_lowercase().is_in([label.lower() for label in self.labels]).to_numpy()
+        return found
+
+
+def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Flags | None) -> Item:
+    """`zeroed` is the people whose blanks score 0; None if nobody's do."""
+    declared = missing.among(column)
+    if (unreadable := column.words & ~declared).any():
+        row = column.first_row(unreadable)
+        remedy = (
+            "Correct it, or if it means no score, say so with missing=."
+            if column.numeric
+            else "If these are answers, give a key; if this is no item, name the items with items=."
+        )
+        raise InputError(f"{table.place(row, column)} holds {column.label_at(row)!r}, which is not a score. {remedy}")
+    numbers = np.where(column.empty, 0.0, column.numbers)
+    scoring = ~declared & (~column.empty | (zeroed is not None))
+    points = np.unique(numbers[scoring]) + 0.0  # no negative zero
+    options = np.where(scoring, np.searchsorted(points, numbers), -1)
+    answers, counts = _answers(column, options, len(points), zeroed)
+    return Item(column.name, answers, counts, points)
+
+
+def blank_values(columns: Sequence[Column], entries: Sequence[str]) -> list[Flags]:
+    """NA and its like are blanks, unless the test's answers are words, when they may be answers."""
+    worded = any(re.search(r"[^\W\d]{2}", entry) and not _MARKS.fullmatch(entry.casefold()) for entry in set(entries))
+    plain = {entry.casefold() for entry in entries} <= {"true", "false", "yes", "no"}
+    blanks = NO_VALUE if plain or not worded else {""}
+    return [np.array([label.casefold() in blanks for label in column.labels]) for column in columns]
+
+
+def keyed_item(column: Column, entry: str, blank: Flags, missing: MissingCodes, zeroed: Flags | None) -> Item:
+    declared = missing.among(column)
+    given = [label for label, skip in zip(column.labels, blank | declared, strict=True) if not skip]
+    in_order = _is_ordering(given, entry)
+    whole = _canonical(entry, in_order) in {_canonical(label, in_order) for label in given}
+    alternatives = [entry] if whole else [part.strip() for part in entry.split("|") if part.strip()]
+    accepted = {_canonical(part, in_order): part for part in alternatives}
+
+    meanings = [
+        None if skip or (is_blank and zeroed is None) else "" if is_blank else _canonical(label, in_order)
+        for label, is_blank, skip in zip(column.labels, blank, declared, strict=True)
+    ]
+    # An option goes by the key's spelling, or else by its commonest.
+    spelling = {meanings[value]: column.labels[value] for value in np.argsort(column.counts, kind="stable")}
+    spelling.update({**accepted, "": BLANK})
+    order = sorted({meaning for meaning in meanings if meaning is not None} | set(accepted), key=_natural)
+    numbers = {meaning: number for number, meaning in enumerate(order)}
+    options = np.array([-1 if meaning is None else numbers[meaning] for meaning in meanings])
+    answers, counts = _answers(column, options, len(order), zeroed)
+    points = np.array([meaning in accepted for meaning in order], float)
+    return Item(column.name, answers, counts, points, tuple(spelling[meaning] for meaning in order), entry)
+
+
+def _answers(column: Column, options: Integers, size: int, zeroed: Flags | None) -> tuple[Coded, Integers]:
+    """`options` is the option that each of the column's values stands for, or -1 for no score."""
+    codes = recode(column.codes, options, size)
+    if options.min() >= 0 and (zeroed is None or zeroed.all()):
+        return Coded(slice(None), codes, size), np.bincount(options, column.counts, size).astype(int)
+    who = compact(codes >= 0 if zeroed is None else (codes >= 0) & zeroed)
+    return Coded(who, codes := codes[who], size), np.bincount(codes, minlength=size)
+
+
+def _canonical(label: str, in_order: bool) -> str:
+    """One spelling for answers that mean the same: 'b' and 'B', '01' and '1', 'D, B' and 'BD'."""
+    text = " ".join(label.casefold().split())
+    if _NUMBER.fullmatch(text):
+        return number_label(float(text.replace(",", ".")))
+    if _MARKS.fullmatch(text) and len(set(marks := re.findall("[a-z]", text))) == len(marks):
+        return "".join(marks if in_order else sorted(marks))
+    return text
+
+
+def _is_ordering(given: list[str], entry: str) -> bool:
+    """Where most answers are the key's letters in another order, the order is the answer."""
+    letters = _canonical(entry, in_order=False)
+    shuffles = {_canonical(label, in_order=True) for label in given if _canonical(label, in_order=False) == letters}
+    return len(letters) > 2 and len(shuffles) > max(1, len({_canonical(label, in_order=True) for label in given}) / 2)
+
+
+def _natural(meaning: str) -> tuple[bool, float, int, str]:
+    return meaning == "", float(meaning) if _NUMBER.fullmatch(meaning) else np.inf, len(meaning), meaning

@@ -1,0 +1,88 @@
+"""Total and rest scores, and the rule for people who lack some items.
+
+A gap is never a zero. The *prorated* score gives a missing item its mean, plus as many of its SDs as the person is above
+the mean on the items that they have. For a person with no gaps it is the total.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ogive.arrays import Floats, Integers
+from ogive.data.item import Item
+
+PRORATING = (
+    "Where a person lacks some items, ranks and correlations use a prorated score: each missing item gets its mean, "
+    "plus as many of its SDs as the person is above the mean on their other items."
+)
+
+
+class Totals:
+    def __init__(self, items: Sequence[Item], persons: int) -> None:
+        self._items = [item for item in items if item.size]
+        self.earned, self.answered = np.zeros(persons), np.zeros(persons, np.int32)
+        for item in self._items:
+            self.earned[item.who] += item.scores
+            self.answered[item.who] += 1
+        self.earned = _tidy(self.earned)
+        self.has_gaps = bool(((self.answered > 0) & (self.answered < len(self._items))).any())
+        """Among people with any score, on items that anyone answered."""
+
+    @cached_property
+    def total(self) -> Floats:
+        """NaN for a person with gaps."""
+        return np.where(self.answered == len(self._items), self.earned, np.nan)
+
+    @cached_property
+    def prorated(self) -> Floats:
+        """NaN for a person with no scores."""
+        if not self.has_gaps:
+            return self.total
+        return self._prorate(self.earned, self.answered, *self._own, *self._whole)
+
+    @cached_property
+    def z(self) -> Floats:
+        """NaN for everyone if the scores do not vary."""
+        known = self.prorated[self.answered > 0]
+        if known.min() == known.max():
+            return np.full(len(self.earned), np.nan)
+        return (self.prorated - float(known.mean())) / float(known.std(ddof=1))
+
+    def rest(self, item: Item) -> Floats:
+        """The score on all other items, for each person in `item.who`. NaN for one who has no others."""
+        earned = self.earned[item.who] - item.scores
+        if not self.has_gaps or not item.size:
+            return _tidy(earned) if len(self._items) > 1 else earned * np.nan
+        (means, spreads), (all_means, all_spreads), spread = self._own, self._whole, _spread(item)
+        own = means[item.who] - item.mean, spreads[item.who] - spread
+        return self._prorate(earned, self.answered[item.who] - 1, *own, all_means - item.mean, all_spreads - spread)
+
+    @cached_property
+    def _own(self) -> tuple[Floats, Floats]:
+        """For each person, the sums of the means and of the SDs of the items that they have."""
+        means, spreads = np.zeros((2, len(self.earned)))
+        for item in self._items:
+            means[item.who] += item.mean
+            spreads[item.who] += _spread(item)
+        return means, spreads
+
+    @cached_property
+    def _whole(self) -> tuple[float, float]:
+        return sum(item.mean for item in self._items), sum(map(_spread, self._items))
+
+    @staticmethod
+    def _prorate(
+        earned: Floats, answered: Integers, means: Floats, spreads: Floats, all_means: float, all_spreads: float
+    ) -> Floats:
+        standing = np.divide(earned - means, spreads, out=np.zeros(len(earned)), where=spreads > 1e-9)
+        return np.where(answered > 0, _tidy(earned + all_means - means + standing * (all_spreads - spreads)), np.nan)
+
+
+def _spread(item: Item) -> float:
+    return float(np.sqrt(item.variance)) if item.size > 1 else 0.0
+
+
+def _tidy(scores: Floats) -> Floats:
+    """Equal totals must compare equal, in whatever order their marks were added."""
+    return np.round(scores, 9)

@@ -1,0 +1,1 @@
+"""Counts in, parameters and covariance out."""

@@ -1,0 +1,186 @@
+"""Each person's ability from known items, on a scale where the population is standard normal.
+
+Nobody's estimate depends on anyone else's answers: every person is read off the same tables.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ogive.arrays import Floats, Integers
+from ogive.estimation import kernels
+from ogive.estimation.grid import Grid, safe_spacing, steepest_slope
+from ogive.estimation.lanes import LANES
+from ogive.estimation.packing import Lists, Packed
+from ogive.estimation.threads import in_chunks
+from ogive.models.item_set import ItemSet
+from ogive.progress import announce
+
+_SIDE = 3  # a peak is read off the polynomial through a grid point and this many on each side
+_TO_POLYNOMIAL = np.linalg.inv(np.vander(np.arange(-_SIDE, _SIDE + 1.0), increasing=True)).T
+_REACHES = (8.0, 16.0, 32.0, 64.0)
+
+
+class Abilities(NamedTuple):
+    estimate: Floats
+    error: Floats
+    edge: Integers
+    """-1 or 1 where the estimate is at that end of its range, and otherwise 0."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    packed: Packed
+    items: ItemSet
+    values: Floats
+    threads: int
+
+    def posterior_means(self) -> Abilities:
+        def within(reach: float) -> Abilities:
+            grid = self._grid(reach)
+            table = self._log_likelihoods(grid.points)
+            return self._for_everyone(lambda people: _moments(people.sum(table), grid), grid.size)
+
+        return self._widening(within)
+
+    def posterior_means_given_totals(self, steps: Integers, totals: Integers, forms: Integers) -> Abilities:
+        """`steps` is each category's points, and `totals` each person's, in whole units from 0.
+
+        People with the same number in `forms` answered the same items.
+        """
+        order = np.argsort(forms, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(forms[order])) + 1)
+
+        def within(reach: float) -> Abilities:
+            grid = self._grid(reach)
+            probabilities = np.exp(np.maximum(self.items.log_probabilities(self.values, grid.points), -600))
+            result = _blank(len(forms))
+            for done, group in enumerate(groups, 1):
+                answered = self._items_answered(int(group[0]))
+                chances = np.zeros((steps[answered].max(axis=1).sum() + 1, grid.size))
+                kernels.total_probabilities(answered, steps, probabilities, chances)
+                seen, which = np.unique(totals[group], return_inverse=True)
+                mean, sd, edge = _moments(np.log(chances[seen]), grid)
+                mean[chances[seen].max(axis=1) < 1e-250] = np.nan  # lost to underflow
+                for whole, part in zip(result, (mean, sd, edge), strict=True):
+                    whole[group] = part[which]
+                announce("Scoring", done / len(groups))
+            return result
+
+        return self._widening(within)
+
+    def likelihood_modes(self, low: float, high: float) -> Abilities:
+        return self._modes(low, high, prior=0.0, warm=False)
+
+    def posterior_modes(self) -> Abilities:
+        return self._widening(lambda reach: self._modes(-reach, reach, prior=1.0, warm=False))
+
+    def weighted_modes(self) -> Abilities:
+        """Warm's estimator."""
+        return self._widening(lambda reach: self._modes(-reach, reach, prior=0.0, warm=True))
+
+    def _modes(self, low: float, high: float, *, prior: float, warm: bool) -> Abilities:
+        """The highest of all local maxima between two limits. `prior` is the precision of a normal prior."""
+        intervals = int(np.ceil((high - low) * 3 * max(steepest_slope(self.items, self.values), 2)))
+        spacing = (high - low) / intervals
+        size = ((intervals + 2 * _SIDE + 2) // LANES + 1) * LANES
+        points = low + spacing * (np.arange(size) - _SIDE - 1)
+        inside = slice(_SIDE + 1, _SIDE + 2 + intervals)
+        log_likelihoods = self._log_likelihoods(points)
+        informations = self.packed.table(self.items.information(self.values, points))
+        biases = self.packed.table(self.items.bias(self.values, points)) if warm else None
+
+        def estimate(people: Lists) -> Abilities:
+            objective, information = people.sum(log_likelihoods), people.sum(informations)
+            if prior:
+                objective -= prior * points**2 / 2
+            if biases is not None:
+                objective += _integral(people.sum(biases) / (2 * information + 1e-300), spacing)
+            point, offset = _highest_peak(objective, inside)
+            near = _around(information, np.arange(len(point)), point)
+            at_peak = np.exp(_polynomial(np.log(near + 1e-300) @ _TO_POLYNOMIAL, offset))
+            edge = (offset == 0) * ((point == inside.stop - 1).astype(int) - (point == inside.start))
+            return Abilities(points[point] + spacing * offset, (at_peak + prior) ** -0.5, edge)
+
+        return self._for_everyone(estimate, size)
+
+    def _grid(self, reach: float) -> Grid:
+        return Grid.spaced(reach, 0.7 * safe_spacing(self.items, self.values, max(1, int(self.packed.answered.max()))))
+
+    def _log_likelihoods(self, points: Floats) -> Floats:
+        return self.packed.table(self.items.log_probabilities(self.values, points))
+
+    def _items_answered(self, person: int) -> Integers:
+        people, cells = self.packed.rows_of_person, self.packed.cells_of_row
+        rows = people.entries[people.starts[person] : people.starts[person + 1]]
+        own = [cells.entries[cells.starts[row] : cells.starts[row + 1]] for row in rows]
+        return np.concatenate([cells.entries[:0], *own]) // self.packed.categories
+
+    def _for_everyone(self, estimate: Callable[[Lists], Abilities], grid_size: int) -> Abilities:
+        people = self.packed.rows_of_person
+        chunks, parts = 1 + len(people) * grid_size // 100_000, []
+        for part in in_chunks(lambda *span: estimate(people.part(*span)), len(people), chunks, self.threads):
+            parts.append(part)
+            announce("Scoring", len(parts) / chunks)
+        return Abilities(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _widening(self, within: Callable[[float], Abilities]) -> Abilities:
+        """People whose estimate reaches the end of the grid are estimated again on a wider one."""
+        result = within(_REACHES[0])
+        for reach in _REACHES[1:]:
+            again = (result.edge != 0) & (self.packed.answered > 0)
+            if not again.any():
+                break
+            for whole, wider in zip(result, within(reach), strict=True):
+                whole[again] = wider[again]
+        return result
+
+
+def _blank(size: int) -> Abilities:
+    return Abilities(np.zeros(size), np.zeros(size), np.zeros(size, int))
+
+
+def _moments(log_likelihoods: Floats, grid: Grid) -> Abilities:
+    log_likelihoods += grid.log_weights
+    log_likelihoods -= log_likelihoods.max(axis=1, keepdims=True)
+    weights = np.exp(np.maximum(log_likelihoods, -100, out=log_likelihoods), out=log_likelihoods)
+    mass, first, second = (np.einsum("nq,q->n", weights, grid.points**power) for power in range(3))
+    mean = first / mass
+    edge = np.sign(mean).astype(int) * (weights[:, 0] + weights[:, -1] > 1e-7)
+    return Abilities(mean, np.sqrt(np.maximum(second / mass - mean**2, 0)), edge)
+
+
+def _integral(rises: Floats, spacing: float) -> Floats:
+    """Along each row: the trapezoid rule, with Euler and Maclaurin's correction."""
+    integral: Floats = spacing * (np.cumsum(rises, axis=1) - rises / 2 - np.gradient(rises, axis=1) / 12)
+    return integral
+
+
+def _highest_peak(objective: Floats, inside: slice) -> tuple[Integers, Floats]:
+    """For each row, the grid point nearest its maximum, and the maximum's distance from there in steps."""
+    rising = np.diff(objective[:, inside], axis=1) > 0
+    edge = np.ones((len(objective), 1), bool)
+    person, point = np.nonzero(np.hstack([edge, rising]) & np.hstack([~rising, edge]))
+    point += inside.start
+    centre = objective[person, point]
+    coefficients = (_around(objective, person, point) - centre[:, None]) @ _TO_POLYNOMIAL
+    slopes = coefficients[:, 1:] * np.arange(1, 2 * _SIDE + 1)
+    bends = slopes[:, 1:] * np.arange(1, 2 * _SIDE)
+    offset, lowest, highest = np.zeros(len(point)), -1.0 * (point > inside.start), 1.0 * (point < inside.stop - 1)
+    for _ in range(4):
+        offset = np.clip(
+            offset + _polynomial(slopes, offset) / (np.abs(_polynomial(bends, offset)) + 1e-300), lowest, highest
+        )
+    order = np.lexsort((-(centre + _polynomial(coefficients, offset)), person))
+    best = order[np.flatnonzero(np.diff(person[order], prepend=-1))]
+    return point[best], offset[best]
+
+
+def _around(table: Floats, rows: Integers, points: Integers) -> Floats:
+    return table[rows[:, None], points[:, None] + np.arange(-_SIDE, _SIDE + 1)]
+
+
+def _polynomial(coefficients: Floats, at: Floats) -> Floats:
+    return np.asarray(np.polynomial.polynomial.polyval(at, coefficients.T, tensor=False), float)

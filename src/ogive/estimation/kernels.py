@@ -1,0 +1,199 @@
+"""The compiled loops over people. Each is serial, releases the GIL, and has a plain NumPy twin in the tests.
+
+A list of lists is two arrays: list `n` is `entries[starts[n]:starts[n + 1]]`. A table has a row for each entry and a
+column for each grid point, in whole tiles of `LANES`.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from ogive.arrays import Floats, Integers
+from ogive.estimation.lanes import LANES, larger, largest, load, repeat, store, total
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+WINDOW_DEPTH = 20.0
+"""A tile is skipped where the log-posterior at both its ends is this far below the highest end of any tile."""
+
+
+def _kernel(function: _Function) -> _Function:
+    try:
+        return cast(_Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    except RuntimeError:  # there is nowhere to write the cache
+        return cast(_Function, numba.njit(nogil=True, error_model="numpy")(function))
+
+
+def _helper(function: _Function) -> _Function:
+    return cast(_Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+@_helper
+def _sum_tile(entries: Integers, first: int, last: int, table: Floats, column: int, start: Any) -> Any:
+    for entry in range(first, last):
+        start = start + load(table, entries[np.uint64(entry)] * table.shape[1] + column)
+    return start
+
+
+@_helper
+def _exp(x: Any) -> Any:
+    """exp(x) for x <= 0, to within 1e-13: the series for exp(x / 128), squared seven times.
+
+    The maths library's takes one number at a time, and would cost more than the rest of the E-step together.
+    """
+    small = larger(x, repeat(-100.0)) * repeat(1 / 128)
+    result = repeat(1 / 5040)
+    for factorial in (720, 120, 24, 6, 2, 1, 1):
+        result = result * small + repeat(1 / factorial)
+    for _ in range(7):
+        result = result * result
+    return result
+
+
+@_helper
+def _posterior(
+    entries: Integers, first: int, last: int, table: Floats, ends: Floats, weights: Floats
+) -> tuple[int, int, float, float]:
+    """Fill `weights[low:high]` with one person's posterior times `mass`. Returns low, high, mass and log-likelihood.
+
+    Row 0 of the tables is the population. `ends` is the table at the ends of its tiles: a first look there finds the
+    window that holds the posterior, so a fine grid costs little more than a coarse one.
+    """
+    top = repeat(-np.inf)
+    for column in range(0, ends.shape[1], LANES):
+        tile = _sum_tile(entries, first, last, ends, column, load(ends, column))
+        store(weights, column, tile)
+        top = larger(top, tile)
+    floor = largest(top) - WINDOW_DEPTH
+    tiles = table.shape[1] // LANES
+    low, high = tiles, 0
+    for end in range(tiles + 1):
+        inside = weights[np.uint64(end)] > floor
+        low = min(low, end - 1 if inside else tiles)
+        high = end + 1 if inside else high
+    low, high = max(low, 0) * LANES, min(high, tiles) * LANES
+
+    top = repeat(-np.inf)
+    for column in range(low, high, LANES):
+        tile = _sum_tile(entries, first, last, table, column, load(table, column))
+        store(weights, column, tile)
+        top = larger(top, tile)
+    peak, masses = largest(top), repeat(0.0)
+    for column in range(low, high, LANES):
+        tile = _exp(load(weights, column) + repeat(-peak))
+        store(weights, column, tile)
+        masses = masses + tile
+    mass = total(masses)
+    return low, high, mass, peak + math.log(mass)
+
+
+@_kernel
+def sum_rows(starts: Integers, entries: Integers, table: Floats, sums: Floats) -> None:
+    """For each list, the sum of the table rows that it names."""
+    for index in range(len(starts) - 1):
+        for column in range(0, table.shape[1], LANES):
+            tile = _sum_tile(entries, starts[index], starts[index + 1], table, column, repeat(0.0))
+            store(sums, index * table.shape[1] + column, tile)
+
+
+@_kernel
+def expect(starts: Integers, entries: Integers, table: Floats, ends: Floats, counts: Floats, weights: Floats) -> float:
+    """The E-step: add each person's posterior to their rows of `counts`, and to row 0. Returns the log-likelihood."""
+    loglik = 0.0
+    for person in range(len(starts) - 1):
+        first, last = starts[person], starts[person + 1]
+        low, high, mass, own = _posterior(entries, first, last, table, ends, weights)
+        loglik += own
+        for column in range(low, high, LANES):
+            posterior = load(weights, column) * repeat(1 / mass)
+            store(counts, column, load(counts, column) + posterior)
+            for entry in range(first, last):
+                at = entries[np.uint64(entry)] * table.shape[1] + column
+                store(counts, at, load(counts, at) + posterior)
+    return loglik
+
+
+@_kernel
+def add_score_variance(
+    starts: Integers,
+    entries: Integers,
+    table: Floats,
+    ends: Floats,
+    cell_starts: Integers,
+    cells: Integers,
+    scores: Floats,
+    categories: int,
+    variance: Floats,
+    weights: Floats,
+    centred: Floats,
+    places: Integers,
+) -> None:
+    """Add up the posterior variance of each person's score vector: the information lost by not knowing ability.
+
+    `scores` is cells x parameters x grid. Each pair of parameters goes to one side of the diagonal of `variance`, and
+    the diagonal is halved. Where `variance` is only one item wide, only the pairs within an item are taken.
+    The last three arguments are scratch space.
+    """
+    width, stride = scores.shape[1], centred.shape[1]
+    within_items = variance.shape[1] == width
+    products = len(centred) - 1
+    for person in range(len(starts) - 1):
+        low, high, mass, _ = _posterior(entries, starts[person], starts[person + 1], table, ends, weights)
+        while weights[low] < 1e-10 * mass:
+            low += 1
+        while weights[high - 1] < 1e-10 * mass:
+            high -= 1
+        for point in range(low, high):
+            weights[point] /= mass
+        size = 0
+        for entry in range(starts[person], starts[person + 1]):
+            for member in range(cell_starts[entries[entry]], cell_starts[entries[entry] + 1]):
+                cell = cells[member]
+                for parameter in range(width):
+                    mean = 0.0
+                    for point in range(low, high):
+                        mean += weights[point] * scores[cell, parameter, point]
+                    for point in range(low, high):
+                        centred[point, size] = scores[cell, parameter, point] - mean
+                    places[size] = cell // categories * width + parameter
+                    size += 1
+        for one in range(size):
+            first = one - one % width if within_items else 0
+            for column in range(first, one + 1, LANES):
+                tile = repeat(0.0)
+                for point in range(low, high):
+                    tile = tile + repeat(weights[point] * centred[point, one]) * load(centred, point * stride + column)
+                store(centred, products * stride + column, tile)
+            centred[products, one] /= 2
+            shift = places[first] if within_items else 0
+            for other in range(first, one + 1):
+                variance[places[one], np.uint64(places[other] - shift)] += centred[products, other]
+
+
+@_kernel
+def total_probabilities(items: Integers, steps: Integers, probabilities: Floats, chances: Floats) -> None:
+    """Lord and Wingersky's recursion: fill `chances`, totals x grid, with P(total | ability) on these items.
+
+    `steps` is items x categories, in whole units from 0; `probabilities` is items x categories x grid.
+    """
+    points, highest = chances.shape[1], 0
+    for column in range(0, points, LANES):
+        store(chances, column, repeat(1.0))
+    for item in items:
+        before, gain = highest, 0
+        for category in range(steps.shape[1]):
+            gain = max(gain, steps[item, category])
+        highest += gain
+        for score in range(highest, -1, -1):
+            for column in range(0, points, LANES):
+                tile = repeat(0.0)
+                for category in range(steps.shape[1]):
+                    source = score - steps[item, category]
+                    if 0 <= source <= before:
+                        chance = load(probabilities, (item * steps.shape[1] + category) * points + column)
+                        tile = tile + chance * load(chances, source * points + column)
+                # The floor keeps clear of denormal numbers, which are slow.
+                store(chances, score * points + column, larger(tile, repeat(1e-280)))

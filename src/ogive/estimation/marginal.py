@@ -1,0 +1,174 @@
+"""Marginal maximum likelihood, for a standard normal ability.
+
+Each cycle takes expected counts from the E-step, and hands them to the solver for one Newton step. Two things make that
+fast: parameter expansion, which removes EM's slow drift in location and scale, and Anderson acceleration. Neither
+is trusted: a point is taken only if the objective has not fallen there.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ogive.arrays import Flags, Floats
+from ogive.estimation.acceleration import Anderson
+from ogive.estimation.constraints import Constraints
+from ogive.estimation.expectation import Expectation, expect
+from ogive.estimation.grid import Grid, safe_spacing
+from ogive.estimation.loss import Likelihood, Penalised
+from ogive.estimation.packing import Packed
+from ogive.estimation.priors import Priors
+from ogive.estimation.solver import Newton, solve
+from ogive.models.item_set import ItemSet
+from ogive.progress import announce
+
+_REACH = 6.0
+_MOST_ON_EDGE = 1e-3  # people's worth of posterior per SD at an end of the grid, above which it is widened
+
+
+@dataclass(frozen=True)
+class Problem:
+    packed: Packed
+    items: ItemSet
+    constraints: Constraints
+    priors: Priors
+    threads: int
+
+    def at(self, values: Floats, grid: Grid) -> "Point":
+        log_probabilities = self.items.log_probabilities(values, grid.points)
+        expectation = expect(self.packed, log_probabilities, grid, self.threads)
+        return Point(self, values, grid, expectation, expectation.loglik - float(self.priors.penalty(values).sum()))
+
+    def spacing(self, values: Floats) -> float:
+        return safe_spacing(self.items, values, int(self.packed.answered.max()))
+
+    def runaways(self, values: Floats) -> Flags:
+        """Items whose slope or intercept has reached its limit."""
+        return np.asarray((self.constraints.on_bound(values) & self.items.named("slope", "intercept")).any(axis=1))
+
+
+@dataclass(frozen=True)
+class Point:
+    problem: Problem
+    values: Floats
+    grid: Grid
+    expectation: Expectation
+    objective: float
+
+    @property
+    def likelihood(self) -> Likelihood:
+        """That of the expected counts. At `values` its gradient is the marginal likelihood's (Fisher's identity)."""
+        return Likelihood(self.problem.items, self.grid.points, self.expectation.counts)
+
+    @property
+    def loss(self) -> Penalised:
+        return Penalised(self.likelihood, self.problem.priors)
+
+
+@dataclass(frozen=True)
+class Maximum:
+    point: Point
+    cycles: int
+    converged: bool
+
+
+def starting_values(problem: Problem) -> Floats:
+    """Give every item the same slope, see where that puts people, and regress each item on that."""
+    values = problem.constraints.impose(problem.items.starts(problem.packed.totals, np.ones(len(problem.items)))[0])
+    point = problem.at(values, Grid.spaced(_REACH, problem.spacing(values)))
+    solution = solve(point.loss, problem.constraints, point.likelihood.starts()[0], steps=2)
+    return _expanded(point, solution.values)
+
+
+def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Flags | None = None) -> Maximum:
+    """Climb until the gradient vanishes. Returns early if one of the items `stop_for` runs away."""
+    # Every parameter is then within a few millionths of where the next cycle would put it.
+    tolerance = min(1e-11 * float(problem.packed.answered.sum()), 1e-4)
+    values = problem.constraints.impose(start)
+    point = problem.at(values, Grid.spaced(_REACH, 0.9 * problem.spacing(values)))
+    anderson, damping, first_gap = Anderson(), np.zeros(len(values)), None
+    for cycle in range(most_cycles + 1):
+        newton = Newton.at(point.loss, problem.constraints, point.values)
+        decrement = float(newton.decrement.sum())
+        if (decrement <= tolerance or cycle % 8 == 3) and (grid := _fitting_grid(point)) != point.grid:
+            point = problem.at(point.values, grid)
+            continue
+        if decrement <= tolerance or cycle == most_cycles:
+            break
+        if stop_for is not None and (problem.runaways(point.values) & stop_for).any():
+            break
+        gap = math.log(decrement / tolerance)
+        first_gap = first_gap or gap
+        announce("Calibrating", max(0.0, 1 - gap / first_gap))
+
+        stepped, damping = newton.descend(point.loss, damping, newton.jointly(newton.decrement) > 1e-14 * tolerance)
+        for values in _proposals(point, stepped, anderson, newton.quadratic.information):
+            trial = problem.at(values, point.grid)
+            if trial.objective >= point.objective - 1e-13 * abs(point.objective) - 1e-9:
+                break
+        point = trial
+    announce("Calibrating", 1.0)
+    return Maximum(point, cycle, decrement <= tolerance and grid == point.grid)
+
+
+def _proposals(point: Point, stepped: Floats, anderson: Anderson, information: Floats) -> Iterator[Floats]:
+    """Where to go next, boldest first. The last is a plain EM step, which cannot lower the objective."""
+    expanded = _expanded(point, stepped)
+    guess = anderson.guess(point.values, expanded, information)
+    if guess is not None:
+        yield point.problem.constraints.impose(guess)
+        anderson.forget()
+    yield expanded
+    yield stepped
+
+
+def _expanded(point: Point, values: Floats) -> Floats:
+    """Let ability take the mean and SD that the posteriors show, then fold those into the items.
+
+    Normal priors on slopes and intercepts pull on the scale too, so the shift and then the stretch are those that
+    maximise the whole objective.
+    """
+    problem, population, points = point.problem, point.expectation.population, point.grid.points
+    if problem.runaways(values).any():  # an item held at its limit cannot follow
+        return values
+    items, priors, people = problem.items, problem.priors, population.sum()
+    per_shift = items.rescaled(values, 1, 1) - values
+    resistance = priors.precision * per_shift
+    shift = (population @ points - (resistance * (values - priors.centre)).sum()) / (
+        people + (resistance * per_shift).sum()
+    )
+    squares = population @ (points - shift) ** 2
+    slopes = items.rescaled(values, 0, 2) - values
+    quadratic, linear = (priors.precision * slopes**2).sum(), (priors.precision * slopes * priors.centre).sum()
+    stretch = math.sqrt(squares / people)
+    if quadratic:
+        roots = np.roots([quadratic, -linear, people, 0, -squares])
+        stretches = roots.real[roots.real > 0]
+        costs = (
+            people * np.log(stretches) + (squares / stretches**2 + quadratic * stretches**2) / 2 - linear * stretches
+        )
+        stretch = stretches[costs.argmin()]
+    return problem.constraints.impose(items.rescaled(values, shift, stretch))
+
+
+def _fitting_grid(point: Point) -> Grid:
+    """The point's own grid, unless the posteriors have grown too narrow for it or run off its ends."""
+    grid, needed = point.grid, point.problem.spacing(point.values)
+    spills = point.expectation.population[[0, -1]].max() > _MOST_ON_EDGE * grid.spacing
+    if spills or grid.spacing > needed:
+        return Grid.spaced(grid.reach + 2 * spills, min(0.9 * needed, grid.spacing))
+    return grid
+
+
+def oriented(maximum: Maximum, points: Floats) -> Maximum:
+    """Mirrored if need be, so that the expected total rises with ability. `points` is items x categories."""
+    point = maximum.point
+    problem, grid = point.problem, point.grid
+    expected_total = np.einsum("ik,ikq->q", points, np.exp(problem.items.log_probabilities(point.values, grid.points)))
+    if (expected_total * grid.points) @ np.exp(grid.log_weights) >= 0:
+        return maximum
+    mirror = replace(
+        problem, priors=replace(problem.priors, centre=problem.items.rescaled(problem.priors.centre, 0, -1))
+    )
+    return replace(maximum, point=mirror.at(problem.items.rescaled(point.values, 0, -1), grid))

@@ -1,0 +1,1 @@
+"""Item models: the probability of each category, given ability."""

@@ -1,0 +1,136 @@
+"""Items of any mix of families, as one rectangle of parameters."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ogive.arrays import Flags, Floats, Integers
+from ogive.models.family import Family
+
+IMPOSSIBLE = -1e30
+"""The log-probability of a category that an item does not have. It is finite so that a count of 0 cancels it."""
+
+_CELLS_AT_ONCE = 16_384  # items x rows: the temporaries of one batch then stay in the processor's cache
+
+
+class ItemSet:
+    """`values` is items x `width`; an item with fewer parameters or categories than the largest is padded."""
+
+    def __init__(self, families: Sequence[Family]) -> None:
+        self.families = tuple(families)
+        members: dict[Family, list[int]] = {}
+        for index, family in enumerate(families):
+            members.setdefault(family, []).append(index)
+        self.groups = {family: np.array(indices) for family, indices in members.items()}
+        self.width = max(len(family.parameters) for family in members)
+        self.categories = max(family.categories for family in members)
+
+    def __len__(self) -> int:
+        return len(self.families)
+
+    def named(self, *names: str) -> Flags:
+        """Where in `values` the parameters with these names are."""
+        return np.isin(self._names, names)
+
+    @cached_property
+    def used(self) -> Flags:
+        return ~self.named("")
+
+    @cached_property
+    def units(self) -> Floats:
+        return np.array([[family.unit] for family in self.families])
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        lower = self._by_family(lambda family: np.array([each.lower for each in family.parameters]), -np.inf)
+        upper = self._by_family(lambda family: np.array([each.upper for each in family.parameters]), np.inf)
+        return lower, upper
+
+    def batches(self, values: Floats, ability: Floats) -> Iterator[tuple[Family, Integers, slice, Floats, Floats]]:
+        """Pieces of bounded size: a family, which items and rows, and their values and abilities."""
+        ability = np.atleast_2d(ability)
+        rows_at_once = max(1, min(ability.shape[1], _CELLS_AT_ONCE))
+        items_at_once = _CELLS_AT_ONCE // rows_at_once
+        for family, members in self.groups.items():
+            for first in range(0, len(members), items_at_once):
+                items = members[first : first + items_at_once]
+                own = values[items, : len(family.parameters)]
+                for start in range(0, ability.shape[1], rows_at_once):
+                    rows = slice(start, start + rows_at_once)
+                    yield family, items, rows, own, ability[items, rows] if len(ability) > 1 else ability[:, rows]
+
+    def log_probabilities(self, values: Floats, ability: Floats) -> Floats:
+        """Items x categories x rows."""
+        result = np.full((len(self), self.categories, ability.shape[-1]), IMPOSSIBLE)
+        for family, items, rows, own, at in self.batches(values, ability):
+            result[items, : family.categories, rows] = family.log_probabilities(own, at)
+        return result
+
+    def derivatives(self, values: Floats, ability: Floats) -> Floats:
+        """Of the log-probabilities: items x parameters x categories x rows."""
+        result = np.zeros((len(self), self.width, self.categories, ability.shape[-1]))
+        for family, items, rows, own, at in self.batches(values, ability):
+            result[items, : own.shape[1], : family.categories, rows] = family.derivatives(own, at)[1]
+        return result
+
+    def information(self, values: Floats, ability: Floats) -> Floats:
+        """What each item tells about ability: items x rows."""
+        result = np.empty((len(self), ability.shape[-1]))
+        for family, items, rows, own, at in self.batches(values, ability):
+            log_probabilities, rise = family.ability_derivatives(own, at)
+            result[items, rows] = (np.exp(log_probabilities) * rise**2).sum(axis=1)
+        return result
+
+    def bias(self, values: Floats, ability: Floats) -> Floats:
+        """Each item's part in Warm's correction, the sum of P' P'' / P over its categories: items x rows."""
+        step = 1e-5
+        result = np.empty((len(self), ability.shape[-1]))
+        for family, items, rows, own, at in self.batches(values, ability):
+            log_probabilities, rise = family.ability_derivatives(own, at)
+            above, below = (family.ability_derivatives(own, at + move)[1] for move in (step, -step))
+            result[items, rows] = (np.exp(log_probabilities) * rise * ((above - below) / (2 * step) + rise**2)).sum(1)
+        return result
+
+    def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
+        """Every family's starting values; one with fewer than the others repeats its last."""
+        own = {
+            family: family.starts(totals[items, : family.categories], slopes[items])
+            for family, items in self.groups.items()
+        }
+
+        def start(turn: int) -> Floats:
+            return self._by_family(lambda family: own[family][min(turn, len(own[family]) - 1)], 0.0)
+
+        return [start(turn) for turn in range(max(map(len, own.values())))]
+
+    def rescaling(self, shift: float, stretch: float) -> Floats:
+        """Items x parameters x parameters: see `Family.rescaling`."""
+        matrices = np.zeros((len(self), self.width, self.width))
+        for family, items in self.groups.items():
+            size = len(family.parameters)
+            matrices[items, :size, :size] = family.rescaling(shift, stretch)
+        return matrices
+
+    def rescaled(self, values: Floats, shift: float, stretch: float) -> Floats:
+        return (self.rescaling(shift, stretch) @ values[:, :, None])[:, :, 0]
+
+    def irt_form(self, values: Floats) -> tuple[Floats, Floats]:
+        converted, jacobian = values.copy(), np.zeros((len(self), self.width, self.width))
+        for family, items in self.groups.items():
+            size = len(family.parameters)
+            converted[items, :size], jacobian[items, :size, :size] = family.irt_form(values[items, :size])
+        return converted, jacobian
+
+    def _by_family(self, rows: Callable[[Family], Floats], padding: float) -> Floats:
+        result = np.full((len(self), self.width), padding)
+        for family, items in self.groups.items():
+            result[items, : len(family.parameters)] = rows(family)
+        return result
+
+    @cached_property
+    def _names(self) -> np.ndarray[tuple[int, ...], np.dtype[np.str_]]:
+        names = np.full((len(self), self.width), "", dtype="U32")
+        for family, items in self.groups.items():
+            names[items, : len(family.parameters)] = [parameter.name for parameter in family.parameters]
+        return names
