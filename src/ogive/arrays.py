@@ -8,3 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+Who = slice | Flags | Integers
+"""An index into people: everyone, a mask where most have a score, or row numbers where few do."""

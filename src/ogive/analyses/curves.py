@@ -1,107 +1,134 @@
-"""Items with known parameters, and their table. Regression, calibration and banks all hold one of these."""
+"""Items with known parameters, and their tables. Regression, calibration and banks all hold one of these."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 
 import numpy as np
 import polars as pl
 
+from ogive.analyses.item_model import ItemModel
 from ogive.analyses.result import tidy
 from ogive.arrays import Flags, Floats
-from ogive.data.column import number_label
+from ogive.data.item import item_index
 from ogive.errors import InputError, choice
 from ogive.estimation.solver import delta_method
-from ogive.models.catalogue import Model
+from ogive.models.adjacent import as_nominal
+from ogive.models.catalogue import model_named
 from ogive.models.item_set import ItemSet
 
-_IRT_NAMES = {"slope": "a", "intercept": "b"}
-_NORMAL_95 = 1.959963984540054
+NORMAL_95 = 1.959963984540054
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Curves:
-    names: tuple[str, ...]
-    models: tuple[Model, ...]
-    points: tuple[Floats, ...]
-    """What each category of each item scores."""
+    models: tuple[ItemModel, ...]
     values: Floats
     """Items x parameters, in slope-intercept form. NaN for an item that could not be estimated."""
 
     @cached_property
+    def names(self) -> list[str]:
+        return [each.name for each in self.models]
+
+    @cached_property
     def items(self) -> ItemSet:
-        return ItemSet([model.family for model in self.models])
+        return ItemSet([each.family for each in self.models])
 
     @cached_property
     def known(self) -> Flags:
         return ~np.isnan(self.values[:, 0])
 
     @cached_property
-    def points_table(self) -> Floats:
+    def points(self) -> Floats:
         """Items x categories, with an item's lowest score in the categories that it lacks."""
-        table = np.zeros((len(self.names), self.items.categories))
-        for row, points in zip(table, self.points, strict=True):
-            row[:] = points.min() if len(points) else 0
-            row[: len(points)] = points
+        table = np.zeros((len(self.models), self.items.categories))
+        for row, each in zip(table, self.models, strict=True):
+            row[:] = each.points.min() if len(each.points) else 0
+            row[: len(each.points)] = each.points
         return table
 
-    def take(self, indices: Sequence[int]) -> "Curves":
+    def indices(self, items: Iterable[str] | str | None) -> list[int]:
+        """Of the items named, which must have estimates; or of all that have."""
+        if items is None:
+            return list(map(int, np.flatnonzero(self.known)))
+        names = [items] if isinstance(items, str) or not isinstance(items, Iterable) else items
+        indices = list(dict.fromkeys(item_index(self.names, name, "items=") for name in names))
+        if not indices:
+            raise InputError("items= names no item.")
+        if (lacking := next((index for index in indices if not self.known[index]), None)) is not None:
+            raise InputError(f"{self.names[lacking]!r} has no estimates. Its status says why.")
+        return indices
+
+    def take(self, indices: list[int]) -> "Curves":
         models = tuple(self.models[index] for index in indices)
-        width = max(len(model.family.parameters) for model in models)
-        names, points = (tuple(self.names[index] for index in indices), tuple(self.points[index] for index in indices))
-        return Curves(names, models, points, self.values[list(indices), :width])
+        return Curves(models, self.values[indices, : max(len(each.family.parameters) for each in models)])
 
     def probabilities(self, ability: Floats) -> Floats:
         """Items x categories x abilities."""
-        probabilities = np.exp(self.items.log_probabilities(self.values, ability))
-        return np.where(self.known[:, None, None], probabilities, np.nan)
+        return np.exp(self.items.log_probabilities(self.values, ability))
 
     def expected_scores(self, ability: Floats) -> Floats:
         """Abilities x items, in the user's points."""
-        expected: Floats = np.einsum("ik,ikq->qi", self.points_table, self.probabilities(ability))
+        expected: Floats = np.einsum("ik,ikq->qi", self.points, self.probabilities(ability))
         return expected
 
-    def table(self, form: str, scale: float, covariance: Floats | None = None) -> pl.DataFrame:
-        """A row for each parameter. One that was not estimated has no variance, and so no error."""
-        irt = choice("form", form, ("irt", "slope-intercept")) == "irt"
-        estimates = self.values
-        covariance = np.zeros((*estimates.shape, estimates.shape[1])) if covariance is None else covariance
+    def as_nominal(self, covariances: Floats) -> tuple["Curves", Floats]:
+        """With each adjacent-categories item as the nominal item that has the same curves."""
+        adjacent = [each.model.kind == "adjacent" for each in self.models]
+        if not any(adjacent):
+            raise InputError("nominal=True converts adjacent-categories models, and no item has one.")
+        pairs = list(zip(self.models, adjacent, strict=True))
+        models = tuple(replace(each, model=model_named("nominal")) if convert else each for each, convert in pairs)
+        matrices = np.zeros((len(models), max(len(each.family.parameters) for each in models), self.items.width))
+        for matrix, (each, convert) in zip(matrices, pairs, strict=True):
+            own = as_nominal(each.family.parameters) if convert else np.eye(len(each.family.parameters))
+            matrix[: len(own), : own.shape[1]] = own
+        return Curves(models, (matrices @ self.values[:, :, None])[:, :, 0]), delta_method(matrices, covariances)
+
+    def in_form(self, form: str, scale: float, covariances: Floats) -> tuple[Floats, Floats]:
+        """The estimates and their covariances, in the form and the metric that the user asked for."""
+        estimates, irt = self.values, is_irt(form)
         if irt:
             estimates, jacobian = self.items.irt_form(estimates)
-            covariance = delta_method(jacobian, covariance)
-        variances = np.diagonal(covariance, axis1=1, axis2=2)
-        divisor = np.where(self.items.named("slope", *([] if irt else ["intercept"])), metric(scale), 1.0)
-        used = self.items.used
-        estimates, errors = (
-            (estimates / divisor)[used],
-            (np.sqrt(np.where(variances > 0, variances, np.nan)) / divisor)[used],
-        )
-        lower, upper = (bound[used] for bound in self.items.bounds)
-        rows = [
-            (name, parameter, points)
-            for name, model, points in zip(self.names, self.models, self.points, strict=True)
-            for parameter in model.family.parameters
-        ]
+            covariances = delta_method(np.nan_to_num(jacobian), covariances)
+        in_logits = self.items.named("slope", "effect", *([] if irt else ["intercept"]))
+        in_logits &= np.array([[each.model.kind != "linear"] for each in self.models])
+        divisor = np.where(in_logits, metric(scale), 1.0)
+        return estimates / divisor, covariances / divisor[:, :, None] / divisor[:, None, :]
+
+    def table(
+        self, form: str, scale: float, covariances: Floats | None = None, quantiles: Floats | float = NORMAL_95
+    ) -> pl.DataFrame:
+        """A row for each parameter. One that was not estimated has no variance, and so no error."""
+        covariances = np.zeros((*self.values.shape, self.items.width)) if covariances is None else covariances
+        estimates, covariances = self.in_form(form, scale, covariances)
+        variances, used = np.diagonal(covariances, axis1=1, axis2=2), self.items.used
+        errors = np.sqrt(np.where((variances > 1e-20 * estimates**2) & np.isfinite(estimates), variances, np.nan))
+        lower, upper = self.items.bounds
+        margins = errors * np.reshape(quantiles, (-1, 1))
+        rows = [(each.name, *own) for each in self.models for own in each.parameter_names(irt=is_irt(form))]
         return tidy(
-            {
-                "item": [name for name, _, _ in rows],
-                "parameter": [_IRT_NAMES.get(each.name, each.name) if irt else each.name for _, each, _ in rows],
-                "category": [
-                    None if each.category is None else number_label(points[each.category].item())
-                    for _, each, points in rows
-                ],
-                "estimate": estimates,
-                "se": errors,
-                "lower": np.maximum(estimates - _NORMAL_95 * errors, lower),
-                "upper": np.minimum(estimates + _NORMAL_95 * errors, upper),
+            dict(zip(("item", "parameter", "category"), zip(*rows, strict=True), strict=True))
+            | {
+                "estimate": estimates[used],
+                "se": errors[used],
+                "lower": np.maximum(estimates - margins, lower)[used],
+                "upper": np.minimum(estimates + margins, upper)[used],
             }
         )
 
     def wide_table(self) -> pl.DataFrame:
-        """A row for each item, in IRT form."""
-        table = self.table("irt", 1.0).pivot("parameter", index="item", values="estimate")
-        return table.insert_column(1, pl.Series("model", [model.name for model in self.models]))
+        """A row for each item, in IRT form. A parameter with a category is headed like b_2."""
+        heading = pl.concat_str("parameter", "category", separator="_", ignore_nulls=True)
+        table = self.table("irt", 1.0).with_columns(parameter=heading)
+        table = table.with_columns(pl.col("parameter").replace({"item": "item_", "model": "model_"}))
+        table = table.pivot("parameter", index="item", values="estimate")
+        return table.insert_column(1, pl.Series("model", [each.model.name for each in self.models]))
+
+
+def is_irt(form: object) -> bool:
+    return choice("form", form, ("irt", "slope-intercept")) == "irt"
 
 
 def metric(scale: object) -> float:
@@ -115,6 +142,6 @@ def abilities(ability: object) -> Floats:
         levels = np.atleast_1d(np.asarray(ability, float))
     except (TypeError, ValueError):
         levels = np.array([np.nan])
-    if levels.ndim != 1 or not np.isfinite(levels).all():
+    if levels.ndim != 1 or not len(levels) or not np.isfinite(levels).all():
         raise InputError("Ability must be a finite number, or a flat list of them.")
     return levels

@@ -1,23 +1,38 @@
-"""What item regression and calibration share: choosing what can be fitted, and reporting the fit."""
+"""What item regression and calibration share: the fitted items, and all that can be read off them."""
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from ogive.analyses.curves import Curves, abilities
-from ogive.analyses.result import Remarks, Result
+from ogive.analyses import description, prediction
+from ogive.analyses.curves import NORMAL_95, Curves, abilities, is_irt
+from ogive.analyses.description import FLAT, Axis
+from ogive.analyses.item_model import ItemModel, remark_on_categories
+from ogive.analyses.result import Remarks, Result, tidy
 from ogive.arrays import Flags, Floats
-from ogive.data.column import number_label
 from ogive.data.item import Item
 from ogive.errors import InputError, choice
-from ogive.models.catalogue import Model
-from ogive.wording import listing
+from ogive.estimation.constraints import Constraints
 
-_FLAT = 0.1  # logits for each SD of ability
+SAMPLING_OBSTACLE = "no test: sampling weights change the statistic's distribution"
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """What was fitted to what. `compare` reads from it whether two fits can be ranked, and whether one holds the other."""
+
+    method: str
+    answers: tuple[Item, ...]
+    constraints: Constraints
+    """On the items that have estimates, and then on any groups, for a standardised ability."""
+    persons: Floats | None
+    """Each person's standardised ability in a regression, or their group's number in a calibration."""
+    obstacle: str | None
+    """Why the likelihood-ratio test would not hold its level, if it would not."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,14 +45,16 @@ class Fit(Result):
     """What BIC counts: people in a calibration, responses in a regression."""
     converged: bool
     notes: tuple[str, ...]
-
-    @property
-    @abstractmethod
-    def covariance(self) -> Floats:
-        """Items x parameters x parameters, in slope-intercept form."""
+    axis: Axis
+    hypothesis: Hypothesis
+    statuses: tuple[str, ...]
 
     @abstractmethod
     def by_item(self) -> pl.DataFrame: ...
+
+    @abstractmethod
+    def distribution(self) -> tuple[Floats, Floats]:
+        """Abilities, and how many people have each."""
 
     @property
     def aic(self) -> float:
@@ -47,38 +64,107 @@ class Fit(Result):
     def bic(self) -> float:
         return math.log(self.sample_size) * self.free_parameters - 2 * self.loglik
 
-    def parameters(self, form: str = "irt", *, scale: float = 1.0) -> pl.DataFrame:
-        """Estimates, with standard errors and 95% intervals. `scale=1.7` gives slopes in the normal metric."""
-        return self.curves.table(form, scale, self.covariance)
+    def parameters(self, form: str = "irt", *, scale: float = 1.0, nominal: bool = False) -> pl.DataFrame:
+        """Estimates, with standard errors and 95% intervals.
 
-    def expected_scores(self, ability: object) -> Floats:
-        """Abilities x items. For an item scored 0 or 1, that is the chance of a right answer."""
-        return self.curves.expected_scores(abilities(ability))
+        `scale=1.7` gives slopes in the normal metric. `nominal=True` restates adjacent-categories items as nominal
+        ones, against their lowest category.
+        """
+        curves, covariances = self.curves.as_nominal(self._covariances) if nominal else (self.curves, self._covariances)
+        return curves.table(form, scale, covariances, self._quantiles)
 
-    def _figures(self) -> str:
+    def covariance(self, item: str, form: str = "irt", *, scale: float = 1.0) -> pl.DataFrame:
+        """The covariance matrix of one item's estimates."""
+        one = self.curves.take(indices := self.curves.indices([item]))
+        matrix = one.in_form(form, scale, self._covariances[indices, : one.items.width, : one.items.width])[1][0]
+        names = ["_".join(filter(None, own)) for own in one.models[0].parameter_names(irt=is_irt(form))]
+        return tidy({"parameter": names, **dict(zip(names, matrix, strict=True))})
+
+    def predict(
+        self,
+        ability: object,
+        kind: str = "score",
+        *,
+        items: Iterable[str] | str | None = None,
+        covariates: Mapping[str, object] | None = None,
+    ) -> pl.DataFrame:
+        """What the model expects at each ability, with standard errors and 95% intervals.
+
+        `kind` is "score" (for a 0 or 1 item, the chance of a right answer), "category" for each category's
+        probability, or "cumulative" for that of it or a higher one. Covariates left out are at their means.
+        """
+        design, curves = self._design(abilities(ability), covariates or {}), self.curves
+        return pl.concat(
+            prediction.predicted(
+                curves.models[index], curves.values[index], self._covariances[index], design, kind, self._quantiles[index]
+            )
+            for index in curves.indices(items)
+        )
+
+    def observed(
+        self, kind: str = "score", *, items: Iterable[str] | str | None = None, points: int | None = None
+    ) -> pl.DataFrame:
+        """What `predict` should match: means or shares among people of like ability, in at most `points` groups."""
+        return pl.concat(
+            prediction.observed(self.curves.models[index], *self._tabulated(index), kind, points)
+            for index in self.curves.indices(items)
+        )
+
+    def describe(self, form: str = "irt") -> pl.DataFrame:
+        """Each item's equation, with x for ability, and a plain sentence on what its numbers mean."""
+        rows = []
+        for index, (item, values) in enumerate(zip(self.curves.models, self.curves.values, strict=True)):
+            if not self.curves.known[index] or "no finite estimate" in self.statuses[index]:
+                rows.append((item.name, None, f"There is nothing to interpret: {self.statuses[index]}."))
+                continue
+            meaning = description.meaning(item, self.typical_values[index], self.axis)
+            meaning += " That is with the covariates at their means." * bool(item.covariates)
+            rows.append((item.name, description.equation(item, values, irt=is_irt(form)), meaning))
+        return pl.DataFrame(rows, schema=dict.fromkeys(("item", "equation", "meaning"), pl.String), orient="row")
+
+    @property
+    def typical_values(self) -> Floats:
+        """The slopes and intercepts of a person whose covariates are at their means."""
+        return self.curves.values
+
+    @property
+    @abstractmethod
+    def _covariances(self) -> Floats:
+        """Items x parameters x parameters, in slope-intercept form."""
+
+    @abstractmethod
+    def _tabulated(self, index: int) -> tuple[Floats, Floats, Floats]:
+        """An item's abilities, the people at each, and their counts by category or their summed scores."""
+
+    @property
+    def _quantiles(self) -> Floats:
+        return np.full(len(self.statuses), NORMAL_95)
+
+    def _design(self, ability: Floats, covariates: Mapping[str, object]) -> Floats:
+        if covariates:
+            raise InputError("This fit has no covariates.")
+        return ability[None]
+
+    def _summarised(self, title: str) -> tuple[str, pl.DataFrame]:
         ending = "Converged" if self.converged else "DID NOT CONVERGE"
-        return f"{ending}. Log-likelihood {self.loglik:,.2f}, AIC {self.aic:,.2f}, BIC {self.bic:,.2f}"
+        figures = f"{ending}. Log-likelihood {self.loglik:,.2f}, AIC {self.aic:,.2f}, BIC {self.bic:,.2f}"
+        return f"{title}\n{figures}", self.curves.wide_table().with_columns(status=pl.Series(self.statuses))
 
 
-def wants_priors(priors: str | None) -> bool:
+def wants_priors(priors: object) -> bool:
     return priors is not None and choice("priors", priors, ("default", "none")) == "default"
 
 
-def require_binary(items: Sequence[Item], models: Sequence[Model]) -> None:
-    for item, model in zip(items, models, strict=True):
-        if len(item.levels) > model.family.categories:
-            raise InputError(
-                f"The {model.name} model is for items with two scores, but {item.name!r} has "
-                f"{listing(map(number_label, item.levels.tolist()))}. Score it as right or wrong, or leave it out with items=."
-            )
-
-
-def estimable(items: Sequence[Item], remarks: Remarks) -> Flags:
-    """An item says something about ability only if people differ on it."""
-    levels = np.array([len(item.levels) for item in items])
-    remarks.add(levels == 0, "no answers", "Nobody has a score on {items}, so there are no estimates there.")
-    remarks.add(levels == 1, "constant", "Everyone has the same score on {items}, so there are no estimates there.")
-    return levels > 1
+def estimable(items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks, given: Flags | bool = False) -> Flags:
+    """An item says something about ability only if people differ on it, or its parameters are `given`."""
+    varieties = np.array(
+        [len(each.options or item.levels) for item, each in zip(items, models, strict=True)],
+    )
+    silent, constant = np.array([not item.size for item in items]), (varieties == 1) & ~np.asarray(given)
+    remarks.add(silent, "no answers", "Nobody has a score on {items}, so there are no estimates there.")
+    remarks.add(constant & ~silent, "constant", "Everyone has the same score on {items}, so there are no estimates there.")
+    remark_on_categories(items, models, remarks)
+    return ~silent & ~constant
 
 
 def spread_out(values: Floats, fitted: Flags, width: int) -> Floats:
@@ -92,26 +178,33 @@ def spread_out(values: Floats, fitted: Flags, width: int) -> Floats:
 def among(flags: Flags, fitted: Flags) -> Flags:
     """From the fitted items to all of them, with False for the rest."""
     whole = np.zeros(len(fitted), bool)
-    whole[fitted] = flags
+    whole[fitted] = flags[: fitted.sum()]
     return whole
 
 
-def remark_on_shapes(curves: Curves, ability_sd: float, remarks: Remarks) -> None:
-    items, values = curves.items, curves.values
-    slopes = np.where(items.named("slope"), values / items.units, 0).sum(axis=1) * ability_sd
-    flat = np.abs(slopes) < _FLAT
+def flat_slopes(curves: Curves, values: Floats, ability_sd: float) -> Flags:
+    """Items x parameters: the slopes that are too near zero to divide by."""
+    has_difficulty = np.array([[bool(each.family.slope_of)] for each in curves.models])
+    return curves.items.named("slope") & has_difficulty & (np.abs(values / curves.items.units) * ability_sd < FLAT)
+
+
+def remark_on_shapes(curves: Curves, values: Floats, ability_sd: float, on_bound: Flags, remarks: Remarks) -> None:
+    items, flat = curves.items, flat_slopes(curves, values, ability_sd)
     remarks.add(
-        flat, "slope near zero: b is not meaningful", "The slope is near zero on {items}, so b means little there."
+        flat.any(axis=1),
+        "slope near zero: b is not meaningful",
+        "A slope is near zero on {items}, so b means little there.",
     )
+    ordered = np.array([each.model.kind != "nominal" for each in curves.models])
     remarks.add(
-        (slopes < 0) & ~flat,
+        (items.named("slope") & (values < 0) & ~flat).any(axis=1) & ordered,
         "negative slope",
         "Abler people do worse on {items}. Check the key, or whether the item is worded in reverse.",
     )
-    lower, upper = items.bounds
     for name in ("c", "d"):
         remarks.add(
-            (items.named(name) & ((values <= lower) | (values >= upper))).any(axis=1),
+            (items.named(name) & on_bound).any(axis=1),
             f"{name} on its bound",
-            f"The asymptote {name} is on its bound for {{items}}, so it has no standard error there.",
+            f"The asymptote {name} is on its bound for {{items}}. It has no interval there, and the other intervals "
+            "take it as known.",
         )

@@ -1,15 +1,18 @@
 """One item's answers. Only those who have a score are stored, so sparse data stays small."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
 
-from ogive.arrays import Flags, Floats, Integers
+from ogive.arrays import Flags, Floats, Integers, Who
 from ogive.data.column import code_type, number_label
-
-Who = slice | Flags | Integers
-"""An index into people: everyone, a mask where most have a score, or row numbers where few do."""
+from ogive.data.table import plain_name
+from ogive.data.weights import Weights
+from ogive.errors import InputError
+from ogive.wording import listing
 
 
 def compact(present: Flags) -> Who:
@@ -44,12 +47,43 @@ class Item:
     name: str
     answers: Coded
     """The option that each person gave."""
-    counts: Integers
+    counts: Integers | Floats
+    """How many gave each option, weighted."""
     points: Floats
     """What each option scores."""
     written: tuple[str, ...] | None = None
     """The options as the user wrote them, where a key scored them."""
     key: str | None = None
+    mirror: float | None = None
+    """Where the item is reversed, its points are this less the rating given."""
+    _weights: Weights | None = None
+
+    def weighted(self, everyone: Weights) -> "Item":
+        if everyone.given is None:
+            return self
+        own = everyone[self.who]
+        counts = np.bincount(self.answers.codes, own.given, len(self.points)).astype(float)
+        return replace(self, counts=counts, _weights=own)
+
+    def among(self, people: Flags) -> "Item":
+        """With the answers of these people only."""
+        own = people[self.who]
+        if own.all():
+            return self
+        present, codes, weights = np.zeros(len(people), bool), self.answers.codes[own], self.weights[own]
+        present[self.who] = own
+        counts = np.bincount(codes, weights.given, len(self.points))
+        return replace(self, answers=Coded(compact(present), codes, len(counts)), counts=counts, _weights=weights)
+
+    def reversed(self, mirror: float) -> "Item":
+        answers = replace(self.answers, codes=self.answers.size - 1 - self.answers.codes)
+        points, written = np.round(mirror - self.points[::-1], 9), self.written and self.written[::-1]
+        return replace(self, answers=answers, counts=self.counts[::-1], points=points, written=written, mirror=mirror)
+
+    @property
+    def weights(self) -> Weights:
+        """Of the people in `who`."""
+        return self._weights or Weights(len(self.answers.codes))
 
     @property
     def who(self) -> Who:
@@ -57,7 +91,8 @@ class Item:
 
     @property
     def size(self) -> int:
-        return len(self.answers.codes)
+        """The number of people with a score."""
+        return self.weights.people
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -75,16 +110,26 @@ class Item:
 
     @cached_property
     def mean(self) -> float:
-        return float(self.counts @ self.points / self.size) if self.size else np.nan
+        return float(np.average(self.points, weights=self.counts)) if self.size else np.nan
 
     @cached_property
     def variance(self) -> float:
-        if len(self.levels) == 1 and self.size > 1:
-            return 0.0
-        return float(self.counts @ (self.points - self.mean) ** 2 / (self.size - 1)) if self.size > 1 else np.nan
+        if self.size < 2 or len(self.levels) < 2:
+            return 0.0 if self.size > 1 else np.nan
+        return float(np.average((self.points - self.mean) ** 2, weights=self.counts)) * self.size / (self.size - 1)
 
-    def coded(self, levels: Floats | None = None) -> Coded:
-        """Each person's score as the number of its level. Every score given must be one of the levels."""
-        levels = self.levels if levels is None else levels
-        nearest = np.searchsorted((levels[1:] + levels[:-1]) / 2, self.points)
-        return Coded(self.who, recode(self.answers.codes, nearest, len(levels)), len(levels))
+    def coded(self, categories: Integers, size: int) -> Coded:
+        """From options to a model's categories: `categories` has one for each option."""
+        return Coded(self.who, recode(self.answers.codes, categories, size), size)
+
+
+def item_index(names: Sequence[str], name: object, option: str) -> int:
+    """Where the item with this name is; failing that, the one that differs only in case and spaces."""
+    if str(name) in names:
+        return names.index(str(name))
+    loose = [index for index, own in enumerate(names) if plain_name(own) == plain_name(str(name))]
+    if len(loose) == 1:
+        return loose[0]
+    near = get_close_matches(str(name), names, 1)
+    hint = f"Did you mean {near[0]!r}?" if near else f"The items are {listing(names)}."
+    raise InputError(f"{option} names {name!r}, which is not an item. {hint}")

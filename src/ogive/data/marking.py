@@ -69,12 +69,12 @@ def keyed_item(column: Column, entry: str, blank: Flags, missing: MissingCodes, 
     declared = missing.among(column)
     given = [label for label, skip in zip(column.labels, blank | declared, strict=True) if not skip]
     in_order = _is_ordering(given, entry)
-    whole = _canonical(entry, in_order) in {_canonical(label, in_order) for label in given}
+    whole = canonical(entry, in_order) in {canonical(label, in_order) for label in given}
     alternatives = [entry] if whole else [part.strip() for part in entry.split("|") if part.strip()]
-    accepted = {_canonical(part, in_order): part for part in alternatives}
+    accepted = {canonical(part, in_order): part for part in alternatives}
 
     meanings = [
-        None if skip or (is_blank and zeroed is None) else "" if is_blank else _canonical(label, in_order)
+        None if skip or (is_blank and zeroed is None) else "" if is_blank else canonical(label, in_order)
         for label, is_blank, skip in zip(column.labels, blank, declared, strict=True)
     ]
     # An option goes by the key's spelling, or else by its commonest.
@@ -97,7 +97,7 @@ def _answers(column: Column, options: Integers, size: int, zeroed: Flags | None)
     return Coded(who, codes := codes[who], size), np.bincount(codes, minlength=size)
 
 
-def _canonical(label: str, in_order: bool) -> str:
+def canonical(label: str, in_order: bool) -> str:
     """One spelling for answers that mean the same: 'b' and 'B', '01' and '1', 'D, B' and 'BD'."""
     text = " ".join(label.casefold().split())
     if _NUMBER.fullmatch(text):
@@ -109,9 +109,9 @@ def _canonical(label: str, in_order: bool) -> str:
 
 def _is_ordering(given: list[str], entry: str) -> bool:
     """Where most answers are the key's letters in another order, the order is the answer."""
-    letters = _canonical(entry, in_order=False)
-    shuffles = {_canonical(label, in_order=True) for label in given if _canonical(label, in_order=False) == letters}
-    return len(letters) > 2 and len(shuffles) > max(1, len({_canonical(label, in_order=True) for label in given}) / 2)
+    letters = canonical(entry, in_order=False)
+    shuffles = {canonical(label, in_order=True) for label in given if canonical(label, in_order=False) == letters}
+    return len(letters) > 2 and len(shuffles) > max(1, len({canonical(label, in_order=True) for label in given}) / 2)
 
 
 def _natural(meaning: str) -> tuple[bool, float, int, str]:

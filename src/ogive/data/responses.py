@@ -1,18 +1,18 @@
 """`Responses`: what people answered, validated once, in the form that every analysis takes."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, Self
 
 import numpy as np
 import polars as pl
 
 from ogive.arrays import Flags, Floats
-from ogive.data import doubts, roles
+from ogive.data import doubts, rescoring, roles
 from ogive.data.column import Column
 from ogive.data.delimited import read_table
 from ogive.data.frames import as_table, cell_text
@@ -22,6 +22,7 @@ from ogive.data.marking import MissingCodes, blank_values, keyed_item, scored_it
 from ogive.data.rows import people_only
 from ogive.data.table import Table
 from ogive.data.totals import Totals
+from ogive.data.weights import Weights, weight_column
 from ogive.errors import InputError, choice
 from ogive.files import PathLike
 from ogive.wording import counted, listing, people
@@ -38,14 +39,18 @@ class Responses:
         Values that mean no score. `[]` says that every number is a score.
     blank
         "wrong" or "missing". By default a blank is wrong where there is a key, and no score where there is none.
+    reverse
+        Items that are worded in reverse. A dict also gives the ends of each one's scale: {"R3": (1, 5)}.
+    frequencies, weights
+        How many people each row stands for, and sampling weights: a column's name, or a number for each row.
     """
 
     columns: tuple[Item, ...]
     """Each item's answers."""
+    weights: Weights
     notes: tuple[str, ...]
     sources: tuple[Path, ...]
     """The files that were read, which no output may overwrite."""
-    _height: int
     _ids: Column | None
     _others: tuple[Column, ...]
 
@@ -58,6 +63,9 @@ class Responses:
         id: str | None = None,
         missing: Iterable[object] | None = None,
         blank: str | None = None,
+        reverse: rescoring.Reversals = (),
+        frequencies: object = None,
+        weights: object = None,
     ) -> None:
         table = data if isinstance(data, Table) else as_table(data)
         bare = not table.named and table.path is None and all(column.numeric for column in table.columns[:1])
@@ -67,7 +75,9 @@ class Responses:
             table = replace(table, columns=tuple(named))
         table, found_key = (table, None) if bare else people_only(table)
         found_key = found_key if key is None else read_key(key, table)
-        found = roles.assign(table, chosen, id, found_key, bare=bare)
+        table, row_weights = _weighed(table, frequencies, weights)
+        reserved = {table.index(name, "weights=") for name in (frequencies, weights) if isinstance(name, str)}
+        found = roles.assign(table, chosen, id, found_key, reserved, bare=bare)
 
         columns = [table.columns[index] for index in found.items]
         if not table.named and chosen is None and not bare:  # items are numbered from 1, whatever stands before them
@@ -77,22 +87,43 @@ class Responses:
             raise InputError(f"{table.source} has no scores: every item is empty.")
         taken = {found.id, *found.items}
         vars(self).update(
-            columns=tuple(marked),
+            columns=tuple(item.weighted(row_weights) for item in marked),
             sources=tuple(path.resolve() for path in (table.path, found_key and found_key.path) if path),
-            _height=table.height,
+            weights=row_weights,
             _ids=None if found.id is None else table.columns[found.id],
             _others=tuple(column for index, column in enumerate(table.columns) if index not in taken),
         )
-        vars(self).update(notes=(*table.notes, *self._layout_notes(), *marking_notes))
+        notes = (*table.notes, *self._layout_notes(), *marking_notes)
+        # A total in the file was checked against the scores as given, so they are reversed only now.
+        turned, reversals = rescoring.reversed_items(self.columns, reverse or ())
+        vars(self).update(columns=tuple(turned), notes=(*notes, *reversals))
+        if reversals:
+            vars(self).pop("totals", None)
+
+    @classmethod
+    def _of(cls, columns: Sequence[Item], weights: Weights, others: Sequence[Column], notes: Sequence[str]) -> Self:
+        """From items that are valid already."""
+        made = cls.__new__(cls)
+        vars(made).update(
+            columns=tuple(columns), weights=weights, notes=tuple(notes), sources=(), _ids=None, _others=tuple(others)
+        )
+        return made
+
+    def dichotomized(self, cut: float | Mapping[str, float]) -> Self:
+        """With scores above the cut as 1, and the rest as 0. A dict gives a cut for each item that it names."""
+        columns, notes = rescoring.dichotomized_items(self.columns, cut)
+        made = self._of(columns, self.weights, self._others, (*self.notes, *notes))
+        vars(made).update(sources=self.sources, _ids=self._ids)
+        return made
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("Responses cannot be changed. Make new ones.")
 
     def __len__(self) -> int:
-        return self._height
+        return self.weights.rows
 
     def __repr__(self) -> str:
-        return "\n".join([f"Responses of {people(len(self))} to {counted(len(self.columns), 'item')}", *self.notes])
+        return "\n".join([f"Responses of {people(self.weights.people)} to {counted(len(self.columns), 'item')}", *self.notes])
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
@@ -132,7 +163,7 @@ class Responses:
 
     @cached_property
     def totals(self) -> Totals:
-        return Totals(self.columns, len(self))
+        return Totals(self.columns, self.weights)
 
     def _layout_notes(self) -> list[str]:
         notes = []
@@ -154,6 +185,9 @@ def read(
     id: str | None = None,
     missing: Iterable[object] | None = None,
     blank: str | None = None,
+    reverse: rescoring.Reversals = (),
+    frequencies: object = None,
+    weights: object = None,
     header: bool | None = None,
     encoding: str | None = None,
 ) -> Responses:
@@ -165,7 +199,7 @@ def read(
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"ogive.read takes a file's path, not a {type(path).__name__}. Use ogive.Responses for that.")
     table = read_table(Path(path).expanduser(), encoding=encoding, header=header)
-    return Responses(table, key=key, items=items, id=id, missing=missing, blank=blank)
+    return Responses(table, key=key, items=items, id=id, missing=missing, blank=blank, reverse=reverse, frequencies=frequencies, weights=weights)
 
 
 def as_responses(data: object) -> Responses:
@@ -178,6 +212,15 @@ def _listed(values: object) -> list[str] | None:
     if values is None:
         return None
     return list(map(cell_text, values if isinstance(values, Iterable) and not isinstance(values, str) else [values]))
+
+
+def _weighed(table: Table, frequencies: object, weights: object) -> tuple[Table, Weights]:
+    parts = [weight_column(table, frequencies, "frequencies"), weight_column(table, weights, "weights")]
+    nobody = np.zeros(table.height, bool)
+    for part in parts:
+        nobody |= part is not None and part == 0
+    table = table.without_rows(nobody, f"Left out for counting 0: {counted(int(nobody.sum()), 'row')}.")
+    return table, Weights.normalised(table.height, *(None if part is None else part[~nobody] for part in parts))
 
 
 def _mark(

@@ -25,8 +25,10 @@ class Roles:
     """The key, in the order of `items`."""
 
 
-def assign(table: Table, items: Sequence[object] | None, person: object, key: Key | None, *, bare: bool) -> Roles:
-    """`bare` says that the table is a plain matrix, with nothing in it but items."""
+def assign(
+    table: Table, items: Sequence[object] | None, person: object, key: Key | None, reserved: set[int], *, bare: bool
+) -> Roles:
+    """`reserved` columns have another use. `bare` says that the table is a plain matrix, with nothing else but items."""
     by_key = None if key is None or key.names is None else [table.index(name, "The key") for name in key.names]
     chosen = None if items is None else [table.index(name, "items=") for name in items]
     for indices, source in ((by_key, "The key"), (chosen, "items=")):
@@ -36,8 +38,8 @@ def assign(table: Table, items: Sequence[object] | None, person: object, key: Ke
     if person is not None:
         id_column: int | None = table.index(person, "id=")
     else:
-        id_column = None if bare else _find_id(table, set(chosen or by_key or ()))
-    free = [index for index in range(len(table.columns)) if index != id_column]
+        id_column = None if bare else _find_id(table, {*(chosen or by_key or ()), *reserved})
+    free = [index for index in range(len(table.columns)) if index != id_column and index not in reserved]
     if chosen is None and by_key is not None:
         chosen = sorted({*by_key, *_like_named(table, by_key, free)})
     elif chosen is None:

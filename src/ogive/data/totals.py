@@ -11,6 +11,7 @@ import numpy as np
 
 from ogive.arrays import Floats, Integers
 from ogive.data.item import Item
+from ogive.data.weights import Weights
 
 PRORATING = (
     "Where a person lacks some items, ranks and correlations use a prorated score: each missing item gets its mean, "
@@ -19,9 +20,9 @@ PRORATING = (
 
 
 class Totals:
-    def __init__(self, items: Sequence[Item], persons: int) -> None:
-        self._items = [item for item in items if item.size]
-        self.earned, self.answered = np.zeros(persons), np.zeros(persons, np.int32)
+    def __init__(self, items: Sequence[Item], weights: Weights) -> None:
+        self._items, self._weights = [item for item in items if item.size], weights
+        self.earned, self.answered = np.zeros(weights.rows), np.zeros(weights.rows, np.int32)
         for item in self._items:
             self.earned[item.who] += item.scores
             self.answered[item.who] += 1
@@ -44,10 +45,10 @@ class Totals:
     @cached_property
     def z(self) -> Floats:
         """NaN for everyone if the scores do not vary."""
-        known = self.prorated[self.answered > 0]
+        known, weights = self.prorated[self.answered > 0], self._weights[self.answered > 0]
         if known.min() == known.max():
             return np.full(len(self.earned), np.nan)
-        return (self.prorated - float(known.mean())) / float(known.std(ddof=1))
+        return (self.prorated - weights.mean(known)) / float(np.sqrt(weights.covariance(known, known)))
 
     def rest(self, item: Item) -> Floats:
         """The score on all other items, for each person in `item.who`. NaN for one who has no others."""

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from ogive.arrays import Flags, Floats
+from ogive.estimation import blocks
 from ogive.models.item_set import ItemSet
 
 _TOUCHING = 1e-12
@@ -26,17 +27,51 @@ class Constraints:
     upper: Floats
 
     @classmethod
-    def build(cls, items: ItemSet, *, fixed: Floats | None = None, ties: Sequence[Flags] = ()) -> Self:
-        """`fixed` is NaN where a parameter is not held at a value. Each tie marks parameters that are equal."""
-        held = np.full(items.used.shape, np.nan) if fixed is None else fixed
-        own = items.used & np.isnan(held)
-        for tie in ties:
-            own &= ~tie
-        columns = [own[:, :, None] * np.eye(items.width), *(tie[:, :, None] for tie in ties if tie.any())]
-        return cls(np.concatenate(columns, axis=2), np.nan_to_num(held), *items.bounds)
+    def none(cls, items: ItemSet) -> Self:
+        return cls(items.used[:, :, None] * np.eye(items.width), np.zeros(items.used.shape), *items.bounds)
 
-    def within(self, where: Flags, lower: Floats | float, upper: Floats | float) -> Self:
-        """With narrower bounds on some parameters."""
+    def fixing(self, where: Flags, values: Floats | float) -> Self:
+        """With these parameters held at given values, and out of any tie."""
+        matrix = self.matrix * ~where[:, :, None]
+        needed = matrix.any(axis=(0, 1)) | (np.arange(matrix.shape[2]) < self.own)
+        return replace(self, matrix=matrix[:, :, needed], offset=np.where(where, values, self.offset))
+
+    def sharing(self, columns: Sequence[Floats | Flags]) -> Self:
+        """With more shared parameters. Each column says how many times its parameter adds to each of the items'."""
+        shared = [column[:, :, None] for column in columns if column.any()]
+        return replace(self, matrix=np.concatenate([self.matrix, *shared], axis=2))
+
+    def tying(self, where: Flags) -> Self:
+        return self.fixing(where, 0.0).sharing([where])
+
+    def following(self, items: list[int], follower: int, leader: int, ratio: float) -> Self:
+        """With one parameter of these items a multiple of another."""
+        matrix, offset = self.matrix.copy(), self.offset.copy()
+        matrix[items, follower], offset[items, follower] = ratio * matrix[items, leader], ratio * offset[items, leader]
+        return replace(self, matrix=matrix, offset=offset)
+
+    def through(self, substitution: Floats) -> Self:
+        """The same constraints on `substitution` x parameters, which must leave the bounded ones alone.
+
+        The new parameters themselves become the own columns, so that the solver gains their conditioning.
+        """
+        matrix, offset = substitution @ self.matrix, (substitution @ self.offset[:, :, None])[:, :, 0]
+        free = self.feeding[:, : self.own]
+        square = np.where(free[:, :, None] & free[:, None, :], matrix[:, :, : self.own], np.eye(self.own))
+        own = matrix[:, :, : self.own] @ np.linalg.inv(square)
+        shared = matrix[:, :, self.own :] - own @ matrix[:, :, self.own :]
+        matrix = np.concatenate([own, shared], axis=2)
+        return replace(self, matrix=np.where(np.abs(matrix) < 1e-14, 0, matrix), offset=offset)
+
+    def take(self, which: Flags, width: int) -> Self:
+        """On some items only, which have at most `width` parameters."""
+        shared = self.own + np.flatnonzero(self.feeding[which, self.own :].any(axis=0))
+        matrix = self.matrix[which, :width][:, :, [*range(width), *shared]]
+        return type(self)(matrix, *(part[which, :width] for part in (self.offset, self.lower, self.upper)))
+
+    def within(self, lower: Floats, upper: Floats) -> Self:
+        """With narrower bounds on the parameters that can have any: those that are one free parameter, as it is."""
+        where = (np.count_nonzero(self.matrix, axis=2) == 1) & (self.matrix.sum(axis=2) == 1)
         return replace(
             self,
             lower=np.where(where, np.maximum(self.lower, lower), self.lower),
@@ -60,10 +95,16 @@ class Constraints:
     def free_count(self) -> int:
         return int(self.feeding[:, : self.own].sum()) + self.shared
 
+    def free_values(self, values: Floats) -> Floats:
+        """Items x columns: the free parameters that come nearest to these values."""
+        held = self.pooled(self.feeding.astype(float)) == 0
+        return blocks.solve(self._gram, self.gather(values - self.offset), held, self.own)
+
     def impose(self, values: Floats) -> Floats:
         """The nearest values that meet the constraints."""
-        free = self.pooled(self.gather(values - self.offset)) / np.maximum(self.pooled((self.matrix**2).sum(1)), 1e-300)
-        return self.moved(self.offset, free)
+        if self._plain:
+            return self.clipped(np.where(self.feeding, values, self.offset))
+        return self.moved(self.offset, self.free_values(values))
 
     def moved(self, values: Floats, step: Floats) -> Floats:
         return self.clipped(values + (self.matrix @ step[:, :, None])[:, :, 0])
@@ -104,3 +145,12 @@ class Constraints:
         """Items x columns: the free parameters that exist and are clear of their bounds."""
         down, up = self.room(values)
         return (self.pooled(self.feeding.astype(float)) > 0) & (down < 0) & (up > 0)
+
+    @cached_property
+    def _gram(self) -> Floats:
+        return self.matrix.swapaxes(1, 2) @ self.matrix
+
+    @cached_property
+    def _plain(self) -> bool:
+        """Whether each parameter is simply free or fixed."""
+        return not self.shared and bool((self.matrix == self.feeding[:, :, None] * np.eye(self.own)).all())

@@ -1,11 +1,12 @@
-"""What the solver minimises: minus the log-likelihood of category counts, with priors added."""
+"""What the solver minimises: minus the log-likelihood of category counts, or a sum of squares, with priors added."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ogive.arrays import Floats
+from ogive.arrays import Floats, Integers
 from ogive.estimation.priors import Priors
 from ogive.models.item_set import ItemSet
 
@@ -28,15 +29,15 @@ class Loss(Protocol):
 @dataclass(frozen=True)
 class Likelihood:
     items: ItemSet
-    ability: Floats
-    """A level for each row; items x rows where each item has its own."""
+    design: Floats
+    """An ability for each row, or items x terms x rows."""
     counts: Floats
     """Items x categories x rows: observed in item regression, expected in calibration."""
 
     def value(self, values: Floats) -> Floats:
         value = np.zeros(len(values))
-        for family, items, rows, own, at in self.items.batches(values, self.ability):
-            counts = self.counts[items, : family.categories, rows]
+        for family, items, rows, own, at in self.items.batches(values, self.design):
+            counts = np.asarray(self.counts[items, : family.categories, rows], float)
             value[items] -= np.einsum("ikr,ikr->i", counts, family.log_probabilities(own, at))
         return value
 
@@ -44,28 +45,76 @@ class Likelihood:
         """With the expected information, which is never negative, however far the values are from a maximum."""
         value, gradient = np.zeros(len(values)), np.zeros(values.shape)
         information = np.zeros((*values.shape, values.shape[1]))
-        for family, items, rows, own, at in self.items.batches(values, self.ability):
+        for family, items, rows, own, at in self.items.batches(values, self.design):
             size = own.shape[1]
-            counts = self.counts[items, : family.categories, rows]
+            counts = np.asarray(self.counts[items, : family.categories, rows], float)
             log_probabilities, derivatives = family.derivatives(own, at)
             derivatives = derivatives.reshape(len(items), size, -1)
-            expected = (np.exp(log_probabilities) * counts.sum(axis=1, keepdims=True)).reshape(len(items), 1, -1)
+            expected = family.expected_counts(log_probabilities, counts).reshape(len(items), 1, -1)
             value[items] -= np.einsum("ikr,ikr->i", counts, log_probabilities)
             gradient[items, :size] -= np.einsum("ipc,ic->ip", derivatives, counts.reshape(len(items), -1))
-            information[items, :size, :size] += np.einsum("ipc,iqc->ipq", derivatives * expected, derivatives)
+            information[items, :size, :size] += (derivatives * expected) @ derivatives.swapaxes(1, 2)
         return Quadratic(value, gradient, information)
+
+    def score_variance(self, values: Floats) -> Floats:
+        """Each answer's gradient times itself, added up: the filling of a sandwich, if `counts` are squared weights."""
+        variance = np.zeros((*values.shape, values.shape[1]))
+        for family, items, rows, own, at in self.items.batches(values, self.design):
+            derivatives, size = family.derivatives(own, at)[1], own.shape[1]
+            weighted = derivatives * self.counts[items, None, : family.categories, rows]
+            variance[items, :size, :size] += np.einsum("ipkr,iqkr->ipq", weighted, derivatives)
+        return variance
 
     def starts(self) -> list[Floats]:
         """Starting values from the counts' moments, for an ability that is roughly a z-score."""
-        totals, by_row = self.counts.sum(axis=2), self.counts.sum(axis=1)
-        ability = np.broadcast_to(self.ability, by_row.shape)
-        size = totals.sum(axis=1, keepdims=True)
-        centred = ability - (by_row * ability).sum(axis=1, keepdims=True) / size
-        steps = np.arange(totals.shape[1]) - totals @ np.arange(totals.shape[1])[:, None] / size
-        covariance = np.einsum("ikr,ik,ir->i", self.counts, steps, centred)
-        # Near a slope of 0, the covariance is the slope times the variances of both.
-        variances = (totals * steps**2).sum(axis=1) * (by_row * centred**2).sum(axis=1) / size[:, 0]
-        return self.items.starts(totals, np.clip(covariance / np.maximum(variances, 1e-12), -3, 3))
+        ability = self.design[None] if self.design.ndim == 1 else self.design[:, 0]
+        ability = np.broadcast_to(ability, self.counts[:, 0].shape)
+        totals, sums = self.counts.sum(axis=2, dtype=float), np.einsum("ikr,ir->ik", self.counts, ability)
+        size = np.maximum(totals.sum(axis=1), 1e-12)
+        spread = np.einsum("ikr,ir,ir->i", self.counts, ability, ability) - sums.sum(axis=1) ** 2 / size
+        steps = np.arange(totals.shape[1]) - (totals @ np.arange(totals.shape[1]) / size)[:, None]
+        # Near a slope of 0, the covariance of score and ability is the slope times the variances of both.
+        variances = (totals * steps**2).sum(axis=1) * spread / size
+        return self.items.starts(totals, np.clip((steps * sums).sum(axis=1) / np.maximum(variances, 1e-12), -3, 3))
+
+
+@dataclass(frozen=True)
+class Squares:
+    """Half the sum of squared residuals, over a rough variance. A right-or-wrong item scores 0 or 1."""
+
+    items: ItemSet
+    design: Floats
+    moments: Floats
+    """Items x 3 x rows: how many scores there are, their mean, and their sum of squares about it."""
+    variances: Floats
+
+    def value(self, values: Floats) -> Floats:
+        return self.quadratic(values).value
+
+    def quadratic(self, values: Floats) -> Quadratic:
+        """With Gauss and Newton's information."""
+        value, gradient = np.zeros(len(values)), np.zeros(values.shape)
+        information = np.zeros((*values.shape, values.shape[1]))
+        for items, counts, residuals, squares, derivatives in self._pieces(values):
+            size = derivatives.shape[1]
+            value[items] += squares.sum(axis=1) / 2
+            gradient[items, :size] -= np.einsum("ipr,ir->ip", derivatives, counts * residuals)
+            information[items, :size, :size] += (derivatives * counts[:, None]) @ derivatives.swapaxes(1, 2)
+        scale = self.variances
+        return Quadratic(value / scale, gradient / scale[:, None], information / scale[:, None, None])
+
+    def score_variance(self, values: Floats) -> Floats:
+        variance = np.zeros((*values.shape, values.shape[1]))
+        for items, _, _, squares, derivatives in self._pieces(values):
+            size = derivatives.shape[1]
+            variance[items, :size, :size] += (derivatives * squares[:, None]) @ derivatives.swapaxes(1, 2)
+        return variance / self.variances[:, None, None] ** 2
+
+    def _pieces(self, values: Floats) -> Iterator[tuple[Integers, Floats, Floats, Floats, Floats]]:
+        for family, items, rows, own, at in self.items.batches(values, self.design):
+            counts, observed, within = self.moments[items, :, rows].swapaxes(0, 1)
+            means, derivatives = family.mean_derivatives(own, at, np.arange(family.categories, dtype=float)[None])
+            yield items, counts, observed - means, within + counts * (observed - means) ** 2, derivatives
 
 
 @dataclass(frozen=True)
@@ -77,10 +126,11 @@ class Penalised:
         return self.loss.value(values) + self.priors.penalty(values)
 
     def quadratic(self, values: Floats) -> Quadratic:
-        value, gradient, information = self.loss.quadratic(values)
+        value, gradient, information = plain = self.loss.quadratic(values)
+        if not self.priors.parts:
+            return plain
         pull, curvature = self.priors.derivatives(values)
-        information += curvature[:, :, None] * np.eye(values.shape[1])
-        return Quadratic(value + self.priors.penalty(values), gradient + pull, information)
+        return Quadratic(value + self.priors.penalty(values), gradient + pull, information + curvature)
 
 
 def observed_information(loss: Loss, values: Floats, bounds: tuple[Floats, Floats]) -> Floats:

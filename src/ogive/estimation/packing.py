@@ -12,8 +12,8 @@ from typing import Self
 
 import numpy as np
 
-from ogive.arrays import Floats, Integers
-from ogive.data.item import Coded, Who
+from ogive.arrays import Floats, Integers, Who
+from ogive.data.item import Coded
 from ogive.estimation import kernels
 from ogive.estimation.lanes import aligned_zeros
 

@@ -1,5 +1,6 @@
-"""Priors on item parameters: normal on slopes and intercepts, beta on asymptotes."""
+"""Priors on item parameters. Each density gives minus its log, up to a constant, with a slope and a curvature."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -10,62 +11,98 @@ from ogive.arrays import Flags, Floats
 from ogive.models.item_set import ItemSet
 
 ASYMPTOTE_SHAPES = {"c": (2.0, 8.0), "d": (20.0, 2.0)}
-WEAK_SD = {"slope": 2.5, "intercept": 5.0}  # in logits, on a standardised ability
+WEAK_SD = {"slope": 2.5, "effect": 2.5, "intercept": 5.0}  # in logits, on standardised terms
 SHRINKAGE_SD = 0.5
+
+Density = Callable[[Floats, Floats, Floats], tuple[Floats, Floats, Floats]]
+
+
+def normal(x: Floats, mean: Floats, sd: Floats) -> tuple[Floats, Floats, Floats]:
+    return ((x - mean) / sd) ** 2 / 2, (x - mean) / sd**2, sd**-2
+
+
+def lognormal(x: Floats, mean: Floats, sd: Floats) -> tuple[Floats, Floats, Floats]:
+    log = np.log(np.where(x > 0, x, np.nan))
+    penalty, first, second = normal(log, mean, sd)
+    return penalty + log, (first + 1) / x, (second + np.maximum(-first - 1, 0)) / x**2
+
+
+def beta(x: Floats, alpha: Floats, beta: Floats) -> tuple[Floats, Floats, Floats]:
+    up, down = alpha - 1, beta - 1
+    return -up * np.log(x) - down * np.log1p(-x), down / (1 - x) - up / x, down / (1 - x) ** 2 + up / x**2
+
+
+_SUPPORT: dict[Density, tuple[float, float]] = {lognormal: (1e-3, np.inf), beta: (1e-4, 1 - 1e-4)}
+
+Form = Callable[[Floats], tuple[Floats, Floats]]
+"""From the solver's values to those that a prior speaks of, with the Jacobian."""
+
+
+@dataclass(frozen=True)
+class Prior:
+    where: Flags
+    density: Density
+    first: Floats | float
+    second: Floats | float
+    """The density's two parameters, each a number or items x parameters."""
+    form: Form | None = None
+
+    def at(self, values: Floats) -> tuple[Floats, Floats | None]:
+        """The density's three figures, each items x parameters, and the Jacobian of the form that they are in."""
+        values, jacobian = (values, None) if self.form is None else self.form(values)
+        figures = np.zeros((3, *values.shape))
+        figures[:, self.where] = self.density(values[self.where], *self._arguments)
+        return figures, jacobian
+
+    @cached_property
+    def _arguments(self) -> list[Floats]:
+        return [np.broadcast_to(argument, self.where.shape)[self.where] for argument in (self.first, self.second)]
 
 
 @dataclass(frozen=True)
 class Priors:
-    """Each array is items x parameters, and 0 where there is no such prior."""
-
     items: ItemSet
-    centre: Floats
-    precision: Floats
-    successes: Floats
-    failures: Floats
-    """A beta prior's two shapes, less 1."""
-
-    @classmethod
-    def flat(cls, items: ItemSet) -> Self:
-        return cls(items, *np.zeros((4, len(items), items.width)))
-
-    def on_asymptotes(self) -> Self:
-        shapes = sum(
-            self.items.named(name)[..., None] * np.subtract(pair, 1) for name, pair in ASYMPTOTE_SHAPES.items()
-        )
-        successes, failures = np.moveaxis(np.asarray(shapes), 2, 0)
-        return replace(self, successes=successes, failures=failures)
-
-    def restraining(self, which: Flags) -> Self:
-        """With a weak prior that keeps these items finite, wherever they have no stronger one."""
-        weak = sum(self.items.named(name) / (sd * self.items.units) ** 2 for name, sd in WEAK_SD.items())
-        return replace(self, precision=np.where(self.precision > 0, self.precision, which[:, None] * weak))
-
-    def shrinking(self, which: Flags, common_slope: float) -> Self:
-        """With these items' slopes drawn toward a common value, in logits."""
-        slopes = which[:, None] & self.items.named("slope")
-        return replace(
-            self,
-            centre=np.where(slopes, common_slope * self.items.units, self.centre),
-            precision=np.where(slopes, (SHRINKAGE_SD * self.items.units) ** -2, self.precision),
-        )
+    parts: tuple[Prior, ...] = ()
 
     @cached_property
-    def beta(self) -> Flags:
-        return self.successes + self.failures > 0
+    def covered(self) -> Flags:
+        return np.asarray(sum((part.where for part in self.parts), np.zeros(self.items.used.shape)) > 0)
+
+    def adding(self, prior: Prior) -> Self:
+        """Where a parameter has a prior already, it keeps that one."""
+        where = prior.where & ~self.covered
+        return replace(self, parts=(*self.parts, replace(prior, where=where))) if where.any() else self
+
+    def on_asymptotes(self, free: Flags) -> Self:
+        for name, shapes in ASYMPTOTE_SHAPES.items():
+            self = self.adding(Prior(free & self.items.named(name), beta, *shapes))
+        return self
+
+    def restraining(self, where: Flags) -> Self:
+        """With a weak prior that keeps these parameters finite."""
+        sd = sum(self.items.named(name) * sd * self.items.units for name, sd in WEAK_SD.items())
+        return self.adding(Prior(where & self.items.named(*WEAK_SD), normal, 0.0, sd))
+
+    def shrinking(self, where: Flags, centres: Floats) -> Self:
+        return self.adding(Prior(where, normal, centres, SHRINKAGE_SD * self.items.units))
+
+    def support(self) -> tuple[Floats, Floats]:
+        """Bounds that keep each parameter where its density is above 0."""
+        lower, upper = np.full(self.covered.shape, -np.inf), np.full(self.covered.shape, np.inf)
+        for part in self.parts:
+            lower[part.where], upper[part.where] = _SUPPORT.get(part.density, (-np.inf, np.inf))
+        return lower, upper
 
     def penalty(self, values: Floats) -> Floats:
-        """Minus the log-density of each item's parameters, up to a constant."""
-        penalty = self.precision * (values - self.centre) ** 2 / 2
-        share = values[self.beta]
-        penalty[self.beta] -= self.successes[self.beta] * np.log(share) + self.failures[self.beta] * np.log1p(-share)
-        total: Floats = penalty.sum(axis=1)
-        return total
+        """For each item."""
+        return sum((part.at(values)[0][0].sum(axis=1) for part in self.parts), np.zeros(len(values)))
 
     def derivatives(self, values: Floats) -> tuple[Floats, Floats]:
-        """First and second derivatives of the penalty."""
-        first, second = self.precision * (values - self.centre), self.precision.copy()
-        share, successes, failures = values[self.beta], self.successes[self.beta], self.failures[self.beta]
-        first[self.beta] += failures / (1 - share) - successes / share
-        second[self.beta] += failures / (1 - share) ** 2 + successes / share**2
-        return first, second
+        """The penalty's gradient, and a curvature matrix for each item that is never negative."""
+        gradient, curvature = np.zeros(values.shape), np.zeros((*values.shape, values.shape[1]))
+        for part in self.parts:
+            (_, first, second), jacobian = part.at(values)
+            jacobian = np.eye(values.shape[1]) if jacobian is None else np.nan_to_num(jacobian)
+            gradient += (first[:, None] @ jacobian)[:, 0]
+            curvature += jacobian.swapaxes(-1, -2) @ (second[:, :, None] * jacobian)
+        return gradient, curvature

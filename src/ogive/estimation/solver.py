@@ -1,18 +1,14 @@
-"""The one solver: damped Newton steps on all items at once.
-
-Items meet only through shared parameters. Those are eliminated by the Schur complement, so a step costs one small
-solve an item, whatever their number.
-"""
+"""The one solver: damped Newton steps on all items at once. Items meet only through shared parameters."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ogive.arrays import Flags, Floats
+from ogive.estimation import blocks
 from ogive.estimation.constraints import Constraints
 from ogive.estimation.loss import Loss, Quadratic
 
-_RIDGE = 1e-13  # lets a flat direction be solved for
 _ROUNDING = 1e-14  # relative changes in a loss below this are noise
 _RETRIES = 12
 
@@ -48,7 +44,7 @@ class Newton:
         push = constraints.pooled(gradient)
         held = ((down >= 0) & (push > 0)) | ((up <= 0) & (push < 0))
         held[:, : constraints.own] |= ~constraints.feeding[:, : constraints.own]
-        full_step = _solve(information, -gradient, held, constraints.own)
+        full_step = blocks.solve(information, -gradient, held, constraints.own)
         return cls(constraints, values, quadratic, gradient, information, room, held, full_step)
 
     @property
@@ -91,7 +87,7 @@ class Newton:
             information = (
                 information + damping[:, None, None] * 1e-6 * np.eye(step.shape[1]) * self.constraints.feeding[:, None]
             )
-            step = _solve(information, -self.gradient, held, self.constraints.own)
+            step = blocks.solve(information, -self.gradient, held, self.constraints.own)
         for _ in range(step.shape[1]):
             allowed = np.clip(step, *self.room)
             if (allowed == step).all():
@@ -99,7 +95,7 @@ class Newton:
             held = held | (allowed != step)
             pinned = allowed * held
             pull = -self.gradient - (information @ pinned[:, :, None])[:, :, 0]
-            step = pinned + _solve(information, pull, held, self.constraints.own)
+            step = pinned + blocks.solve(information, pull, held, self.constraints.own)
         return step
 
 
@@ -131,45 +127,21 @@ def solve_best(loss: Loss, constraints: Constraints, starts: list[Floats]) -> So
     return solve(loss, constraints, np.array([solution.values for solution in solutions])[best, np.arange(len(best))])
 
 
-def free_covariance(information: Floats, constraints: Constraints, values: Floats) -> Floats:
-    """Items x columns x columns, from each item's information. A parameter on a bound counts as known."""
-    held, own = ~constraints.estimated(values), constraints.own
-    blocks = _without(constraints.gather_information(information), held)
-    inverse = np.zeros_like(blocks)
-    inverse[:, :own, :own] = np.linalg.inv(blocks[:, :own, :own])
-    if constraints.shared:
-        reach = inverse[:, :own, :own] @ blocks[:, :own, own:]
-        follows = np.concatenate([-reach, np.tile(np.eye(constraints.shared), (len(blocks), 1, 1))], axis=1)
-        inverse += follows @ np.linalg.inv(_schur(blocks, reach, own)) @ follows.swapaxes(1, 2)
-    return np.where(held[:, :, None] | held[:, None, :], 0, inverse)
+def free_covariance(
+    information: Floats, constraints: Constraints, values: Floats, score_variance: Floats | None = None
+) -> Floats:
+    """Items x columns x columns. A parameter on a bound counts as known.
+
+    Given the variance of the gradient as well as the information, it is the sandwich estimate.
+    """
+    filling = None if score_variance is None else constraints.gather_information(score_variance)
+    held = ~constraints.estimated(values)
+    return blocks.inverse(constraints.gather_information(information), held, constraints.own, filling)
 
 
 def delta_method(jacobian: Floats, covariance: Floats) -> Floats:
     """The covariance of a function of the estimates, for each item."""
     return jacobian @ covariance @ jacobian.swapaxes(1, 2)
-
-
-def _solve(information: Floats, pull: Floats, held: Flags, own: int) -> Floats:
-    blocks, pull = _without(information, held), np.where(held, 0, pull)[:, :, None]
-    if blocks.shape[1] == own:
-        return np.asarray(np.linalg.solve(blocks, pull)[:, :, 0], float)
-    solved = np.linalg.solve(blocks[:, :own, :own], np.concatenate([pull[:, :own], blocks[:, :own, own:]], axis=2))
-    alone, reach = solved[:, :, :1], solved[:, :, 1:]
-    common = np.linalg.solve(_schur(blocks, reach, own), (pull[:, own:] - blocks[:, own:, :own] @ alone).sum(axis=0))
-    return np.concatenate([(alone - reach @ common)[:, :, 0], np.tile(common.T, (len(blocks), 1))], axis=1)
-
-
-def _schur(blocks: Floats, reach: Floats, own: int) -> Floats:
-    complement: Floats = (blocks[:, own:, own:] - blocks[:, own:, :own] @ reach).sum(axis=0)
-    return complement
-
-
-def _without(information: Floats, held: Flags) -> Floats:
-    """With held parameters cut loose from the others, and every block invertible."""
-    blocks = np.where(held[:, :, None] | held[:, None, :], 0, information)
-    diagonal = np.arange(held.shape[1])
-    blocks[:, diagonal, diagonal] += held + _RIDGE * blocks[:, diagonal, diagonal] + 1e-20
-    return blocks
 
 
 def _squared_length(step: Floats, information: Floats) -> Floats:

@@ -5,18 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.arrays import Floats
-from ogive.models.family import Family, Parameter
+from ogive.arrays import Flags, Floats
+from ogive.models.family import LARGEST_EXPONENT, Family, Parameter, flattening
 from ogive.models.links import Link
 
 _PARAMETERS = (
-    Parameter("slope", feeds=(0,)),
+    Parameter("slope", feeds=(0,), term=0),
     Parameter("intercept", feeds=(0,)),
     Parameter("c", feeds=(1,), lower=0.0, upper=0.99),
     Parameter("d", feeds=(2,), lower=0.01, upper=1.0),
 )
-# With c = 0, a right answer far below the item has a derivative by c of 1 / P. Its square must stay finite.
-_LARGEST_EXPONENT = 300.0
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Binary(Family):
             log_rises = [self.link.log_density(linear, log_probabilities[:, 0], log_probabilities[:, 1])]
         # What P(right) gains, P(wrong) loses; dividing each by its own probability gives the derivative of its log.
         exponents = np.stack(log_rises, axis=1)[:, :, None] - log_probabilities[:, None]
-        derivatives: Floats = np.exp(np.minimum(exponents, _LARGEST_EXPONENT, out=exponents), out=exponents)
+        derivatives: Floats = np.exp(np.minimum(exponents, LARGEST_EXPONENT, out=exponents), out=exponents)
         derivatives[:, :, 0] *= -1
         return derivatives
 
@@ -65,13 +63,19 @@ class Binary(Family):
             c = np.minimum(guessing, 0.9 * right) if self.asymptotes > 0 else 0 * right
             d = 1 - (np.minimum(slipping, 0.9 * (1 - right)) if self.asymptotes > 1 else 0 * right)
             slope = steepness * slopes
-            # Averaged over a normal ability, a logistic curve is close to a flatter logistic curve.
-            intercept = np.log((right - c) / (d - right)) * np.sqrt(1 + (slope / 1.7) ** 2)
+            intercept = np.log((right - c) / (d - right)) * flattening(slope)
             return np.column_stack([self.unit * slope, self.unit * intercept, c, d])[:, : len(self.parameters)]
 
         # Asymptotes give the likelihood several maxima: a gentle curve, or a steep one on a high floor.
         shapes = [(0.15, 0.05, 1.0), (0.0, 0.0, 1.0), (0.35, 0.15, 3.0), (0.9, 0.05, 4.0), (0.05, 0.9, 4.0)]
         return [start(*shape) for shape in shapes[: (1, 4, 5)[self.asymptotes]]]
+
+    def put_in_order(self, values: Floats, movable: Flags) -> Floats:
+        if self.asymptotes < 2:
+            return values
+        values, crossed = values.copy(), values[:, 2] >= values[:, 3]
+        values[crossed & movable[:, 2], 2], values[crossed & movable[:, 3], 3] = 0, 1
+        return values
 
     def _floors_and_span(self, predictors: Floats) -> tuple[Floats, Floats]:
         """Logs of the least that each category's probability can be, and of the span that the curve shares out."""

@@ -1,53 +1,72 @@
-"""The models that users ask for by name. A model is a family, and a rule for its slopes."""
+"""The models that users ask for by name. A model is a family, and a rule for what its items share."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
 from ogive.errors import InputError, choice
+from ogive.models.adjacent import Adjacent
 from ogive.models.binary import Binary
+from ogive.models.covariates import WithCovariates
 from ogive.models.family import Family
+from ogive.models.graded import Graded
+from ogive.models.linear import Linear
 from ogive.models.links import LINKS
-
-SlopeRule = Literal["one", "shared", "free"]
-
-_BINARY: dict[str, tuple[int, SlopeRule]] = {
-    "rasch": (0, "one"),
-    "1pl": (0, "shared"),
-    "2pl": (0, "free"),
-    "3pl": (1, "free"),
-    "4pl": (2, "free"),
-}
-_OTHER_NAMES = {"logistic": "2pl"}
+from ogive.models.nominal import Nominal
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
-    link: str
-    family: Family
-    slope: SlopeRule
+    kind: Literal["linear", "binary", "graded", "adjacent", "nominal"]
+    slope: Literal["one", "shared", "free"] = "free"
+    asymptotes: int = 0
+    shares_steps: bool = False
+    link: str = "logit"
+
+
+_MODELS = {
+    model.name: model
+    for model in (
+        Model("linear", "linear"),
+        Model("rasch", "binary", "one"),
+        Model("1pl", "binary", "shared"),
+        Model("2pl", "binary"),
+        Model("3pl", "binary", asymptotes=1),
+        Model("4pl", "binary", asymptotes=2),
+        Model("graded", "graded"),
+        Model("gpcm", "adjacent"),
+        Model("pcm", "adjacent", "one"),
+        Model("rsm", "adjacent", "one", shares_steps=True),
+        Model("nominal", "nominal"),
+    )
+}
+_OTHER_NAMES = {"logistic": "2pl", "cumulative": "graded", "adjacent": "gpcm", "multinomial": "nominal"}
 
 
 def model_named(name: object, link: object = "logit") -> Model:
-    known = choice("model", name, [*_BINARY, *_OTHER_NAMES])
-    return _model(_OTHER_NAMES.get(known, known), choice("link", link, LINKS))
+    known, link = choice("model", name, [*_MODELS, *_OTHER_NAMES]), choice("link", link, LINKS)
+    model = _MODELS[_OTHER_NAMES.get(known, known)]
+    return replace(model, link=link) if model.kind in ("binary", "graded") else model
 
 
-def models_named(names: str | Iterable[str] | None, link: str, items: int) -> list[Model]:
-    """One model for each item, from one name for all, or a name each."""
-    if names is None or isinstance(names, str) or not isinstance(names, Iterable):
-        return [model_named("2pl" if names is None else names, link)] * items
-    if isinstance(names, dict | set):
-        raise InputError("model= takes one name, or a list with a name for each item in order.")
-    models = [model_named(name, link) for name in names]
-    if len(models) != items:
-        raise InputError(f"model= has {len(models)} names for {items} items. Give one name, or one for each item.")
-    return models
+def models_named(names: Iterable[object], link: object) -> list[Model]:
+    names = list(names)
+    known = {str(name): model_named(name, link) for name in {str(name): name for name in names}.values()}
+    if choice("link", link, LINKS) != "logit" and all(model.link == "logit" for model in known.values()):
+        raise InputError(f"link={link!r} applies to the binary and graded models, and no item has one of those.")
+    return [known[str(name)] for name in names]
 
 
 @cache
-def _model(name: str, link: str) -> Model:
-    asymptotes, slope = _BINARY[name]
-    return Model(name, link, Binary(LINKS[link], asymptotes), slope)
+def family_of(model: Model, steps: tuple[float, ...], covariates: int = 0) -> Family:
+    """`steps` has an entry for each category after the first."""
+    families: dict[str, Family] = {
+        "linear": Linear(),
+        "binary": Binary(LINKS[model.link], model.asymptotes),
+        "graded": Graded(LINKS[model.link], len(steps)),
+        "adjacent": Adjacent(steps),
+        "nominal": Nominal(len(steps) + 1),
+    }
+    return WithCovariates(families[model.kind], covariates) if covariates else families[model.kind]

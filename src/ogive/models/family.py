@@ -1,12 +1,13 @@
 """What every kind of item has in common.
 
 A family turns a few *predictors* into the probability of each category. Each parameter adds to some of the
-predictors, a slope after being multiplied by ability. So a binary item has one linear predictor and its asymptotes, an
-ordinal item one predictor per threshold with a slope that feeds them all, and a nominal item a slope and an
-intercept per option. A family defines that last step; the chain rule, information and changes of scale follow here.
+predictors, after being multiplied by its *term*: 1 for an intercept, ability for a slope, or a covariate. So a binary
+item has one linear predictor and its asymptotes, an ordinal item one predictor per threshold with a slope that feeds
+them all, and a nominal item a slope and an intercept per option. A family defines that last step; the chain rule,
+information and changes of scale follow here.
 
-Arrays run over many items at once. `values` is items x parameters, and `ability` is items x rows, or 1 x rows where
-the items share their rows.
+Arrays run over many items at once. `values` is items x parameters. `design` is items x terms x rows, with ability as
+its first term; its first dimension is 1 where the items share their rows.
 """
 
 from abc import ABC, abstractmethod
@@ -15,7 +16,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.arrays import Floats
+from ogive.arrays import Flags, Floats
+
+LARGEST_EXPONENT = 300.0
+"""The derivative of a log-probability can be as large as 1 / P. Its square must stay finite."""
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,13 @@ class Parameter:
     name: str
     feeds: tuple[int, ...]
     """The predictors that it adds to."""
+    term: int | None = None
+    """The term of the design that multiplies it."""
     category: int | None = None
     lower: float = -np.inf
     upper: float = np.inf
+    weights: tuple[float, ...] | float = 1.0
+    """How many times it adds to each predictor that it feeds."""
 
 
 class Family(ABC):
@@ -36,7 +44,7 @@ class Family(ABC):
     @property
     @abstractmethod
     def parameters(self) -> tuple[Parameter, ...]:
-        """In slope-intercept form: those named `slope` and `intercept` are linear in ability."""
+        """In slope-intercept form."""
 
     @property
     def unit(self) -> float:
@@ -55,73 +63,118 @@ class Family(ABC):
     def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
         """Starting values, likeliest first, from items x categories counts and rough logit slopes on a z-score."""
 
-    def log_probabilities(self, values: Floats, ability: Floats) -> Floats:
-        return self.respond(self._predictors(values, ability))
+    def put_in_order(self, values: Floats, movable: Flags) -> Floats:
+        """With the movable parameters making room for those that are held, so that the family's ordering is met."""
+        return values
 
-    def derivatives(self, values: Floats, ability: Floats) -> tuple[Floats, Floats]:
+    def predictors(self, values: Floats, design: Floats) -> Floats:
+        """Items x predictors x rows."""
+        coefficients = (values[:, None, :] * self._terms) @ self._feeds
+        predictors: Floats = coefficients[:, 0, :, None] + coefficients[:, 1, :, None] * design[:, :1]
+        for term in range(1, len(self._terms) - 1):
+            predictors += coefficients[:, term + 1, :, None] * design[:, term, None]
+        return predictors
+
+    def log_probabilities(self, values: Floats, design: Floats) -> Floats:
+        return self.respond(self.predictors(values, design))
+
+    def derivatives(self, values: Floats, design: Floats) -> tuple[Floats, Floats]:
         """Log-probabilities, and their derivatives by parameter: items x parameters x categories x rows."""
-        log_probabilities, by_feed = self._by_feed(values, ability)
-        by_feed[:, self._slopes] *= ability[:, None, None, :]
-        return log_probabilities, by_feed
+        predictors = self.predictors(values, design)
+        log_probabilities = self.respond(predictors)
+        return log_probabilities, self._chain(self.differentiate(predictors, log_probabilities), design)
 
-    def ability_derivatives(self, values: Floats, ability: Floats) -> tuple[Floats, Floats]:
+    def ability_derivatives(self, values: Floats, design: Floats) -> tuple[Floats, Floats]:
         """Log-probabilities, and their derivatives by ability."""
-        log_probabilities, by_feed = self._by_feed(values, ability)
-        return log_probabilities, np.einsum("is,iskr->ikr", values[:, self._slopes], by_feed[:, self._slopes])
+        predictors = self.predictors(values, design)
+        log_probabilities, slopes = self.respond(predictors), (values * self._terms[1]) @ self._feeds
+        return log_probabilities, np.einsum("ij,ijkr->ikr", slopes, self.differentiate(predictors, log_probabilities))
 
-    def rescaling(self, shift: float, stretch: float) -> Floats:
-        """The matrix that keeps every curve in place when ability becomes (ability - shift) / stretch."""
+    def information(self, values: Floats, design: Floats) -> Floats:
+        """What an answer tells about ability: items x rows."""
+        log_probabilities, rise = self.ability_derivatives(values, design)
+        information: Floats = (np.exp(log_probabilities) * rise**2).sum(axis=1)
+        return information
+
+    def expected_counts(self, log_probabilities: Floats, counts: Floats) -> Floats:
+        expected: Floats = np.exp(log_probabilities) * counts.sum(axis=1, keepdims=True)
+        return expected
+
+    def means(self, predictors: Floats, points: Floats) -> tuple[Floats, Floats]:
+        """Expected scores, items x rows, and their derivatives by predictor. `points` is items x categories."""
+        log_probabilities = self.respond(predictors)
+        parts = points[:, :, None] * np.exp(log_probabilities)
+        return parts.sum(axis=1), np.einsum("ikr,ijkr->ijr", parts, self.differentiate(predictors, log_probabilities))
+
+    def mean_derivatives(self, values: Floats, design: Floats, points: Floats) -> tuple[Floats, Floats]:
+        """Expected scores, and their derivatives by parameter."""
+        means, by_predictor = self.means(self.predictors(values, design), points)
+        return means, self._chain(by_predictor[:, :, None], design)[:, :, 0]
+
+    def substitution(self, old_terms: Floats) -> Floats:
+        """The matrix that keeps every curve in place when the terms change.
+
+        `old_terms` has a row for each old term: its constant, and then its coefficient on each new term.
+        """
         matrix = np.eye(len(self.parameters))
-        matrix[self._slopes, self._slopes] = stretch
-        for intercept, slope in self._slope_of.items():
-            matrix[intercept, slope] = shift
+        for source, old in enumerate(self.parameters):
+            for target, new in enumerate(self.parameters):
+                if old.term is not None and new.name == "intercept":
+                    matrix[target, source] = old_terms[old.term, 0] * self._feeds[source, new.feeds[0]]
+                elif old.term is not None and new.term is not None and new.feeds == old.feeds:
+                    matrix[target, source] = old_terms[old.term, 1 + new.term]
         return matrix
 
     def irt_form(self, values: Floats) -> tuple[Floats, Floats]:
         """Each intercept as a difficulty, b = -intercept / slope, with the Jacobian for the delta method."""
         converted = values.copy()
         jacobian = np.tile(np.eye(len(self.parameters)), (len(values), 1, 1))
-        for intercept, slope in self._slope_of.items():
-            divisor = np.where(values[:, slope] == 0, np.nan, values[:, slope])
+        for intercept, (slope, weight) in self.slope_of.items():
+            divisor = np.where(values[:, slope] == 0, np.nan, weight * values[:, slope])
             converted[:, intercept] = -values[:, intercept] / divisor
             jacobian[:, intercept, intercept] = -1 / divisor
-            jacobian[:, intercept, slope] = -converted[:, intercept] / divisor
+            jacobian[:, intercept, slope] = -weight * converted[:, intercept] / divisor
         return converted, jacobian
 
     def from_irt_form(self, values: Floats) -> Floats:
         converted = values.copy()
-        for intercept, slope in self._slope_of.items():
-            converted[:, intercept] *= -values[:, slope]
+        for intercept, (slope, weight) in self.slope_of.items():
+            converted[:, intercept] *= -weight * values[:, slope]
         return converted
 
-    def _predictors(self, values: Floats, ability: Floats) -> Floats:
-        on_ability = values[:, self._slopes] @ self._feeds[self._slopes]
-        constant = np.delete(values, self._slopes, axis=1) @ np.delete(self._feeds, self._slopes, axis=0)
-        return on_ability[:, :, None] * ability[:, None, :] + constant[:, :, None]
+    @cached_property
+    def slope_of(self) -> dict[int, tuple[int, float]]:
+        """For each intercept that has an IRT form, the slope that feeds the same predictor, and its weight there."""
+        return {
+            index: (slope, float(self._feeds[slope, parameter.feeds[0]]))
+            for index, parameter in enumerate(self.parameters)
+            for slope, other in enumerate(self.parameters)
+            if parameter.name == "intercept" and other.term == 0 and parameter.feeds[0] in other.feeds
+        }
 
-    def _by_feed(self, values: Floats, ability: Floats) -> tuple[Floats, Floats]:
-        predictors = self._predictors(values, ability)
-        log_probabilities = self.respond(predictors)
-        by_predictor = self.differentiate(predictors, log_probabilities)
+    def _chain(self, by_predictor: Floats, design: Floats) -> Floats:
         items, count, *cells = by_predictor.shape
-        return log_probabilities, (self._feeds @ by_predictor.reshape(items, count, -1)).reshape(items, -1, *cells)
+        by_parameter = (self._feeds @ by_predictor.reshape(items, count, -1)).reshape(items, len(self._feeds), *cells)
+        for index, parameter in enumerate(self.parameters):
+            if parameter.term is not None:
+                by_parameter[:, index] *= design[:, parameter.term, None]
+        return by_parameter
 
     @cached_property
     def _feeds(self) -> Floats:
-        """Parameters x predictors: 1 where the one feeds the other."""
-        predictors = range(1 + max(max(parameter.feeds) for parameter in self.parameters))
-        return np.array([[index in parameter.feeds for index in predictors] for parameter in self.parameters], float)
+        """Parameters x predictors: how many times the one adds to the other."""
+        feeds = np.zeros((len(self.parameters), 1 + max(max(each.feeds, default=0) for each in self.parameters)))
+        for row, parameter in zip(feeds, self.parameters, strict=True):
+            row[list(parameter.feeds)] = parameter.weights
+        return feeds
 
     @cached_property
-    def _slopes(self) -> list[int]:
-        return [index for index, parameter in enumerate(self.parameters) if parameter.name == "slope"]
+    def _terms(self) -> Floats:
+        """The constant and then each term, by parameters: 1 where it multiplies that parameter."""
+        terms = np.array([0 if parameter.term is None else 1 + parameter.term for parameter in self.parameters])
+        return np.asarray(np.arange(terms.max() + 1)[:, None] == terms, float)
 
-    @cached_property
-    def _slope_of(self) -> dict[int, int]:
-        """For each intercept, the slope that feeds the same predictor."""
-        return {
-            index: slope
-            for index, parameter in enumerate(self.parameters)
-            for slope in self._slopes
-            if parameter.name == "intercept" and parameter.feeds[0] in self.parameters[slope].feeds
-        }
+
+def flattening(slopes: Floats) -> Floats:
+    """Averaged over a normal ability, a logistic curve is close to one that is flatter by this factor."""
+    return np.sqrt(1 + (slopes / 1.7) ** 2)

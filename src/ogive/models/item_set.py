@@ -24,7 +24,7 @@ class ItemSet:
             members.setdefault(family, []).append(index)
         self.groups = {family: np.array(indices) for family, indices in members.items()}
         self.width = max(len(family.parameters) for family in members)
-        self.categories = max(family.categories for family in members)
+        self.categories = max(1, *(family.categories for family in members))
 
     def __len__(self) -> int:
         return len(self.families)
@@ -39,7 +39,10 @@ class ItemSet:
 
     @cached_property
     def units(self) -> Floats:
-        return np.array([[family.unit] for family in self.families])
+        """What one logit comes to in each parameter."""
+        return self._by_family(
+            lambda family: family.unit / np.array([np.max(each.weights) for each in family.parameters]), 1.0
+        )
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -47,18 +50,22 @@ class ItemSet:
         upper = self._by_family(lambda family: np.array([each.upper for each in family.parameters]), np.inf)
         return lower, upper
 
-    def batches(self, values: Floats, ability: Floats) -> Iterator[tuple[Family, Integers, slice, Floats, Floats]]:
-        """Pieces of bounded size: a family, which items and rows, and their values and abilities."""
-        ability = np.atleast_2d(ability)
-        rows_at_once = max(1, min(ability.shape[1], _CELLS_AT_ONCE))
-        items_at_once = _CELLS_AT_ONCE // rows_at_once
+    def batches(self, values: Floats, design: Floats) -> Iterator[tuple[Family, Integers, slice, Floats, Floats]]:
+        """Pieces of bounded size: a family, which items and rows, and their values and design.
+
+        `design` is items x terms x rows, or just a list of abilities.
+        """
+        design = design[None, None] if design.ndim == 1 else design
         for family, members in self.groups.items():
+            cells = _CELLS_AT_ONCE // max(1, family.categories * len(family.parameters) // 8)
+            rows_at_once = max(1, min(design.shape[2], cells))
+            items_at_once = max(1, cells // rows_at_once)
             for first in range(0, len(members), items_at_once):
                 items = members[first : first + items_at_once]
                 own = values[items, : len(family.parameters)]
-                for start in range(0, ability.shape[1], rows_at_once):
+                for start in range(0, design.shape[2], rows_at_once):
                     rows = slice(start, start + rows_at_once)
-                    yield family, items, rows, own, ability[items, rows] if len(ability) > 1 else ability[:, rows]
+                    yield family, items, rows, own, design[items, :, rows] if len(design) > 1 else design[:, :, rows]
 
     def log_probabilities(self, values: Floats, ability: Floats) -> Floats:
         """Items x categories x rows."""
@@ -78,8 +85,7 @@ class ItemSet:
         """What each item tells about ability: items x rows."""
         result = np.empty((len(self), ability.shape[-1]))
         for family, items, rows, own, at in self.batches(values, ability):
-            log_probabilities, rise = family.ability_derivatives(own, at)
-            result[items, rows] = (np.exp(log_probabilities) * rise**2).sum(axis=1)
+            result[items, rows] = family.information(own, at)
         return result
 
     def bias(self, values: Floats, ability: Floats) -> Floats:
@@ -104,16 +110,28 @@ class ItemSet:
 
         return [start(turn) for turn in range(max(map(len, own.values())))]
 
-    def rescaling(self, shift: float, stretch: float) -> Floats:
-        """Items x parameters x parameters: see `Family.rescaling`."""
-        matrices = np.zeros((len(self), self.width, self.width))
+    def put_in_order(self, values: Floats, movable: Flags) -> Floats:
+        values = values.copy()
+        for family, items in self.groups.items():
+            values[items] = family.put_in_order(values[items], movable[items])
+        return values
+
+    def substitution(self, old_terms: Floats) -> Floats:
+        """Items x parameters x parameters: see `Family.substitution`."""
+        matrices = np.tile(np.eye(self.width), (len(self), 1, 1))
         for family, items in self.groups.items():
             size = len(family.parameters)
-            matrices[items, :size, :size] = family.rescaling(shift, stretch)
+            matrices[items, :size, :size] = family.substitution(old_terms)
         return matrices
 
     def rescaled(self, values: Floats, shift: float, stretch: float) -> Floats:
-        return (self.rescaling(shift, stretch) @ values[:, :, None])[:, :, 0]
+        """The same curves, when ability becomes (ability - shift) / stretch."""
+        per_shift, per_stretch = self.moves(values)
+        return values + shift * per_shift + (stretch - 1) * per_stretch
+
+    def moves(self, values: Floats) -> tuple[Floats, Floats]:
+        """What `rescaled` adds to the values for each unit of shift, and of stretch."""
+        return (self._shifting @ values[:, :, None])[:, :, 0], self._slopes * values
 
     def irt_form(self, values: Floats) -> tuple[Floats, Floats]:
         converted, jacobian = values.copy(), np.zeros((len(self), self.width, self.width))
@@ -127,6 +145,14 @@ class ItemSet:
         for family, items in self.groups.items():
             result[items, : len(family.parameters)] = rows(family)
         return result
+
+    @cached_property
+    def _shifting(self) -> Floats:
+        return self.substitution(np.ones((1, 2))) - np.eye(self.width)
+
+    @cached_property
+    def _slopes(self) -> Flags:
+        return self.named("slope")
 
     @cached_property
     def _names(self) -> np.ndarray[tuple[int, ...], np.dtype[np.str_]]:

@@ -1,148 +1,243 @@
 """`regress`: the shared solver, on counts that were observed."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from ogive.analyses import restrictions
 from ogive.analyses.curves import Curves
-from ogive.analyses.fit import Fit, among, estimable, remark_on_shapes, require_binary, spread_out, wants_priors
-from ogive.analyses.regression.ability import Tabulation, tabulate
+from ogive.analyses.description import Axis
+from ogive.analyses.fit import Fit, SAMPLING_OBSTACLE, Hypothesis, estimable, remark_on_shapes, spread_out, wants_priors
+from ogive.analyses.item_model import Baselines, ItemModel, ModelNames, item_models, with_covariates
+from ogive.analyses.regression.estimators import Estimates, Task
+from ogive.analyses.regression.predictors import Covariates, complete_people, covariates_of, observed_ability
+from ogive.analyses.regression.tabulation import Tabulation, Terms, tabulate, terms_of
 from ogive.analyses.result import Remarks, tidy
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError, choice
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.loss import Likelihood, Penalised
-from ogive.estimation.priors import Priors
-from ogive.estimation.solver import Solution, delta_method, free_covariance, solve_best
-from ogive.models.catalogue import models_named
+from ogive.estimation.solver import delta_method
 from ogive.models.item_set import ItemSet
 from ogive.wording import counted
 
-# Where an estimate runs to infinity the likelihood goes flat: the solver stops with a standard error in the millions.
-_FLAT_VARIANCE = 1e6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Regression(Fit):
-    tabulation: Tabulation
-    _covariance: Floats
-    _logliks: Floats
-    _parameter_counts: Integers
-    _statuses: tuple[str, ...]
-
-    @property
-    def covariance(self) -> Floats:
-        return self._covariance
+    _table: Tabulation
+    _terms: Terms
+    _estimates: Estimates
+    _distribution: tuple[Floats, Floats]
 
     def by_item(self) -> pl.DataFrame:
         """A shared slope counts as one of each item's parameters here."""
-        sizes = self.tabulation.counts.sum(axis=(1, 2)).astype(int)
+        sizes, estimates = np.array([item.size for item in self._table.items]), self._estimates
         return tidy(
             {
                 "item": self.curves.names,
-                "model": [model.name for model in self.curves.models],
+                "model": [each.model.name for each in self.curves.models],
                 "n": sizes,
-                "loglik": self._logliks,
-                "aic": 2 * self._parameter_counts - 2 * self._logliks,
-                "bic": np.log(np.maximum(sizes, 1)) * self._parameter_counts - 2 * self._logliks,
-                "status": self._statuses,
+                "parameters": np.nan_to_num(estimates.parameter_counts).astype(int),
+                "loglik": estimates.logliks,
+                "aic": 2 * estimates.parameter_counts - 2 * estimates.logliks,
+                "bic": np.log(np.maximum(sizes, 1)) * estimates.parameter_counts - 2 * estimates.logliks,
+                "r_squared": estimates.r_squared,
+                "status": self.statuses,
             }
         )
 
+    def distribution(self) -> tuple[Floats, Floats]:
+        return self._distribution
+
+    @cached_property
+    def typical_values(self) -> Floats:
+        return _typical(self.curves.items, self._terms, self._estimates.values)
+
+    @cached_property
+    def _covariances(self) -> Floats:
+        covariances = delta_method(_to_given(self.curves.items, self._terms), self._estimates.covariances)
+        return np.where(self._estimates.runaway[:, None, None], np.nan, covariances)
+
+    @property
+    def _quantiles(self) -> Floats:
+        return self._estimates.quantiles
+
+    def _tabulated(self, index: int) -> tuple[Floats, Floats, Floats]:
+        levels, sizes = self._table.variables_of([index])[0, 0], self._table.sizes(index)
+        if self.curves.models[index].family.categories:
+            return levels, sizes, self._table.counts([index])[0]
+        return levels, sizes, sizes * self._table.moments([index])[:, 1]
+
+    def _design(self, ability: Floats, covariates: Mapping[str, object]) -> Floats:
+        return self._terms.at(ability, covariates)
+
     def _summary(self) -> tuple[str, pl.DataFrame]:
-        title = f"Regression of {counted(len(self._statuses), 'item')} on: {self.tabulation.label}"
-        return f"{title}\n{self._figures()}", self.curves.wide_table().with_columns(status=pl.Series(self._statuses))
+        return self._summarised(f"Regression of {counted(len(self.statuses), 'item')} on: {self.axis.label}")
 
 
 def regress(
     data: Responses,
-    model: str | Iterable[str] | None = None,
+    model: ModelNames = None,
     *,
     ability: object = "zscore",
     link: str = "logit",
     method: str = "ml",
+    se: str | None = None,
+    covariates: Covariates = None,
+    interactions: bool | str | Iterable[str] = False,
+    baseline: Baselines = None,
+    fixed: Mapping[object, object] | None = None,
     priors: str | None = "default",
 ) -> Regression:
     """Fit each item's curve on an observed ability.
 
     model
-        rasch, 1pl, 2pl (the default), 3pl or 4pl; or one name for each item.
+        One name, a name for each item, or a dict for some. By default each item gets the 2pl, graded or linear model.
     ability
         "zscore", "total", "rest", the name of a column, or a number for each person.
+    method, se
+        "ml" or "nls"; "classical" or "sandwich". The sandwich is the default for sampling weights, and for least
+        squares on right-or-wrong items.
+    covariates, interactions
+        Columns whose effects are added, and those whose effects change with ability (True for all).
+    baseline
+        The option that a nominal item's others are set against, in place of the key; a dict gives one for each item.
+    fixed
+        Parameters to hold, as in {"c": 0.25} or {"Item 3": {"a": 1}}. Test them with `compare`.
     priors
         By default an item whose estimate would run to infinity gets a weak prior. None turns that off.
     """
-    data = as_responses(data)
-    choice("method", method, ("ml",))
-    models = models_named(model, link, len(data.columns))
-    require_binary(data.columns, models)
-    everything = ItemSet([each.family for each in models])
-    table = tabulate(data, ability, everything.categories)
+    data, method = as_responses(data), choice("method", method, ("ml", "nls"))
+    se = se if se is None else choice("se", se, ("classical", "sandwich"))
+    sampled = data.weights.sampling is not None
+    if sampled and se == "classical":
+        raise InputError('se="classical" does not hold with sampling weights. Leave se= out.')
+    measure, effects = observed_ability(data, ability), covariates_of(data, covariates, interactions)
+    kept, exclusions = complete_people(data, measure, effects)
+    answers = [item.among(kept) for item in data.columns]
+    models = item_models(answers, model, link, baseline, latent=False)
     remarks = Remarks(data.items)
-    fitted = _fittable(table, estimable(data.columns, remarks), remarks)
+    table = tabulate(data, answers, models, measure, effects, kept)
+    sizes = np.array([table.sizes(index) for index in range(len(answers))])
+    fitted = _fittable(table, sizes, estimable(answers, models, remarks), remarks)
+    terms = terms_of(table, sizes, effects)
+    models = with_covariates(models, terms.labels)
+    held = restrictions.settings({} if fixed is None else fixed, models, "fixed=")
 
-    # The solver works on a z-score, so that a height in millimetres is as well conditioned as any other ability.
-    mean, sd = table.moments()
-    chosen = [each for each, is_fitted in zip(models, fitted, strict=True) if is_fitted]
-    items = ItemSet([each.family for each in chosen])
-    levels = table.levels[fitted] if len(table.levels) > 1 else table.levels
-    likelihood = Likelihood(items, (levels - mean) / sd, table.counts[fitted])
-    slopes, rules = items.named("slope"), np.array([[each.slope] for each in chosen])
-    fixed = np.where(slopes & (rules == "one"), sd, np.nan)
-    constraints = Constraints.build(items, fixed=fixed, ties=[slopes & (rules == "shared")])
+    which = np.flatnonzero(fitted)
+    chosen = [models[index] for index in which]
+    constraints = _constraints(chosen, restrictions.among_fitted(held, fitted), terms)
+    linear = np.array([each.model.kind == "linear" for each in chosen])
+    parts = []
+    for own, is_linear in ((linear, True), (~linear, False)):
+        if own.any():
+            items, squares = ItemSet([models[index].family for index in which[own]]), is_linear or method == "nls"
+            sandwich = sampled or (se == "sandwich" if se else squares and not is_linear)
+            limits = constraints.take(own, items.width)
+            task = Task(table, terms, which[own].tolist(), items, limits, sandwich, wants_priors(priors))
+            parts.append((which[own], _estimate(task, squares)))
+    everything = ItemSet([each.family for each in models])
+    estimates = _joined(parts, everything)
 
-    solution, covariance, runaway = _solve(likelihood, constraints, Priors.flat(items))
-    restrained = runaway & wants_priors(priors)
-    if restrained.any():
-        solution, covariance, runaway = _solve(likelihood, constraints, Priors.flat(items).restraining(restrained))
-    covariance[runaway] = np.nan
+    curves = Curves(tuple(models), (_to_given(everything, terms) @ estimates.values[:, :, None])[:, :, 0])
+    on_bound = spread_out(constraints.on_bound(estimates.values[fitted, : constraints.own]) * 1.0, fitted, everything.width)
+    _remark(estimates, fitted, remarks)
+    remark_on_shapes(curves, _typical(everything, terms, estimates.values), terms.sds[0], on_bound == 1, remarks)
+    levels = np.broadcast_to(table.variables[:, 0], sizes.shape)[sizes > 0] if measure.values is None else measure.values[kept]
+    counts = sizes[sizes > 0] / len(sizes) if measure.values is None else data.weights.each[kept]
+    centre, spread = (0.0, 1.0) if measure.unit is None else (float(terms.means[0]), float(terms.sds[0]))
+    binary_squares = method == "nls" and not linear.all()
+    obstacle = "no test: right-or-wrong answers do not have equal variances" if binary_squares else None
+    return Regression(
+        curves=curves,
+        loglik=float(np.nansum(estimates.logliks)),
+        free_parameters=constraints.free_count + int(len(which) if method == "nls" else linear.sum()),
+        sample_size=sum(answers[index].size for index in which),
+        converged=not estimates.runaway.any(),
+        notes=(*measure.notes, *exclusions, *remarks.notes),
+        axis=Axis(measure.label, centre, spread, float(levels.min()), float(levels.max()), measure.unit),
+        hypothesis=Hypothesis(
+            "least squares" if binary_squares else "regression",
+            tuple(answers),
+            constraints,
+            None if measure.values is None else (levels - terms.means[0]) / terms.sds[0],
+            SAMPLING_OBSTACLE if sampled else obstacle,
+        ),
+        statuses=remarks.statuses,
+        _table=table,
+        _terms=terms,
+        _estimates=estimates,
+        _distribution=(levels, counts),
+    )
 
-    back = items.rescaling(-mean / sd, 1 / sd)
-    values = spread_out((back @ solution.values[:, :, None])[:, :, 0], fitted, everything.width)
-    curves = Curves(tuple(data.items), tuple(models), tuple(item.levels for item in data.columns), values)
-    logliks = -likelihood.value(solution.values)
+
+def _fittable(table: Tabulation, sizes: Floats, varied: Flags, remarks: Remarks) -> Flags:
+    levels = np.broadcast_to(table.variables[:, 0], sizes.shape)
+    alike = levels.min(axis=1, where=sizes > 0, initial=np.inf) == levels.max(axis=1, where=sizes > 0, initial=-np.inf)
+    remarks.add(varied & alike, "no variation", "Ability does not vary on {items}, so there are no estimates there.")
+    if not (varied & ~alike).any():
+        raise InputError("No item can be fitted: people must differ both in their scores and in their ability.")
+    fittable: Flags = varied & ~alike
+    return fittable
+
+
+def _constraints(models: list[ItemModel], fixed: list[restrictions.Setting], terms: Terms) -> Constraints:
+    items = ItemSet([each.family for each in models])
+    constraints = restrictions.shared_by_model(models, items).fixing(items.named("sigma"), 1.0)
+    constraints = constraints.fixing(restrictions.slopes_under("one", models, items), 1.0)
+    return restrictions.with_fixed(constraints, models, fixed).through(items.substitution(terms.from_standard))
+
+
+def _estimate(task: Task, squares: bool) -> Estimates:
+    if not squares:
+        return task.by_likelihood()
+    for each in (task.table.models[index] for index in task.which):
+        if each.model.kind not in ("linear", "binary"):
+            raise InputError(f'method="nls" is for linear and binary models, but {each.name!r} has {each.model.name}.')
+    return task.by_squares()
+
+
+def _joined(parts: list[tuple[Integers, Estimates]], items: ItemSet) -> Estimates:
+    """For all items, with NaN or False for those that were not fitted."""
+    whole = {}
+    for field in fields(Estimates):
+        example = getattr(parts[0][1], field.name)
+        whole[field.name] = np.full((len(items), *[items.width] * (example.ndim - 1)), example.dtype != bool and np.nan)
+        for indices, estimates in parts:
+            own = getattr(estimates, field.name)
+            whole[field.name][indices] = np.pad(own, [(0, 0), *[(0, items.width - own.shape[-1])] * (own.ndim - 1)])
+    return Estimates(**whole)
+
+
+def _to_given(items: ItemSet, terms: Terms) -> Floats:
+    """From parameters on the standardised terms to those on the terms as they were given."""
+    return np.asarray(np.linalg.inv(items.substitution(terms.from_standard)), float)
+
+
+def _typical(items: ItemSet, terms: Terms, values: Floats) -> Floats:
+    """Standardised covariates are 0 at their means, so only ability goes back to its own scale."""
+    old_terms = np.eye(len(terms.labels) + 2)[1:]
+    old_terms[0, :2] = -terms.means[0] / terms.sds[0], 1 / terms.sds[0]
+    return (items.substitution(old_terms) @ values[:, :, None])[:, :, 0]
+
+
+def _remark(estimates: Estimates, fitted: Flags, remarks: Remarks) -> None:
     remarks.add(
-        among(restrained, fitted),
+        estimates.restrained,
         "weak prior",
-        "A weak prior keeps {items} finite: the estimate would run to infinity.",
+        "A weak prior keeps {items} finite: the estimate would run to infinity. Its intervals are rough.",
     )
     remarks.add(
-        among(runaway, fitted),
+        estimates.runaway,
         "no finite estimate",
         "The likelihood has no peak for {items}. The values shown are where the search stopped.",
     )
-    remark_on_shapes(curves, sd, remarks)
-    return Regression(
-        curves=curves,
-        loglik=float(logliks.sum()),
-        free_parameters=constraints.free_count,
-        sample_size=int(likelihood.counts.sum()),
-        converged=not runaway.any(),
-        notes=(*table.notes, *remarks.notes),
-        tabulation=table,
-        _covariance=spread_out(delta_method(back, covariance), fitted, everything.width),
-        _logliks=spread_out(logliks, fitted, 0),
-        _parameter_counts=np.nan_to_num(spread_out(constraints.feeding.sum(axis=1), fitted, 0)).astype(int),
-        _statuses=remarks.statuses,
+    remarks.add(
+        fitted & np.isnan(estimates.logliks),
+        "perfect fit",
+        "The fit to {items} is perfect, so its likelihood has no limit and is left out.",
     )
-
-
-def _fittable(table: Tabulation, varied: Flags, remarks: Remarks) -> Flags:
-    """Leaving out people with no ability can leave an item with one score, or with one ability."""
-    too_few = varied & (
-        ((table.counts.sum(axis=2) > 0).sum(axis=1) < 2) | ((table.counts.sum(axis=1) > 0).sum(axis=1) < 2)
-    )
-    remarks.add(too_few, "no variation", "Scores or abilities do not vary on {items}, so there are no estimates there.")
-    if not (varied & ~too_few).any():
-        raise InputError("No item can be fitted: people must differ both in their scores and in their ability.")
-    return varied & ~too_few
-
-
-def _solve(likelihood: Likelihood, constraints: Constraints, priors: Priors) -> tuple[Solution, Floats, Flags]:
-    solution = solve_best(Penalised(likelihood, priors), constraints, likelihood.starts())
-    covariance = delta_method(constraints.matrix, free_covariance(solution.information, constraints, solution.values))
-    flat = ~(np.abs(np.diagonal(covariance, axis1=1, axis2=2)).max(axis=1) < _FLAT_VARIANCE)
-    return solution, covariance, flat | ~solution.converged

@@ -1,0 +1,118 @@
+"""Maximum likelihood and least squares on a tabulation, and the errors that suit each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ogive.analyses.curves import NORMAL_95
+from ogive.analyses.regression.tabulation import Tabulation, Terms
+from ogive.arrays import Flags, Floats
+from ogive.errors import InputError
+from ogive.estimation.constraints import Constraints
+from ogive.estimation.loss import Likelihood, Penalised, Squares
+from ogive.estimation.priors import Priors
+from ogive.estimation.solver import Solution, delta_method, free_covariance, solve_best
+from ogive.models.item_set import ItemSet
+
+# Where an estimate runs to infinity the likelihood goes flat: the solver stops with a standard error in the thousands.
+_FLAT_VARIANCE = 1e6
+_BINARY_VARIANCE = 0.2  # about that of a right-or-wrong answer: it puts a sum of squares on the scale of a likelihood
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """For each item, on standardised terms."""
+
+    values: Floats
+    covariances: Floats
+    logliks: Floats
+    parameter_counts: Floats
+    quantiles: Floats
+    r_squared: Floats
+    restrained: Flags
+    runaway: Flags
+
+
+@dataclass(frozen=True)
+class Task:
+    table: Tabulation
+    terms: Terms
+    which: Sequence[int]
+    """The items of the table that are to be fitted."""
+    items: ItemSet
+    constraints: Constraints
+    sandwich: bool
+    use_priors: bool
+
+    def by_likelihood(self) -> Estimates:
+        design = self.terms.standardised(self.table.variables_of(self.which))
+        loss = Likelihood(self.items, design, self.table.counts(self.which))
+        solution, restrained, runaway = self._solve(loss, loss.starts(), np.ones(len(self.which)))
+        filling = None
+        if self.sandwich:
+            squared = Likelihood(self.items, design, self.table.counts(self.which, squared=True))
+            filling = squared.score_variance(solution.values)
+        counts, blank = self.constraints.feeding.sum(axis=1).astype(float), np.full(len(self.which), np.nan)
+        covariances, logliks = self._covariances(solution, filling), -loss.value(solution.values)
+        quantiles = np.full(len(counts), NORMAL_95)
+        return Estimates(solution.values, covariances, logliks, counts, quantiles, blank, restrained, runaway)
+
+    def by_squares(self) -> Estimates:
+        """Sigma is estimated afterwards, and counts as a parameter. The likelihood is Gaussian, as in R."""
+        from scipy.special import stdtrit
+
+        answers = [self.table.items[index] for index in self.which]
+        design, sigmas = self.terms.standardised(self.table.variables_of(self.which)), self.items.named("sigma")
+        variances, people = np.array([[item.variance, item.size] for item in answers]).T
+        if sigmas.any():
+            scales, starts = variances, self.items.starts(np.zeros((len(answers), 0)), np.zeros(len(answers)))
+        else:
+            scales = np.full(len(answers), _BINARY_VARIANCE)
+            starts = Likelihood(self.items, design, self.table.counts(self.which)).starts()
+        loss = Squares(self.items, design, self.table.moments(self.which), scales)
+        solution, restrained, runaway = self._solve(loss, starts, np.maximum(scales, 1))
+
+        values, counts = solution.values, self.constraints.feeding.sum(axis=1)
+        weight, spare = loss.moments[:, 0].sum(axis=1), np.where(people > counts, people - counts, np.nan)
+        mean_square = 2 * scales * loss.value(values) / weight
+        mean_square[mean_square < 1e-20 * variances] = 0
+        if self.sandwich:
+            squared = Squares(self.items, design, self.table.moments(self.which, squared=True), scales)
+            filling = squared.score_variance(values)
+        else:
+            filling = loss.quadratic(values).information * (mean_square / scales)[:, None, None]
+        covariances = self._covariances(solution, filling) * (people / spare)[:, None, None]
+        sigma = np.sqrt(mean_square * people / spare)
+        if not self.sandwich:  # sigma's own error rests on normal residuals
+            covariances += sigmas[:, :, None] * sigmas[:, None, :] * (sigma**2 / (2 * spare))[:, None, None]
+        logliks = -weight / 2 * (np.log(2 * np.pi * np.where(mean_square > 0, mean_square, np.nan)) + 1)
+        explained = np.where(sigmas.any(), 1 - mean_square * people / (people - 1) / variances, np.nan)
+        values = np.where(sigmas, sigma[:, None], values)
+        return Estimates(
+            values, covariances, logliks, counts + 1.0, stdtrit(spare, 0.975), explained, restrained, runaway
+        )
+
+    def _solve(self, loss: Likelihood | Squares, starts: list[Floats], units: Floats) -> tuple[Solution, Flags, Flags]:
+        """The best solution, the items that needed a weak prior for it, and those that have no finite estimate."""
+        movable = self.constraints.feeding[:, : self.items.width]
+        starts = [self.items.put_in_order(self.constraints.impose(start), movable) for start in starts]
+        if (disordered := np.isnan(loss.value(self.constraints.impose(starts[0])))).any():
+            name = self.table.items[self.which[int(disordered.argmax())]].name
+            raise InputError(f"The values in fixed= are out of order for {name!r}. Each threshold needs its own.")
+
+        def attempt(restrained: Flags) -> tuple[Solution, Flags]:
+            priors = Priors(self.items).restraining(restrained[:, None])
+            solution = solve_best(Penalised(loss, priors), self.constraints, starts)
+            variances = np.abs(np.diagonal(self._covariances(solution, None), axis1=1, axis2=2)).max(axis=1)
+            return solution, ~(variances < _FLAT_VARIANCE * units) | ~solution.converged
+
+        solution, runaway = attempt(np.zeros(len(units), bool))
+        restrained = runaway & self.use_priors
+        if restrained.any():
+            solution, runaway = attempt(restrained)
+        return solution, restrained, runaway
+
+    def _covariances(self, solution: Solution, filling: Floats | None) -> Floats:
+        free = free_covariance(solution.information, self.constraints, solution.values, filling)
+        return delta_method(self.constraints.matrix, free)

@@ -1,0 +1,72 @@
+"""Changing what answers score: reversing ratings, and cutting them into right and wrong."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ogive.data.column import number_label
+from ogive.data.item import Item, item_index
+from ogive.errors import InputError
+from ogive.wording import listing
+
+Reversals = Iterable[str] | Mapping[str, tuple[float, float]]
+
+_MANY = 30  # if this many people gave an item's lowest or highest rating and nobody went further, the scale ends there
+
+
+def reversed_items(items: Sequence[Item], reverse: Reversals) -> tuple[list[Item], list[str]]:
+    ends = reverse if isinstance(reverse, Mapping) else dict.fromkeys([reverse] if isinstance(reverse, str) else reverse)
+    names, result = [item.name for item in items], list(items)
+    by_sum: dict[float, list[str]] = {}
+    for name, given in ends.items():
+        item = items[index := item_index(names, name, "reverse=")]
+        if item.key is not None:
+            raise InputError(f"reverse= names {item.name!r}, which is scored by a key. Change its key instead.")
+        if item.size:
+            mirror = sum(_scale_ends(item, items) if given is None else _checked(item, given))
+            result[index] = item.reversed(mirror)
+            by_sum.setdefault(mirror, []).append(item.name)
+    return result, [f"Reversed, as {number_label(total)} - score: {listing(own, 12)}." for total, own in by_sum.items()]
+
+
+def dichotomized_items(items: Sequence[Item], cut: float | Mapping[str, float]) -> tuple[list[Item], list[str]]:
+    names, result = [item.name for item in items], list(items)
+    if isinstance(cut, Mapping):
+        cuts = {item_index(names, name, "cut="): own for name, own in cut.items()}
+    else:  # what is right or wrong already stays so
+        ratings = [not set(item.points.tolist()) <= {0, 1} for item in items]
+        cuts = {index: cut for index, rating in enumerate(ratings) if rating}
+    by_cut: dict[float, list[str]] = {}
+    for index, own in cuts.items():
+        if not isinstance(own, int | float | np.number) or not np.isfinite(own):
+            raise InputError(f"cut={own!r} must be a number: scores above it count 1, and the rest 0.")
+        item = items[index]
+        result[index] = replace(item, points=(item.points > own).astype(float), written=item.options, mirror=None)
+        by_cut.setdefault(float(own), []).append(item.name)
+    notes = [f"Scores above {number_label(own)} count 1, and the rest 0, on {listing(on)}." for own, on in by_cut.items()]
+    return result, notes
+
+
+def _scale_ends(item: Item, items: Sequence[Item]) -> tuple[float, float]:
+    """In a small sample an item may lack an end of its scale, which the other items then show."""
+    low, high = item.levels[[0, -1]].tolist()
+    ranges = np.array([other.levels[[0, -1]] for other in items if other.size and other.key is None])
+    like = ranges[(ranges[:, 0] <= low) & (ranges[:, 1] >= high) & (np.ptp(ranges, axis=1) <= high - low + 3)]
+    return (
+        low if item.counts[item.points == low].sum() >= _MANY else float(like.min()),
+        high if item.counts[item.points == high].sum() >= _MANY else float(like.max()),
+    )
+
+
+def _checked(item: Item, ends: tuple[float, float]) -> tuple[float, float]:
+    try:
+        low, high = map(float, ends)
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not -np.inf < low <= item.levels[0] <= item.levels[-1] <= high < np.inf:
+        raise InputError(
+            f"reverse= gives {ends!r} for {item.name!r}, whose scores run from {item.levels[0]:g} to "
+            f"{item.levels[-1]:g}. Give the lowest and the highest rating of its scale."
+        )
+    return low, high

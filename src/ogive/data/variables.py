@@ -1,0 +1,54 @@
+"""Variables of people, such as a criterion or a group: a column of the file, or a value for each person."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ogive.arrays import Floats, Integers
+from ogive.data.column import NO_VALUE, parse_numbers
+from ogive.data.frames import as_table, cell_text
+from ogive.data.table import plain_name
+from ogive.errors import InputError
+from ogive.wording import counted, listing
+
+
+def person_variable(
+    variables: pl.DataFrame, rows: int, source: Any, option: str, others: Sequence[str] = ()
+) -> pl.Series:
+    """`others` are further names that the option takes, for the message."""
+    if isinstance(source, str):
+        found = [name for name in variables.columns if name == source] or [
+            name for name in variables.columns if plain_name(name) == plain_name(source)
+        ]
+        if len(found) == 1:
+            return variables[found[0]]
+        known = f"Choose from {listing([*others, *variables.columns], 12)}, or give" if others or variables.width else "Give"
+        raise InputError(f"{option}={source!r} is not a column beside the items. {known} a value for each person.")
+    if isinstance(source, Mapping | set) or np.ndim(source) != 1:
+        raise InputError(f"{option}= must be the name of a column, or a value for each person.")
+    if len(source) != rows:
+        raise InputError(f"{option}= has {counted(len(source), 'value')} for {counted(rows, 'row')}. Give one each.")
+    return as_table({option: source}).columns[0].series()
+
+
+def as_numbers(variable: pl.Series, option: str) -> Floats:
+    """NaN where there is none."""
+    if variable.dtype != pl.String:
+        return variable.cast(pl.Float64).fill_null(np.nan).to_numpy()
+    text = variable.fill_null("")
+    numbers = parse_numbers(text)
+    if (wrong := ~np.isfinite(numbers) & ~text.str.to_lowercase().is_in(list(NO_VALUE)).to_numpy()).any():
+        row = int(wrong.argmax())
+        raise InputError(f"{option}= needs numbers, but {variable.name!r} holds {text[row]!r} in row {row + 1}.")
+    return numbers
+
+
+def as_categories(variable: pl.Series) -> tuple[tuple[str, ...], Integers]:
+    """The values in sorted order, and which each person has; -1 for none. 'None' may be a value, but not NA."""
+    values = variable.drop_nulls().unique().sort()
+    if values.dtype == pl.String:
+        values = values.filter(~values.str.to_lowercase().is_in(list(NO_VALUE - {"none"})))
+    codes = variable.replace_strict(values, list(range(len(values))), default=-1, return_dtype=pl.Int32)
+    return tuple(map(cell_text, values.to_list())), codes.to_numpy()

@@ -1,0 +1,86 @@
+"""How much each row counts: the people that it stands for, and their sampling weight."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ogive.arrays import Floats, Who
+from ogive.data.table import Table
+from ogive.errors import InputError
+from ogive.wording import counted
+
+
+@dataclass(frozen=True)
+class Weights:
+    rows: int
+    frequencies: Floats | None = None
+    sampling: Floats | None = None
+    """They average 1 over everyone, so that no result depends on their unit."""
+
+    @classmethod
+    def normalised(cls, rows: int, frequencies: Floats | None, sampling: Floats | None) -> Self:
+        return cls(rows, frequencies, None if sampling is None else sampling / np.average(sampling, weights=frequencies))
+
+    def __getitem__(self, who: Who) -> "Weights":
+        if isinstance(who, slice):
+            return self
+        rows = int(np.count_nonzero(who)) if who.dtype == bool else len(who)
+        return Weights(rows, *(None if part is None else part[who] for part in (self.frequencies, self.sampling)))
+
+    @cached_property
+    def people(self) -> int:
+        return self.rows if self.frequencies is None else int(self.frequencies.sum())
+
+    @cached_property
+    def given(self) -> Floats | None:
+        """Each row's weight, or None where all are 1."""
+        if self.frequencies is None or self.sampling is None:
+            return self.frequencies if self.sampling is None else self.sampling
+        return self.frequencies * self.sampling
+
+    @property
+    def each(self) -> Floats:
+        return np.ones(self.rows) if self.given is None else self.given
+
+    @property
+    def squares(self) -> Floats:
+        """The squared weights of each row's people, added up: what a row adds to the variance of a weighted sum."""
+        return self.each if self.sampling is None else self.each * self.sampling
+
+    def mean(self, values: Floats) -> float:
+        return float(np.average(values, weights=self.given)) if self.rows else np.nan
+
+    def covariance(self, one: Floats, other: Floats) -> float:
+        """With n - 1 in the divisor."""
+        if self.people < 2:
+            return np.nan
+        return self.mean((one - self.mean(one)) * (other - self.mean(other))) * self.people / (self.people - 1)
+
+
+def weight_column(table: Table, source: object, option: str) -> Floats | None:
+    """From the name of a column, or a number for each row."""
+    if source is None:
+        return None
+    if isinstance(source, str):
+        column = table.columns[table.index(source, f"{option}=")]
+        values = column.numbers[column.codes]
+    else:
+        try:
+            values = np.asarray(source, float)
+        except (TypeError, ValueError):
+            raise InputError(f"{option}= must be the name of a column, or a number for each row.") from None
+        if values.shape != (table.height,):
+            raise InputError(f"{option}= has {counted(values.size, 'value')} for {counted(table.height, 'row')}.")
+    whole = option == "frequencies"
+    wrong = ~(np.isfinite(values) & (values >= 0))
+    if whole:
+        wrong |= np.rint(values) != values
+    if wrong.any():
+        row = int(wrong.argmax())
+        found = f"{option}= has {values[row]:g} in row {row + 1}"
+        if isinstance(source, str):
+            found = f"{table.place(row, column)} holds {column.label_at(row)!r}"
+        raise InputError(f"{found}, but {option} must be {'whole ' * whole}numbers, 0 or more.")
+    return values

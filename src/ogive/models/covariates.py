@@ -1,0 +1,50 @@
+"""Any family, with covariates. A covariate is one more slope, on something other than ability."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ogive.arrays import Flags, Floats
+from ogive.models.family import Family, Parameter
+
+
+@dataclass(frozen=True)
+class WithCovariates(Family):
+    base: Family
+    terms: int
+    """How many there are besides ability."""
+
+    @property
+    def categories(self) -> int:
+        return self.base.categories
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        slopes = [parameter for parameter in self.base.parameters if parameter.term == 0]
+        effects = (replace(slope, name="effect", term=term + 1) for term in range(self.terms) for slope in slopes)
+        return *self.base.parameters, *effects
+
+    @property
+    def unit(self) -> float:
+        return self.base.unit
+
+    @cached_property
+    def slope_of(self) -> dict[int, tuple[int, float]]:
+        return self.base.slope_of
+
+    def respond(self, predictors: Floats) -> Floats:
+        return self.base.respond(predictors)
+
+    def differentiate(self, predictors: Floats, log_probabilities: Floats) -> Floats:
+        return self.base.differentiate(predictors, log_probabilities)
+
+    def means(self, predictors: Floats, points: Floats) -> tuple[Floats, Floats]:
+        return self.base.means(predictors, points)
+
+    def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
+        effects = len(self.parameters) - len(self.base.parameters)
+        return [np.pad(start, ((0, 0), (0, effects))) for start in self.base.starts(totals, slopes)]
+
+    def put_in_order(self, values: Floats, movable: Flags) -> Floats:
+        return self.base.put_in_order(values, movable)
