@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
+from math import lcm
 from numbers import Real
 
 import numpy as np
@@ -10,7 +12,7 @@ import polars as pl
 
 from ogive.analyses.item_model import ItemModel
 from ogive.analyses.result import tidy
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import item_index
 from ogive.errors import InputError, choice
 from ogive.estimation.solver import delta_method
@@ -19,6 +21,7 @@ from ogive.models.catalogue import model_named
 from ogive.models.item_set import ItemSet
 
 NORMAL_95 = 1.959963984540054
+MOST_TOTALS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,15 @@ class Curves:
             row[: len(each.points)] = each.points
         return table
 
+    @cached_property
+    def steps(self) -> tuple[Integers, int]:
+        """Each category's points above the item's lowest, in whole units; and how many units make a point."""
+        gains = self.points - self.points.min(axis=1, keepdims=True)
+        per_point = lcm(*(Fraction(gain).limit_denominator(10_000).denominator for gain in np.unique(gains).tolist()))
+        if per_point * gains.max(axis=1).sum() > MOST_TOTALS:
+            raise InputError(f'These points allow over {MOST_TOTALS:,} different totals. Score by "eap" instead.')
+        return np.rint(gains * per_point).astype(np.int64), per_point
+
     def indices(self, items: Iterable[str] | str | None) -> list[int]:
         """Of the items named, which must have estimates; or of all that have."""
         if items is None:
@@ -63,6 +75,14 @@ class Curves:
     def take(self, indices: list[int]) -> "Curves":
         models = tuple(self.models[index] for index in indices)
         return Curves(models, self.values[indices, : max(len(each.family.parameters) for each in models)])
+
+    def with_values_of(self, other: "Curves") -> "Curves":
+        """Where these items have none."""
+        return replace(self, values=np.where(self.known[:, None], self.values, other.values))
+
+    def rescaled(self, shift: float, stretch: float) -> "Curves":
+        """The same curves, when ability becomes (ability - shift) / stretch."""
+        return replace(self, values=self.items.rescaled(self.values, shift, stretch))
 
     def probabilities(self, ability: Floats) -> Floats:
         """Items x categories x abilities."""

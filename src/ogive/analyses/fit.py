@@ -96,7 +96,12 @@ class Fit(Result):
         design, curves = self._design(abilities(ability), covariates or {}), self.curves
         return pl.concat(
             prediction.predicted(
-                curves.models[index], curves.values[index], self._covariances[index], design, kind, self._quantiles[index]
+                curves.models[index],
+                curves.values[index],
+                self._covariances[index],
+                design,
+                kind,
+                self._quantiles[index],
             )
             for index in curves.indices(items)
         )
@@ -155,14 +160,18 @@ def wants_priors(priors: object) -> bool:
     return priors is not None and choice("priors", priors, ("default", "none")) == "default"
 
 
-def estimable(items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks, given: Flags | bool = False) -> Flags:
+def estimable(
+    items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks, given: Flags | bool = False
+) -> Flags:
     """An item says something about ability only if people differ on it, or its parameters are `given`."""
     varieties = np.array(
         [len(each.options or item.levels) for item, each in zip(items, models, strict=True)],
     )
     silent, constant = np.array([not item.size for item in items]), (varieties == 1) & ~np.asarray(given)
     remarks.add(silent, "no answers", "Nobody has a score on {items}, so there are no estimates there.")
-    remarks.add(constant & ~silent, "constant", "Everyone has the same score on {items}, so there are no estimates there.")
+    remarks.add(
+        constant & ~silent, "constant", "Everyone has the same score on {items}, so there are no estimates there."
+    )
     remark_on_categories(items, models, remarks)
     return ~silent & ~constant
 

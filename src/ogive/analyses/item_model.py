@@ -85,14 +85,23 @@ class ItemModel:
 
 
 def item_models(
-    items: Sequence[Item], names: ModelNames, link: str, baseline: Baselines, *, latent: bool
+    items: Sequence[Item],
+    names: ModelNames,
+    link: str,
+    baseline: Baselines,
+    *,
+    latent: bool,
+    anchored: Mapping[int, ItemModel] | None = None,
 ) -> list[ItemModel]:
-    """`latent` says that ability is not observed, so that there is no linear model."""
+    """`latent` says that ability is not observed, so that there is no linear model. Anchors keep their own."""
     models = models_named(_name_for_each(items, names, latent=latent), link)
     rated = [item.levels for item, model in zip(items, models, strict=True) if model.shares_steps]
     scale = np.unique(np.concatenate(rated)) if rated else np.zeros(0)
-    result = []
+    result: list[ItemModel] = []
     for item, model, wanted in zip(items, models, _baseline_for_each(items, models, baseline), strict=True):
+        if anchored and len(result) in anchored:
+            result.append(anchored[len(result)])
+            continue
         points = scale if model.shares_steps else item.levels
         options = None
         if model.kind == "linear":

@@ -54,12 +54,12 @@ def observed(
     elif not isinstance(points, int) or points < 1:
         raise InputError(f"points={points!r} must be a whole number, at least 1.")
     seen = sizes > 0
-    groups = _pools(levels[seen], sizes[seen], points)
+    groups = pools(levels[seen], sizes[seen], points)
     counts, centres, *totals = (np.bincount(groups, row[seen]) for row in (sizes, sizes * levels, *sums))
     return _table(item, labels, centres / counts, n=np.tile(counts, (len(totals), 1)), observed=totals / counts)
 
 
-def _pools(levels: Floats, sizes: Floats, most: int) -> Integers:
+def pools(levels: Floats, sizes: Floats, most: int) -> Integers:
     """About equally many people in each; those with the same ability stay together."""
     distinct, which = np.unique(levels, return_inverse=True)
     if len(distinct) <= most:

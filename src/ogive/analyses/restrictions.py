@@ -82,7 +82,9 @@ def with_fixed(constraints: Constraints, models: Sequence[ItemModel], fixed: Seq
         if not isinstance(value, Real) or not parameter.lower <= float(value) <= parameter.upper or np.isinf(value):
             raise InputError(f"fixed= cannot hold {name} at {value!r}: it needs a number in that parameter's range.")
         if each.model.shares_steps and parameter.name == "intercept":
-            raise InputError(f"fixed= cannot hold {name} under the rating scale model, whose steps are shared. Use pcm.")
+            raise InputError(
+                f"fixed= cannot hold {name} under the rating scale model, whose steps are shared. Use pcm."
+            )
         where[index, place], values[index, place] = True, value
         difficulties[index, place] = float(value) if name == "b" and not parameter.term else None
     constraints = constraints.fixing(where, values)

@@ -41,6 +41,12 @@ class Coded:
         everyone[self.who] = self.codes
         return everyone
 
+    def only(self, people: Flags) -> "Coded":
+        """With these people numbered anew, and the others gone."""
+        present = np.zeros(len(people), bool)
+        present[self.who] = True
+        return Coded(compact(present[people]), self.codes[people[self.who]], self.size)
+
 
 @dataclass(frozen=True)
 class Item:

@@ -16,7 +16,9 @@ _MANY = 30  # if this many people gave an item's lowest or highest rating and no
 
 
 def reversed_items(items: Sequence[Item], reverse: Reversals) -> tuple[list[Item], list[str]]:
-    ends = reverse if isinstance(reverse, Mapping) else dict.fromkeys([reverse] if isinstance(reverse, str) else reverse)
+    ends = (
+        reverse if isinstance(reverse, Mapping) else dict.fromkeys([reverse] if isinstance(reverse, str) else reverse)
+    )
     names, result = [item.name for item in items], list(items)
     by_sum: dict[float, list[str]] = {}
     for name, given in ends.items():
@@ -44,7 +46,9 @@ def dichotomized_items(items: Sequence[Item], cut: float | Mapping[str, float]) 
         item = items[index]
         result[index] = replace(item, points=(item.points > own).astype(float), written=item.options, mirror=None)
         by_cut.setdefault(float(own), []).append(item.name)
-    notes = [f"Scores above {number_label(own)} count 1, and the rest 0, on {listing(on)}." for own, on in by_cut.items()]
+    notes = [
+        f"Scores above {number_label(own)} count 1, and the rest 0, on {listing(on)}." for own, on in by_cut.items()
+    ]
     return result, notes
 
 

@@ -101,7 +101,7 @@ class Responses:
             vars(self).pop("totals", None)
 
     @classmethod
-    def _of(cls, columns: Sequence[Item], weights: Weights, others: Sequence[Column], notes: Sequence[str]) -> Self:
+    def of(cls, columns: Sequence[Item], weights: Weights, others: Sequence[Column], notes: Sequence[str]) -> Self:
         """From items that are valid already."""
         made = cls.__new__(cls)
         vars(made).update(
@@ -112,7 +112,7 @@ class Responses:
     def dichotomized(self, cut: float | Mapping[str, float]) -> Self:
         """With scores above the cut as 1, and the rest as 0. A dict gives a cut for each item that it names."""
         columns, notes = rescoring.dichotomized_items(self.columns, cut)
-        made = self._of(columns, self.weights, self._others, (*self.notes, *notes))
+        made = self.of(columns, self.weights, self._others, (*self.notes, *notes))
         vars(made).update(sources=self.sources, _ids=self._ids)
         return made
 
@@ -123,7 +123,9 @@ class Responses:
         return self.weights.rows
 
     def __repr__(self) -> str:
-        return "\n".join([f"Responses of {people(self.weights.people)} to {counted(len(self.columns), 'item')}", *self.notes])
+        return "\n".join(
+            [f"Responses of {people(self.weights.people)} to {counted(len(self.columns), 'item')}", *self.notes]
+        )
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
@@ -199,7 +201,17 @@ def read(
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"ogive.read takes a file's path, not a {type(path).__name__}. Use ogive.Responses for that.")
     table = read_table(Path(path).expanduser(), encoding=encoding, header=header)
-    return Responses(table, key=key, items=items, id=id, missing=missing, blank=blank, reverse=reverse, frequencies=frequencies, weights=weights)
+    return Responses(
+        table,
+        key=key,
+        items=items,
+        id=id,
+        missing=missing,
+        blank=blank,
+        reverse=reverse,
+        frequencies=frequencies,
+        weights=weights,
+    )
 
 
 def as_responses(data: object) -> Responses:

@@ -21,7 +21,9 @@ class Weights:
 
     @classmethod
     def normalised(cls, rows: int, frequencies: Floats | None, sampling: Floats | None) -> Self:
-        return cls(rows, frequencies, None if sampling is None else sampling / np.average(sampling, weights=frequencies))
+        return cls(
+            rows, frequencies, None if sampling is None else sampling / np.average(sampling, weights=frequencies)
+        )
 
     def __getitem__(self, who: Who) -> "Weights":
         if isinstance(who, slice):
@@ -57,6 +59,19 @@ class Weights:
         if self.people < 2:
             return np.nan
         return self.mean((one - self.mean(one)) * (other - self.mean(other))) * self.people / (self.people - 1)
+
+    def correlation(self, one: Floats, other: Floats) -> float:
+        """Among the rows where `other` is known. NaN if either does not vary."""
+        if not (known := ~np.isnan(other)).all():
+            return self[known].correlation(one[known], other[known])
+        if not self.rows or one.min() == one.max() or other.min() == other.max():
+            return np.nan
+        spread = np.sqrt(self.covariance(one, one) * self.covariance(other, other))
+        return float(np.clip(self.covariance(one, other) / spread, -1, 1))
+
+    def applied(self, values: Floats) -> tuple[Floats | None, Floats]:
+        """The weights and the weighted values, to be added up."""
+        return self.given, values if self.given is None else self.given * values
 
 
 def weight_column(table: Table, source: object, option: str) -> Floats | None:

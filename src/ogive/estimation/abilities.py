@@ -59,17 +59,37 @@ class Scorer:
             result = _blank(len(forms))
             for done, group in enumerate(groups, 1):
                 answered = self._items_answered(int(group[0]))
-                chances = np.zeros((steps[answered].max(axis=1).sum() + 1, grid.size))
-                kernels.total_probabilities(answered, steps, probabilities, chances)
                 seen, which = np.unique(totals[group], return_inverse=True)
-                mean, sd, edge = _moments(np.log(chances[seen]), grid)
-                mean[chances[seen].max(axis=1) < 1e-250] = np.nan  # lost to underflow
+                mean, sd, edge = _given_totals(total_chances(answered, steps, probabilities)[seen], grid)
                 for whole, part in zip(result, (mean, sd, edge), strict=True):
                     whole[group] = part[which]
                 announce("Scoring", done / len(groups))
             return result
 
         return self._widening(within)
+
+    def total_shares(self, steps: Integers) -> Floats:
+        """The share of the population that gets each total on all the items."""
+        grid = self._grid(_REACHES[0])
+        probabilities = np.exp(np.maximum(self.items.log_probabilities(self.values, grid.points), -600))
+        return total_chances(np.arange(len(steps), dtype=np.int32), steps, probabilities) @ np.exp(grid.log_weights)
+
+    def posterior_draws(self, chances: Floats) -> Floats:
+        """The quantiles of each person's posterior at `chances`, which is people x draws."""
+        means, errors, _ = self.posterior_means()
+        # Each point stands for an even stretch around it, so the grid is finer than an integral needs.
+        grid = self._grid(max(_REACHES[0], float(np.max(np.abs(means) + 6 * errors))), fineness=0.15)
+        table, people = self._log_likelihoods(grid.points), self.packed.rows_of_person
+
+        def draw(start: int, stop: int) -> Floats:
+            weights = _posteriors(people.part(start, stop).sum(table), grid)
+            below = np.cumsum(weights, axis=1)
+            targets = chances[start:stop] * below[:, -1:]
+            points = (below[:, None, :] < targets[:, :, None]).sum(axis=2)
+            short = (np.take_along_axis(below, points, 1) - targets) / np.take_along_axis(weights, points, 1)
+            return np.asarray(grid.points[points] + grid.spacing * (0.5 - short), float)
+
+        return np.concatenate(list(in_chunks(draw, len(people), 1 + chances.size * grid.size // 500_000, self.threads)))
 
     def likelihood_modes(self, low: float, high: float) -> Abilities:
         return self._modes(low, high, prior=0.0, warm=False)
@@ -106,8 +126,9 @@ class Scorer:
 
         return self._for_everyone(estimate, size)
 
-    def _grid(self, reach: float) -> Grid:
-        return Grid.spaced(reach, 0.7 * safe_spacing(self.items, self.values, max(1, int(self.packed.answered.max()))))
+    def _grid(self, reach: float, fineness: float = 0.7) -> Grid:
+        most_answered = max(1, int(self.packed.answered.max()))
+        return Grid.spaced(reach, fineness * safe_spacing(self.items, self.values, most_answered))
 
     def _log_likelihoods(self, points: Floats) -> Floats:
         return self.packed.table(self.items.log_probabilities(self.values, points))
@@ -138,14 +159,32 @@ class Scorer:
         return result
 
 
+def total_chances(items: Integers, steps: Integers, probabilities: Floats) -> Floats:
+    """P(total | ability) on these items: totals x grid. `steps` is each category's points, in whole units from 0."""
+    chances = np.zeros((steps[items].max(axis=1).sum() + 1, probabilities.shape[2]))
+    kernels.total_probabilities(items, steps, probabilities, chances)
+    return chances
+
+
+def _given_totals(chances: Floats, grid: Grid) -> Abilities:
+    found = _moments(np.log(chances), grid)
+    found.estimate[chances.max(axis=1) < 1e-250] = np.nan  # impossible, or lost to underflow
+    return found
+
+
 def _blank(size: int) -> Abilities:
     return Abilities(np.zeros(size), np.zeros(size), np.zeros(size, int))
 
 
-def _moments(log_likelihoods: Floats, grid: Grid) -> Abilities:
+def _posteriors(log_likelihoods: Floats, grid: Grid) -> Floats:
+    """In place, and with 1 at each row's peak."""
     log_likelihoods += grid.log_weights
     log_likelihoods -= log_likelihoods.max(axis=1, keepdims=True)
-    weights = np.exp(np.maximum(log_likelihoods, -100, out=log_likelihoods), out=log_likelihoods)
+    return np.exp(np.maximum(log_likelihoods, -100, out=log_likelihoods), out=log_likelihoods)
+
+
+def _moments(log_likelihoods: Floats, grid: Grid) -> Abilities:
+    weights = _posteriors(log_likelihoods, grid)
     mass, first, second = (np.einsum("nq,q->n", weights, grid.points**power) for power in range(3))
     mean = first / mass
     edge = np.sign(mean).astype(int) * (weights[:, 0] + weights[:, -1] > 1e-7)

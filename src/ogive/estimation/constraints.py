@@ -7,11 +7,11 @@ items, and repeated on every row.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Flags, Floats, Integers
 from ogive.estimation import blocks
 from ogive.models.item_set import ItemSet
 
@@ -145,6 +145,22 @@ class Constraints:
         """Items x columns: the free parameters that exist and are clear of their bounds."""
         down, up = self.room(values)
         return (self.pooled(self.feeding.astype(float)) > 0) & (down < 0) & (up > 0)
+
+    def joined(self, used: Flags, kept: Flags) -> tuple[Any, Integers]:
+        """One sparse matrix from the `kept` free parameters to the `used` parameters, and each column's number in it.
+
+        The columns that are not kept have the number after the last.
+        """
+        from scipy.sparse import csr_array
+
+        count = len(kept)
+        shared = np.tile(count * self.own + np.arange(self.shared), (count, 1))
+        names = np.hstack([np.arange(count * self.own).reshape(count, self.own), shared])
+        order = np.unique(names[kept])
+        numbers = np.where(kept, np.searchsorted(order, names), len(order))
+        item, parameter, column = np.nonzero(self.matrix * kept[:, None, :])
+        places = np.cumsum(used).reshape(used.shape)[item, parameter] - 1, numbers[item, column]
+        return csr_array((self.matrix[item, parameter, column], places), shape=(used.sum(), len(order))), numbers
 
     @cached_property
     def _gram(self) -> Floats:

@@ -10,7 +10,7 @@ from ogive.estimation.grid import Grid
 from ogive.estimation.lanes import LANES, aligned_zeros
 from ogive.estimation.packing import Packed
 from ogive.estimation.threads import in_chunks
-from ogive.models.item_set import IMPOSSIBLE
+from ogive.models.item_set import IMPOSSIBLE, ItemSet
 from ogive.progress import announce
 
 
@@ -25,11 +25,12 @@ class Expectation:
 
 def expect(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Expectation:
     table, ends = _tables(packed, log_probabilities, grid)
-    people = packed.rows_of_person
+    people, sizes = packed.rows_of_person, packed.sizes
 
     def work(start: int, stop: int) -> tuple[float, Floats]:
         counts, weights = aligned_zeros(*table.shape), aligned_zeros(1, grid.size)[0]
-        return kernels.expect(people.starts[start : stop + 1], people.entries, table, ends, counts, weights), counts
+        own = people.starts[start : stop + 1], people.entries, sizes[start:stop]
+        return kernels.expect(*own, table, ends, counts, weights), counts
 
     # Each chunk has its own table of counts, so it needs enough people to be worth one.
     chunks = min(len(people.entries) // max(100_000, 4 * table.size), 64) // 2 * 2
@@ -43,30 +44,38 @@ def expect(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) 
     return Expectation(loglik, packed.by_cell(counts), counts[0].copy())
 
 
-def score_variance(
-    packed: Packed, log_probabilities: Floats, derivatives: Floats, grid: Grid, threads: int, *, whole: bool
+def score_products(
+    packed: Packed, items: ItemSet, values: Floats, grid: Grid, threads: int, *, whole: bool, of_means: bool = False
 ) -> Floats:
-    """Louis's missing information: square in all items' parameters if `whole`, or else one block an item."""
-    table, ends = _tables(packed, log_probabilities, grid)
+    """Louis's missing information or, `of_means`, the filling of a sandwich.
+
+    If `whole`, it is square in all the parameters that items use. Otherwise it is one block an item.
+    """
+    table, ends = _tables(packed, items.log_probabilities(values, grid.points), grid)
     people, cells = packed.rows_of_person, packed.cells_of_row
-    items, width = derivatives.shape[:2]
-    scores = np.ascontiguousarray(derivatives.swapaxes(1, 2)).reshape(-1, width, grid.size)
-    longest = (int(packed.answered.max()) * width // LANES + 2) * LANES
+    sizes = np.array(packed.weights.squares, float) if of_means else packed.sizes
+    derivatives = items.derivatives(values, grid.points)
+    scores = np.ascontiguousarray(derivatives.swapaxes(1, 2)).reshape(-1, items.width, grid.size)
+    firsts = np.concatenate([[0], np.cumsum(items.used.sum(axis=1))])
+    longest = (min(int(packed.answered.max()) * items.width, int(firsts[-1])) // LANES + 2) * LANES
 
     def work(start: int, stop: int) -> Floats:
-        variance = np.zeros((items * width, items * width if whole else width))
-        scratch = aligned_zeros(1, grid.size)[0], aligned_zeros(grid.size + 1, longest), np.zeros(longest, np.int64)
-        lists = people.starts[start : stop + 1], people.entries, table, ends, cells.starts, cells.entries
-        kernels.add_score_variance(*lists, scores, packed.categories, variance, *scratch)
-        return variance
+        sums, places = np.zeros((firsts[-1], firsts[-1] if whole else items.width)), np.zeros((2, longest), np.int64)
+        own = people.starts[start : stop + 1], people.entries, sizes[start:stop], table, ends
+        scratch = aligned_zeros(1, grid.size)[0], aligned_zeros(grid.size + 1, longest), places
+        kernels.add_score_products(
+            *own, cells.starts, cells.entries, scores, firsts, of_means, not whole, sums, *scratch
+        )
+        return sums
 
-    chunks = int(np.clip(np.sum(packed.answered.astype(float) ** 2) // 5e6, 1, 8 if items > 300 else 256))
+    chunks = int(np.clip(np.sum(packed.answered.astype(float) ** 2) // 5e6, 1, 8 if firsts[-1] > 600 else 256))
     half = np.zeros(())
     for done, part in enumerate(in_chunks(work, len(people), chunks, threads), 1):
         half = half + part
         announce("Standard errors", done / chunks)
     if not whole:
-        half = half.reshape(items, width, width)
+        half, rows = np.zeros((len(items), items.width, items.width)), half
+        half[items.used] = rows
     return half + half.swapaxes(-1, -2)
 
 

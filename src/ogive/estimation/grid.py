@@ -10,6 +10,8 @@ from ogive.arrays import Floats
 from ogive.estimation.lanes import LANES
 from ogive.models.item_set import ItemSet
 
+_FINEST = 0.004
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -43,14 +45,20 @@ def safe_spacing(items: ItemSet, values: Floats, most_answered: int) -> float:
     exp(-2 pi^2 / (slope x spacing)) for a steep item. Nobody's posterior is narrower than that of a person who
     answered the most informative items at their level.
     """
-    steepest = steepest_slope(items, values)
-    information = items.information(values, np.arange(-6, 6, min(0.5, 2 / max(steepest, 1))))
+    steepest, information = _sharpness(items, values)
     if most_answered < len(items):
         information = np.partition(information, -most_answered, axis=0)[-most_answered:]
     width = (1 + information.sum(axis=0).max()) ** -0.5
-    return float(min(0.4, 1.2 * width, 1.2 / max(steepest, 1)))
+    return float(np.clip(1.2 * min(width, 1 / steepest), _FINEST, 0.4))
 
 
 def steepest_slope(items: ItemSet, values: Floats) -> float:
-    """In logits."""
-    return float(np.abs(values / items.units)[items.named("slope")].max())
+    """In logits, and at least 1."""
+    return _sharpness(items, values)[0]
+
+
+def _sharpness(items: ItemSet, values: Floats) -> tuple[float, Floats]:
+    slope = float(np.abs(values / items.units)[items.named("slope")].max(initial=1))
+    information = items.information(values, np.arange(-6, 6, np.clip(2 / slope, _FINEST, 0.5)))
+    # Where an item skips its middle categories, it is steeper than its slope says, and its information shows that.
+    return min(max(slope, 2 * float(information.max()) ** 0.5), 1 / _FINEST), information

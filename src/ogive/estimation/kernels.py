@@ -100,15 +100,20 @@ def sum_rows(starts: Integers, entries: Integers, table: Floats, sums: Floats) -
 
 
 @_kernel
-def expect(starts: Integers, entries: Integers, table: Floats, ends: Floats, counts: Floats, weights: Floats) -> float:
-    """The E-step: add each person's posterior to their rows of `counts`, and to row 0. Returns the log-likelihood."""
+def expect(
+    starts: Integers, entries: Integers, sizes: Floats, table: Floats, ends: Floats, counts: Floats, weights: Floats
+) -> float:
+    """The E-step: add each person's posterior to their rows of `counts`, and to row 0. Returns the log-likelihood.
+
+    `sizes` is how many times each person counts.
+    """
     loglik = 0.0
     for person in range(len(starts) - 1):
         first, last = starts[person], starts[person + 1]
         low, high, mass, own = _posterior(entries, first, last, table, ends, weights)
-        loglik += own
+        loglik += sizes[person] * own
         for column in range(low, high, LANES):
-            posterior = load(weights, column) * repeat(1 / mass)
+            posterior = load(weights, column) * repeat(sizes[person] / mass)
             store(counts, column, load(counts, column) + posterior)
             for entry in range(first, last):
                 at = entries[np.uint64(entry)] * table.shape[1] + column
@@ -117,29 +122,30 @@ def expect(starts: Integers, entries: Integers, table: Floats, ends: Floats, cou
 
 
 @_kernel
-def add_score_variance(
+def add_score_products(
     starts: Integers,
     entries: Integers,
+    sizes: Floats,
     table: Floats,
     ends: Floats,
     cell_starts: Integers,
     cells: Integers,
     scores: Floats,
-    categories: int,
-    variance: Floats,
+    firsts: Integers,
+    of_means: bool,
+    within_items: bool,
+    sums: Floats,
     weights: Floats,
     centred: Floats,
     places: Integers,
 ) -> None:
-    """Add up the posterior variance of each person's score vector: the information lost by not knowing ability.
+    """Add up the posterior variance of each person's score vector or, `of_means`, its posterior mean times itself.
 
-    `scores` is cells x parameters x grid. Each pair of parameters goes to one side of the diagonal of `variance`, and
-    the diagonal is halved. Where `variance` is only one item wide, only the pairs within an item are taken.
+    `scores` is cells x parameters x grid, and item `n` has the parameters from `firsts[n]` on. Each pair of parameters
+    goes to one side of the diagonal of `sums`, and the diagonal is halved. `within_items`, `sums` is one item wide.
     The last three arguments are scratch space.
     """
-    width, stride = scores.shape[1], centred.shape[1]
-    within_items = variance.shape[1] == width
-    products = len(centred) - 1
+    categories, stride, products = len(scores) // (len(firsts) - 1), centred.shape[1], len(centred) - 1
     for person in range(len(starts) - 1):
         low, high, mass, _ = _posterior(entries, starts[person], starts[person + 1], table, ends, weights)
         while weights[low] < 1e-10 * mass:
@@ -152,25 +158,25 @@ def add_score_variance(
         for entry in range(starts[person], starts[person + 1]):
             for member in range(cell_starts[entries[entry]], cell_starts[entries[entry] + 1]):
                 cell = cells[member]
-                for parameter in range(width):
+                item = cell // categories
+                for parameter in range(firsts[item + 1] - firsts[item]):
                     mean = 0.0
                     for point in range(low, high):
                         mean += weights[point] * scores[cell, parameter, point]
                     for point in range(low, high):
-                        centred[point, size] = scores[cell, parameter, point] - mean
-                    places[size] = cell // categories * width + parameter
+                        centred[point, size] = mean if of_means else scores[cell, parameter, point] - mean
+                    places[0, size], places[1, size] = firsts[item] + parameter, parameter
                     size += 1
         for one in range(size):
-            first = one - one % width if within_items else 0
+            first = one - places[1, one] if within_items else 0
             for column in range(first, one + 1, LANES):
                 tile = repeat(0.0)
                 for point in range(low, high):
                     tile = tile + repeat(weights[point] * centred[point, one]) * load(centred, point * stride + column)
-                store(centred, products * stride + column, tile)
+                store(centred, products * stride + column, tile * repeat(sizes[person]))
             centred[products, one] /= 2
-            shift = places[first] if within_items else 0
             for other in range(first, one + 1):
-                variance[places[one], np.uint64(places[other] - shift)] += centred[products, other]
+                sums[places[0, one], np.uint64(places[int(within_items), other])] += centred[products, other]
 
 
 @_kernel
@@ -197,3 +203,59 @@ def total_probabilities(items: Integers, steps: Integers, probabilities: Floats,
                         tile = tile + chance * load(chances, source * points + column)
                 # The floor keeps clear of denormal numbers, which are slow.
                 store(chances, score * points + column, larger(tile, repeat(1e-280)))
+
+
+@_kernel
+def categories_given_totals(
+    starts: Integers,
+    items: Integers,
+    totals: Integers,
+    populations: Floats,
+    steps: Integers,
+    probabilities: Floats,
+    points: Floats,
+    chances: Floats,
+    means: Floats,
+) -> None:
+    """Each case is a list of items, a total and a population. Fill `chances` with P(category | total) for each entry.
+
+    It runs the recursion forward, and then back from the total. `means` gets each case's mean ability.
+    """
+    size, categories = len(points), steps.shape[1]
+    for case in range(len(totals)):
+        first, count, goal = starts[case], starts[case + 1] - starts[case], totals[case]
+        reached, finishing = np.zeros((count + 1, goal + 1, size)), np.zeros((2, goal + 1, size))
+        joint = np.zeros(size)
+        for point in range(size):
+            reached[0, 0, point], finishing[count % 2, goal, point] = populations[case, point], 1.0
+        for place in range(count):
+            item = items[first + place]
+            for category in range(categories):
+                for score in range(goal + 1 - steps[item, category]):
+                    _add_product(
+                        reached[place + 1, score + steps[item, category]],
+                        reached[place, score],
+                        probabilities[item, category],
+                    )
+        mass = 0.0
+        for point in range(size):
+            mass += reached[count, goal, point]
+            means[case] += reached[count, goal, point] * points[point]
+        means[case] /= mass
+        for place in range(count - 1, -1, -1):
+            item, before, after = items[first + place], finishing[place % 2], finishing[1 - place % 2]
+            before[:] = 0.0
+            for category in range(categories):
+                joint[:] = 0.0
+                for score in range(goal + 1 - steps[item, category]):
+                    _add_product(joint, reached[place, score], after[score + steps[item, category]])
+                    _add_product(before[score], probabilities[item, category], after[score + steps[item, category]])
+                for point in range(size):
+                    chances[first + place, category] += joint[point] * probabilities[item, category, point] / mass
+
+
+@_helper
+def _add_product(target: Floats, one: Floats, other: Floats) -> None:
+    """The floor keeps later products clear of denormal numbers, which are slow."""
+    for column in range(0, len(target), LANES):
+        store(target, column, larger(load(target, column) + load(one, column) * load(other, column), repeat(1e-140)))

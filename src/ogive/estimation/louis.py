@@ -4,11 +4,13 @@ The information in the expected counts is that of known abilities. Taking away t
 score leaves the information in the answers alone.
 """
 
+from functools import partial
+
 import numpy as np
 
 from ogive.arrays import Flags, Floats
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.expectation import score_variance
+from ogive.estimation.expectation import score_products
 from ogive.estimation.loss import observed_information
 from ogive.estimation.marginal import Point
 from ogive.estimation.solver import free_covariance
@@ -18,63 +20,62 @@ MOST_PARAMETERS = 3_000
 
 
 def approximates(point: Point) -> bool:
-    return point.values.size > MOST_PARAMETERS
+    return int(point.problem.items.used.sum()) > MOST_PARAMETERS
 
 
 def marginal_covariance(point: Point) -> Floats:
-    """Of the free parameters: items x columns x columns. NaN for an item along which the likelihood is not peaked."""
-    problem, values, points = point.problem, point.values, point.grid.points
+    """Of the free parameters: items x columns x columns. NaN for an item along which the likelihood is not peaked.
+
+    With sampling weights it is the sandwich estimate.
+    """
+    problem, values, whole = point.problem, point.values, not approximates(point)
     items, constraints = problem.items, problem.constraints
     complete = observed_information(point.loss, values, (constraints.lower, constraints.upper))
-    curves = items.log_probabilities(values, points), items.derivatives(values, points)
-    lost = score_variance(problem.packed, *curves, point.grid, problem.threads, whole=not approximates(point))
-    if approximates(point):
-        return _item_by_item(point, complete - lost)
-    information = -lost.reshape(*values.shape, *values.shape)
-    information[np.arange(len(items)), :, np.arange(len(items))] += complete
-    return _whole(information, constraints, constraints.estimated(values))
+    products = partial(score_products, problem.packed, items, values, point.grid, problem.threads, whole=whole)
+    information = -products()
+    filling = None if problem.packed.weights.sampling is None else products(of_means=True)
+    if not whole:
+        return _item_by_item(point, complete + information, filling)
+    places = np.cumsum(items.used).reshape(items.used.shape) - 1
+    item, one, other = np.nonzero(items.used[:, :, None] & items.used[:, None, :])
+    information[places[item, one], places[item, other]] += complete[item, one, other]
+    return _whole(information, filling, constraints, items.used, constraints.estimated(values))
 
 
-def _whole(information: Floats, constraints: Constraints, estimated: Flags) -> Floats:
-    from scipy.sparse import coo_array
-
-    # Number the estimated parameters; the others take the last number, whose covariance is 0.
-    count, own = len(estimated), constraints.own
-    names = np.hstack([np.arange(count * own).reshape(count, own), np.tile(np.arange(constraints.shared), (count, 1))])
-    names[:, own:] += count * own
-    kept = np.unique(names[estimated])
-    numbers = np.where(estimated, np.searchsorted(kept, names), len(kept))
-    item, parameter, column = np.nonzero(constraints.matrix * estimated[:, None, :])
-    entries = constraints.matrix[item, parameter, column], (item * own + parameter, numbers[item, column])
-    matrix = coo_array(entries, shape=(count * own, len(kept))).tocsr()
-    covariance = np.pad(_inverse(matrix.T @ (matrix.T @ information.reshape(count * own, -1)).T), (0, 1))
-    return covariance[numbers[:, :, None], numbers[:, None, :]]
+def _whole(
+    information: Floats, filling: Floats | None, constraints: Constraints, used: Flags, estimated: Flags
+) -> Floats:
+    matrix, numbers = constraints.joined(used, estimated)
+    covariance, flat = _inverse(matrix.T @ (matrix.T @ information).T)
+    if filling is not None:
+        covariance = covariance @ (matrix.T @ (matrix.T @ filling).T) @ covariance
+    covariance[flat] = np.nan
+    return np.pad(covariance, (0, 1))[numbers[:, :, None], numbers[:, None, :]]
 
 
-def _inverse(information: Floats) -> Floats:
-    """NaN in the rows of parameters that lie along a flat or rising direction."""
-    scale = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-300))
+def _inverse(information: Floats) -> tuple[Floats, Flags]:
+    """Along the directions in which the likelihood is peaked; and the parameters that lie along the others."""
+    scale = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-100))
     curvatures, directions = np.linalg.eigh(information / scale / scale[:, None])
     peaked = curvatures > 1e-7
-    inverse: Floats = (directions[:, peaked] / curvatures[peaked]) @ directions[:, peaked].T / scale / scale[:, None]
-    inverse[(directions[:, ~peaked] ** 2).sum(axis=1) > 1e-4] = np.nan
-    return inverse
+    inverse = (directions[:, peaked] / curvatures[peaked]) @ directions[:, peaked].T / scale / scale[:, None]
+    return inverse, (directions[:, ~peaked] ** 2).sum(axis=1) > 1e-4
 
 
-def _item_by_item(point: Point, information: Floats) -> Floats:
+def _item_by_item(point: Point, information: Floats, filling: Floats | None) -> Floats:
     """Each item's own block, as if the others were known, plus what they all share: doubt about the scale itself.
 
     From n people, ability's mean has a variance of 1 / n and its SD one of 1 / 2n. Priors on slopes pin the SD further.
     """
     problem, values = point.problem, point.values
-    constraints, items = problem.constraints, problem.items
-    covariance = free_covariance(information, constraints, values)
-    flat = np.linalg.eigvalsh(covariance).min(axis=1) < -1e-12
-    people = np.count_nonzero(problem.packed.answered)
-    for shift, stretch, precision in ((1, 1, people), (0, 2, 2 * people)):
-        move = items.rescaled(values, shift, stretch) - values
-        free_move = constraints.gather(move)
-        variance = 1 / (precision + (problem.priors.precision * move**2).sum())
+    constraints, weights = problem.constraints, problem.packed.weights
+    flat = np.linalg.eigvalsh(free_covariance(information, constraints, values)).min(axis=1) < -1e-12
+    covariance = free_covariance(information, constraints, values, filling)
+    people = point.reference.sum() * weights.each.sum() / weights.squares.sum()
+    curvature = problem.priors.derivatives(values)[1]
+    for move, precision in zip(problem.items.moves(values), (people, 2 * people), strict=True):
+        free_move = constraints.free_values(constraints.offset + move)
+        variance = 1 / (precision + np.einsum("ip,ipq,iq->", move, curvature, move))
         covariance += variance * free_move[:, :, None] * free_move[:, None, :]
     covariance[flat] = np.nan
     return covariance

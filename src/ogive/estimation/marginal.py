@@ -7,7 +7,7 @@ is trusted: a point is taken only if the objective has not fallen there.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,9 +21,10 @@ from ogive.estimation.packing import Packed
 from ogive.estimation.priors import Priors
 from ogive.estimation.solver import Newton, solve
 from ogive.models.item_set import ItemSet
+from ogive.models.population import Population
 from ogive.progress import announce
 
-_REACH = 6.0
+_REACH, _WIDEST_REACH = 6.0, 40.0
 _MOST_ON_EDGE = 1e-3  # people's worth of posterior per SD at an end of the grid, above which it is widened
 
 
@@ -45,7 +46,8 @@ class Problem:
 
     def runaways(self, values: Floats) -> Flags:
         """Items whose slope or intercept has reached its limit."""
-        return np.asarray((self.constraints.on_bound(values) & self.items.named("slope", "intercept")).any(axis=1))
+        limited = self.items.named("slope", "intercept") & (np.abs(values) > self.items.units)
+        return np.asarray((self.constraints.on_bound(values) & limited).any(axis=1))
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,13 @@ class Point:
     def loss(self) -> Penalised:
         return Penalised(self.likelihood, self.problem.priors)
 
+    @property
+    def reference(self) -> Floats:
+        """The posteriors of the people whose ability is standard normal, added up: those in no `Population`."""
+        groups = self.problem.items.groups.get(Population(), [])
+        own: Floats = self.expectation.population - self.expectation.counts[groups, 0].sum(axis=0)
+        return own
+
 
 @dataclass(frozen=True)
 class Maximum:
@@ -73,9 +82,9 @@ class Maximum:
     converged: bool
 
 
-def starting_values(problem: Problem) -> Floats:
-    """Give every item the same slope, see where that puts people, and regress each item on that."""
-    values = problem.constraints.impose(problem.items.starts(problem.packed.totals, np.ones(len(problem.items)))[0])
+def starting_values(problem: Problem, guess: Floats) -> Floats:
+    """See where a first guess at the items puts people, and regress each item on that."""
+    values = problem.constraints.impose(guess)
     point = problem.at(values, Grid.spaced(_REACH, problem.spacing(values)))
     solution = solve(point.loss, problem.constraints, point.likelihood.starts()[0], steps=2)
     return _expanded(point, solution.values)
@@ -84,7 +93,7 @@ def starting_values(problem: Problem) -> Floats:
 def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Flags | None = None) -> Maximum:
     """Climb until the gradient vanishes. Returns early if one of the items `stop_for` runs away."""
     # Every parameter is then within a few millionths of where the next cycle would put it.
-    tolerance = min(1e-11 * float(problem.packed.answered.sum()), 1e-4)
+    tolerance = min(1e-11 * float((problem.packed.answered * problem.packed.sizes).sum()), 1e-4)
     values = problem.constraints.impose(start)
     point = problem.at(values, Grid.spaced(_REACH, 0.9 * problem.spacing(values)))
     anderson, damping, first_gap = Anderson(), np.zeros(len(values)), None
@@ -126,49 +135,31 @@ def _proposals(point: Point, stepped: Floats, anderson: Anderson, information: F
 def _expanded(point: Point, values: Floats) -> Floats:
     """Let ability take the mean and SD that the posteriors show, then fold those into the items.
 
-    Normal priors on slopes and intercepts pull on the scale too, so the shift and then the stretch are those that
-    maximise the whole objective.
+    Priors pull on the scale too, so the shift and the stretch are those that maximise the whole objective.
     """
-    problem, population, points = point.problem, point.expectation.population, point.grid.points
+    problem, population, points = point.problem, point.reference, point.grid.points
     if problem.runaways(values).any():  # an item held at its limit cannot follow
         return values
-    items, priors, people = problem.items, problem.priors, population.sum()
-    per_shift = items.rescaled(values, 1, 1) - values
-    resistance = priors.precision * per_shift
-    shift = (population @ points - (resistance * (values - priors.centre)).sum()) / (
-        people + (resistance * per_shift).sum()
-    )
-    squares = population @ (points - shift) ** 2
-    slopes = items.rescaled(values, 0, 2) - values
-    quadratic, linear = (priors.precision * slopes**2).sum(), (priors.precision * slopes * priors.centre).sum()
-    stretch = math.sqrt(squares / people)
-    if quadratic:
-        roots = np.roots([quadratic, -linear, people, 0, -squares])
-        stretches = roots.real[roots.real > 0]
-        costs = (
-            people * np.log(stretches) + (squares / stretches**2 + quadratic * stretches**2) / 2 - linear * stretches
-        )
-        stretch = stretches[costs.argmin()]
-    return problem.constraints.impose(items.rescaled(values, shift, stretch))
+    people = population.sum()
+    mean = population @ points / people
+    variance = population @ (points - mean) ** 2 / people
+    shift, stretch = mean, math.sqrt(variance)
+    if problem.priors.parts:
+        moves, (gradient, curvature) = np.stack(problem.items.moves(values), axis=2), problem.priors.derivatives(values)
+        pull, resistance = np.einsum("ip,ipm->m", gradient, moves), np.einsum("ipm,ipn->mn", moves, curvature @ moves)
+        for _ in range(6):  # Fisher scoring, with the priors as a quadratic
+            precision, squares = people / stretch**2, variance + (mean - shift) ** 2
+            rise = precision * np.array([shift - mean, stretch - squares / stretch])
+            information = resistance + precision * np.diag([1, 1 + max(1, squares / stretch**2)])
+            step = np.linalg.solve(information, -rise - pull - resistance @ [shift, stretch - 1])
+            shift, stretch = shift + step[0], max(stretch + step[1], stretch / 2)
+    return problem.constraints.impose(problem.items.rescaled(values, shift, stretch))
 
 
 def _fitting_grid(point: Point) -> Grid:
     """The point's own grid, unless the posteriors have grown too narrow for it or run off its ends."""
     grid, needed = point.grid, point.problem.spacing(point.values)
-    spills = point.expectation.population[[0, -1]].max() > _MOST_ON_EDGE * grid.spacing
+    spills = grid.reach < _WIDEST_REACH and point.expectation.population[[0, -1]].max() > _MOST_ON_EDGE * grid.spacing
     if spills or grid.spacing > needed:
         return Grid.spaced(grid.reach + 2 * spills, min(0.9 * needed, grid.spacing))
     return grid
-
-
-def oriented(maximum: Maximum, points: Floats) -> Maximum:
-    """Mirrored if need be, so that the expected total rises with ability. `points` is items x categories."""
-    point = maximum.point
-    problem, grid = point.problem, point.grid
-    expected_total = np.einsum("ik,ikq->q", points, np.exp(problem.items.log_probabilities(point.values, grid.points)))
-    if (expected_total * grid.points) @ np.exp(grid.log_weights) >= 0:
-        return maximum
-    mirror = replace(
-        problem, priors=replace(problem.priors, centre=problem.items.rescaled(problem.priors.centre, 0, -1))
-    )
-    return replace(maximum, point=mirror.at(problem.items.rescaled(point.values, 0, -1), grid))

@@ -14,6 +14,7 @@ import numpy as np
 
 from ogive.arrays import Floats, Integers, Who
 from ogive.data.item import Coded
+from ogive.data.weights import Weights
 from ogive.estimation import kernels
 from ogive.estimation.lanes import aligned_zeros
 
@@ -53,6 +54,12 @@ class Packed:
     categories: int
     answered: Integers
     """How many items each person answered."""
+    weights: Weights
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """How many times each person counts."""
+        return np.array(self.weights.each, float)
 
     @cached_property
     def rows_of_cell(self) -> Lists:
@@ -62,7 +69,9 @@ class Packed:
     @cached_property
     def totals(self) -> Floats:
         """Items x categories: how many people gave each."""
-        by_row = np.bincount(self.rows_of_person.entries, minlength=len(self.cells_of_row))
+        people, given = self.rows_of_person, self.weights.given
+        each = None if given is None else np.repeat(given, np.diff(people.starts))
+        by_row = np.bincount(people.entries, each, len(self.cells_of_row))
         by_entry = np.repeat(by_row, np.diff(self.cells_of_row.starts))
         totals = np.bincount(self.cells_of_row.entries, by_entry, self.items * self.categories)
         return totals.astype(float).reshape(self.items, self.categories)
@@ -77,7 +86,8 @@ class Packed:
         return self.rows_of_cell.sum(by_row).reshape(self.items, self.categories, -1)
 
 
-def pack(answers: Sequence[Coded], persons: int, categories: int) -> Packed:
+def pack(answers: Sequence[Coded], weights: Weights, categories: int) -> Packed:
+    persons = weights.rows
     blocks: list[tuple[Who, Integers, int]] = []
     owners, cells = [], []
     answered, first_row = np.zeros(persons, np.int32), 1
@@ -90,7 +100,7 @@ def pack(answers: Sequence[Coded], persons: int, categories: int) -> Packed:
         blocks.append((who, patterns, first_row))
         first_row += len(lengths)
     cells_of_row = Lists.grouping(np.concatenate(owners), np.concatenate(cells), first_row)
-    return Packed(_by_person(blocks, persons), cells_of_row, len(answers), categories, answered)
+    return Packed(_by_person(blocks, persons), cells_of_row, len(answers), categories, answered, weights)
 
 
 def _blocks(answers: Sequence[Coded], persons: int) -> Iterator[list[int]]:

@@ -32,6 +32,11 @@ def beta(x: Floats, alpha: Floats, beta: Floats) -> tuple[Floats, Floats, Floats
     return -up * np.log(x) - down * np.log1p(-x), down / (1 - x) - up / x, down / (1 - x) ** 2 + up / x**2
 
 
+def tilt(x: Floats, slope: Floats, origin: Floats) -> tuple[Floats, Floats, Floats]:
+    """Not a density: a steady pull."""
+    return slope * (x - origin), slope, 0 * x
+
+
 _SUPPORT: dict[Density, tuple[float, float]] = {lognormal: (1e-3, np.inf), beta: (1e-4, 1 - 1e-4)}
 
 Form = Callable[[Floats], tuple[Floats, Floats]]

@@ -52,3 +52,8 @@ class Population(Family):
     @staticmethod
     def values_of(means: Floats, variances: Floats) -> Floats:
         return np.column_stack([variances**-0.5, -means * variances**-0.5])
+
+    @staticmethod
+    def moments(values: Floats) -> Floats:
+        """Groups x 2: the means and variances."""
+        return np.column_stack([-values[:, 1] / values[:, 0], values[:, 0] ** -2.0])

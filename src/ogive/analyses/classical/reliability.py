@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ogive.analyses.pairs import Pairs
 from ogive.arrays import Floats
 from ogive.data.item import Item
+from ogive.data.totals import Totals
+from ogive.data.weights import Weights
 
 MOST_ITEMS_WITH_GAPS = 3_000
-_CELLS_AT_ONCE = 4_000_000
 
 
 def alphas(variances: Floats, covariances_with_total: Floats) -> tuple[float, Floats]:
@@ -23,23 +25,9 @@ def alphas(variances: Floats, covariances_with_total: Floats) -> tuple[float, Fl
     return float(alpha(count, variances.sum(), total)), dropped
 
 
-def pairwise_covariance_sums(items: Sequence[Item], persons: int) -> Floats:
-    """Each item's covariances with all items, added up; each from the people who have both. NaN if some pair has none."""
-    rows = [np.arange(persons)[item.who] for item in items]
-    answered = np.bincount(np.concatenate(rows), minlength=persons)
-    if len(items) > MOST_ITEMS_WITH_GAPS or (answered.astype(float) ** 2).sum() < 2 * len(items) ** 2:
+def pairwise_covariance_sums(items: Sequence[Item], totals: Totals, weights: Weights) -> Floats:
+    """Each item's covariances with all items, added up; each among the people who have both. NaN if a pair has none."""
+    if len(items) > MOST_ITEMS_WITH_GAPS or (weights.each @ totals.answered.astype(float) ** 2) < len(items) ** 2:
         return np.full(len(items), np.nan)
-    together, sums, products = np.zeros((3, len(items), len(items)))
-    step = _CELLS_AT_ONCE // len(items)
-    for start in range(0, persons, step):
-        present, centred = np.zeros((2, len(items), min(step, persons - start)))
-        for index, (item, own) in enumerate(zip(items, rows, strict=True)):
-            part = slice(*np.searchsorted(own, [start, start + step]))
-            present[index, own[part] - start] = 1
-            centred[index, own[part] - start] = item.points[item.answers.codes[part]] - item.mean
-        together += present @ present.T
-        sums += centred @ present.T
-        products += centred @ centred.T
-    together[together < 2] = np.nan
-    covariances: Floats = ((products - sums * sums.T / together) / (together - 1)).sum(axis=1)
-    return covariances
+    sums: Floats = Pairs.of([(item.who, item.scores) for item in items], weights).covariances.sum(axis=1)
+    return sums

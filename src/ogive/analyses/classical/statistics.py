@@ -12,6 +12,7 @@ from ogive.arrays import Floats, Integers
 from ogive.data.item import Item
 from ogive.data.responses import Responses, as_responses
 from ogive.data.totals import PRORATING, Totals
+from ogive.data.weights import Weights
 from ogive.progress import announce
 from ogive.wording import counted, people
 
@@ -24,11 +25,12 @@ class Classical(Result):
     options: pl.DataFrame
     persons: pl.DataFrame
     alpha: float | None
+    sample_size: int
     notes: tuple[str, ...]
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         alpha = "undefined" if self.alpha is None else f"{self.alpha:.3f}"
-        size = f"{counted(len(self.items), 'item')} and {people(len(self.persons))}"
+        size = f"{counted(len(self.items), 'item')} and {people(self.sample_size)}"
         return f"Classical statistics of {size}. Alpha is {alpha}", self.items
 
 
@@ -37,14 +39,13 @@ def classical(data: Responses) -> Classical:
     data = as_responses(data)
     items, totals = data.columns, data.totals
     notes = [PRORATING] if totals.has_gaps else []
-    thirds = _thirds(totals.prorated, notes)
+    thirds = _thirds(totals.prorated, data.weights, notes)
     relations, options = [], []
     for done, item in enumerate(items, 1):
         scores, total, rest = item.scores, totals.prorated[item.who], totals.rest(item)
         upper_lower = _upper_lower(item, scores, thirds[item.who])
-        relations.append(
-            (_covariance(scores, total), _correlation(scores, total), _correlation(scores, rest), upper_lower)
-        )
+        correlations = (item.weights.correlation(scores, other) for other in (total, rest))
+        relations.append((item.weights.covariance(scores, total), *correlations, upper_lower))
         if item.key is not None or len(item.points) <= _MOST_OPTIONS:
             options += _options(item, rest)
         announce("Item statistics", done / len(items))
@@ -71,7 +72,14 @@ def classical(data: Responses) -> Classical:
         "status": remarks.statuses,
     }
     option_table = pl.DataFrame(options, schema=_OPTION_COLUMNS, orient="row").fill_nan(None)
-    return Classical(tidy(item_table), option_table, _persons(data.ids, totals), alpha, (*notes, *remarks.notes))
+    return Classical(
+        tidy(item_table),
+        option_table,
+        _persons(data.ids, totals, data.weights),
+        alpha,
+        data.weights.people,
+        (*notes, *remarks.notes),
+    )
 
 
 _OPTION_COLUMNS = pl.Schema(
@@ -82,38 +90,41 @@ _OPTION_COLUMNS = pl.Schema(
 def _options(item: Item, rest: Floats) -> list[tuple[object, ...]]:
     """An option's `item_rest` is the correlation of choosing it with the rest score."""
     known = ~np.isnan(rest)
-    codes, rest = item.answers.codes[known], rest[known]
-    counts, sums = (np.bincount(codes, weights, len(item.points)) for weights in (None, rest))
+    codes, rest, weights = item.answers.codes[known], rest[known], item.weights[known]
+    counts, sums = (np.bincount(codes, own, len(item.points)) for own in weights.applied(rest))
     means = sums / np.where(counts > 0, counts, np.nan)
     correlations = np.full(len(counts), np.nan)
     if len(rest) and rest.min() < rest.max():
-        odds = counts / np.where(counts < len(rest), len(rest) - counts, np.nan)
-        correlations = (means - rest.mean()) / rest.std() * np.sqrt(odds)
+        odds = counts / np.where(counts < counts.sum(), counts.sum() - counts, np.nan)
+        centre = weights.mean(rest)
+        correlations = (means - centre) * np.sqrt(odds / weights.mean((rest - centre) ** 2))
+    chose = (
+        item.counts
+        if weights.sampling is None
+        else np.bincount(item.answers.codes, item.weights.frequencies, len(counts))
+    )
+    shares = item.counts / (item.counts.sum() or np.nan)
     return [
-        (
-            item.name,
-            option,
-            None if item.key is None else bool(points),
-            int(count),
-            count / (item.size or np.nan),
-            *figures,
-        )
+        (item.name, option, None if item.key is None else bool(points), int(count), *figures)
         for option, points, count, *figures in zip(
-            item.options, item.points, item.counts, correlations, means, strict=True
+            item.options, item.points, chose, shares, correlations, means, strict=True
         )
     ]
 
 
-def _persons(ids: pl.Series, totals: Totals) -> pl.DataFrame:
-    scores = pl.Series(totals.prorated, nan_to_null=True)
+def _persons(ids: pl.Series, totals: Totals, weights: Weights) -> pl.DataFrame:
+    known, percentiles = ~np.isnan(totals.prorated), np.full(len(ids), np.nan)
+    which = np.unique(totals.prorated[known], return_inverse=True)[1]
+    counts = np.bincount(which, weights[known].given)
+    percentiles[known] = (100 * (np.cumsum(counts) - counts / 2) / counts.sum())[which]
     return tidy(
         {
             "person": ids,
             "total": totals.total,
             "z": totals.z,
-            "percentile": 100 * (scores.rank("average").cast(pl.Float64) - 0.5) / scores.count(),
+            "percentile": percentiles,
             "n_items": totals.answered.astype(np.int64),
-            **({"prorated": scores} if totals.has_gaps else {}),
+            **({"prorated": totals.prorated} if totals.has_gaps else {}),
         }
     )
 
@@ -124,7 +135,7 @@ def _reliability(
     answered = np.array([item.size > 0 for item in data.columns])
     sums = with_total[answered]
     if data.totals.has_gaps:
-        sums = pairwise_covariance_sums([item for item in data.columns if item.size], len(data))
+        sums = pairwise_covariance_sums([item for item in data.columns if item.size], data.totals, data.weights)
     dropped = np.full(len(answered), np.nan)
     alpha, dropped[answered] = alphas(variances[answered], sums)
     if not math.isnan(alpha):
@@ -154,37 +165,25 @@ def _difficulties(data: Responses) -> list[float]:
     return [difficulty(item) for item in data.columns]
 
 
-def _thirds(scores: Floats, notes: list[str]) -> Integers:
+def _thirds(scores: Floats, weights: Weights, notes: list[str]) -> Integers:
     """-1 for the lowest third and 1 for the highest. People with the same score stay together."""
-    low, high = np.nanquantile(scores, [1 / 3, 2 / 3])
+    known = ~np.isnan(scores)
+    levels, which = np.unique(scores[known], return_inverse=True)
+    below = np.cumsum(np.bincount(which, weights[known].given))
+    # The order statistics at or just under R's default quantiles, which split people in the same way.
+    low, high = levels[np.searchsorted(below, (below[-1] - 1) * np.array([1, 2]) / 3 + 1e-9, side="right")]
     lower, upper = scores <= low, scores > high
     if not upper.any():
         upper = scores >= high
         lower &= ~upper
-    people_scored = np.count_nonzero(~np.isnan(scores))
-    if max(abs(group.sum() / people_scored - 1 / 3) for group in (lower, upper)) > 0.1:
-        notes.append(
-            f"Tied scores make the groups uneven: {lower.sum():,} in the lower and {upper.sum():,} in the upper."
-        )
+    sizes = [weights[group].people for group in (lower, upper)]
+    if max(abs(size / weights[known].people - 1 / 3) for size in sizes) > 0.1:
+        notes.append(f"Tied scores make the groups uneven: {sizes[0]:,} in the lower and {sizes[1]:,} in the upper.")
     return upper.astype(np.int8) - lower
 
 
 def _upper_lower(item: Item, scores: Floats, thirds: Integers) -> float:
-    counts, sums = (np.bincount(thirds + 1, weights, 3) for weights in (None, scores))
+    counts, sums = (np.bincount(thirds + 1, weights, 3) for weights in item.weights.applied(scores))
     if len(item.levels) < 2 or not (counts[0] and counts[2]):
         return np.nan
     return float((sums[2] / counts[2] - sums[0] / counts[0]) / np.ptp(item.levels))
-
-
-def _covariance(one: Floats, other: Floats) -> float:
-    if len(one) < 2:
-        return np.nan
-    return float(np.einsum("n,n", one - one.mean(), other - other.mean()) / (len(one) - 1))
-
-
-def _correlation(scores: Floats, other: Floats) -> float:
-    if not (known := ~np.isnan(other)).all():
-        scores, other = scores[known], other[known]
-    if not len(scores) or scores.min() == scores.max() or other.min() == other.max():
-        return np.nan
-    return float(np.clip(_covariance(scores, other) / (scores.std(ddof=1) * other.std(ddof=1)), -1, 1))

@@ -1,7 +1,9 @@
 """`ItemBank`: calibrated items, and all that can be done with them alone."""
 
+import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +11,16 @@ import polars as pl
 
 from ogive.analyses.curves import Curves, abilities
 from ogive.analyses.irt import bank_file, bank_table, scoring
-from ogive.analyses.result import Result
+from ogive.analyses.irt.groups import EVERYONE, Group, Membership
+from ogive.analyses.irt.simulation import simulated
+from ogive.analyses.result import Result, tidy
 from ogive.arrays import Floats
+from ogive.data.frames import cell_text
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError
+from ogive.estimation.grid import Grid
 from ogive.files import PathLike, read_bytes, write_whole
-from ogive.wording import counted
+from ogive.wording import counted, listing
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -22,9 +28,9 @@ class ItemBank(Result):
     """Get one from `calibrate(...).bank` or `ItemBank.read`."""
 
     curves: Curves
-    mean: float = 0.0
-    variance: float = 1.0
-    """Of ability, in the population that the items were calibrated on."""
+    populations: tuple[Group, ...] = (Group(EVERYONE),)
+    """Those that the items were calibrated on. Scores take the first, the reference group, as their prior."""
+    reporting: bank_file.Reporting | None = None
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -55,11 +61,37 @@ class ItemBank(Result):
         write_whole({Path(path).expanduser(): self.to_json()})
 
     def to_json(self) -> str:
-        return bank_file.dumps(self.curves, self.mean, self.variance, self.notes)
+        return bank_file.dumps(self.curves, self.populations, self.reporting, self.notes)
 
     @property
     def items(self) -> list[str]:
         return list(self.curves.names)
+
+    @property
+    def mean(self) -> float:
+        """Of ability, in the reference group."""
+        return self.populations[0].mean
+
+    @property
+    def variance(self) -> float:
+        return self.populations[0].variance
+
+    def select(self, items: Iterable[str] | str) -> "ItemBank":
+        """A bank of these items only: a short form, or the anchors."""
+        return replace(self, curves=self.curves.take(self.curves.indices(items)))
+
+    def for_group(self, name: object) -> "ItemBank":
+        """The same items, with one of the calibration's groups as the only population."""
+        if found := [each for each in self.populations if each.name == cell_text(name)]:
+            return replace(self, populations=(found[0],))
+        raise InputError(f"The bank has no group {name!r}. It has {listing(each.name for each in self.populations)}.")
+
+    def with_scale(self, mean: float, sd: float) -> "ItemBank":
+        """With a reporting scale, on which the reference group's ability has this mean and SD."""
+        if not all(isinstance(each, Real) and np.isfinite(each) for each in (mean, sd)) or sd <= 0:
+            raise InputError(f"A reporting scale needs a mean and a positive SD, not {mean!r} and {sd!r}.")
+        slope = float(sd) / self.populations[0].sd
+        return replace(self, reporting=bank_file.Reporting(float(mean) - slope * self.mean, slope))
 
     def parameters(self, form: str = "irt", *, scale: float = 1.0) -> pl.DataFrame:
         """`scale=1.7` gives slopes in the normal metric. A bank holds no standard errors, so those are null."""
@@ -77,26 +109,98 @@ class ItemBank(Result):
 
         `method` is eap, map, ml, wle or sum. `bounds` limit ml, which has no finite value for a perfect score.
         """
-        return scoring.score(self.curves, self.mean, self.variance, as_responses(data), method, bounds, threads)
+        return self._scaled(
+            scoring.score(self.curves, self.populations[0], as_responses(data), method, bounds, threads)
+        )
+
+    def conversion_table(self) -> pl.DataFrame:
+        """For each total on the items with parameters: the `sum` score, and the reference group's expected share."""
+        return self._scaled(scoring.conversion_table(self._known, self.populations[0]))
+
+    def plausible_values(
+        self, data: Responses, draws: int = 5, *, group: object = None, seed: int | None = None
+    ) -> pl.DataFrame:
+        """Draws from each person's posterior, for statements about a population. Never use them to grade.
+
+        Where the bank has groups, `group` says who is in which: a column's name, or a value for each person.
+        """
+        data = as_responses(data)
+        if group is None and len(self.populations) > 1:
+            raise InputError("This bank has groups, and draws that ignore them are biased. Use group=, or for_group.")
+        groups = Membership.of(data, group)
+        populations = (
+            self.populations if group is None else [self.for_group(own).populations[0] for own in groups.names]
+        )
+        table = scoring.plausible_values(self.curves, populations, data, groups, _count(draws, "draws"), seed)
+        if self.reporting is None:
+            return table
+        scaled = self.reporting.intercept + self.reporting.slope * pl.exclude("person")
+        return table.with_columns(scaled.name.prefix("scaled_"))
 
     def information(self, theta: object) -> Floats:
         """Abilities x items. The sum of a row is the test's information; an item without estimates adds 0."""
         information = self.curves.items.information(self.curves.values, abilities(theta))
         return np.where(self.curves.known, information.T, 0.0)
 
+    def expected_scores(self, theta: object) -> Floats:
+        """Abilities x items, in points. An item without estimates adds its one score, or 0 if it has none."""
+        return np.where(self.curves.known, self.curves.expected_scores(abilities(theta)), self.curves.points[:, 0])
+
+    def test_curves(self, theta: object) -> pl.DataFrame:
+        """At each ability: the test's information, the standard error, and the expected total."""
+        information = self.information(theta).sum(axis=1)
+        return tidy(
+            {
+                "theta": abilities(theta),
+                "information": information,
+                "se": np.where(information > 0, information, np.nan) ** -0.5,
+                "expected_total": self.expected_scores(theta).sum(axis=1),
+            }
+        )
+
+    @property
+    def reliability(self) -> float:
+        """The marginal reliability of the whole bank in the reference group: the mean of I / (I + 1 / variance)."""
+        return marginal_reliability(self._known.rescaled(self.mean, self.populations[0].sd), 1.0)
+
     def simulate(self, persons: int, *, seed: int | None = None) -> Responses:
-        """Simulated scores of people from the bank's population, with their true ability as the variable `theta`."""
-        if not isinstance(persons, int | np.integer) or persons < 1:
-            raise InputError(f"The number of people must be a whole number, at least 1, not {persons!r}.")
+        """Simulated answers of people from the reference group, with their true ability as the variable `theta`."""
         random = np.random.default_rng(seed)
-        theta = random.normal(self.mean, np.sqrt(self.variance), persons)
-        columns = {}
-        for index in np.flatnonzero(self.curves.known).tolist():
-            item = self.curves.take([index])
-            below = item.probabilities(theta)[0].cumsum(axis=0)[:-1]
-            columns[item.names[0]] = item.points[0][(random.random(persons) > below).sum(axis=0)]
-        return Responses({"theta": theta} | columns, items=list(columns), missing=[])
+        return simulated(
+            self._known, random.normal(self.mean, self.populations[0].sd, _count(persons, "people")), random
+        )
+
+    @property
+    def _known(self) -> Curves:
+        return self.curves.take(self.curves.indices(None))
+
+    def _scaled(self, scores: pl.DataFrame) -> pl.DataFrame:
+        if self.reporting is None:
+            return scores
+        intercept, slope = self.reporting.intercept, self.reporting.slope
+        return scores.with_columns(scaled=intercept + slope * pl.col("theta"), scaled_se=slope * pl.col("se"))
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         population = f"ability has mean {self.mean:.3g} and variance {self.variance:.3g}"
         return f"Bank of {counted(len(self.items), 'item')} (D = 1); {population}", self.curves.wide_table()
+
+
+def marginal_reliability(curves: Curves, shares: Floats | float) -> float:
+    """For a standard normal ability. Each item's information counts by its share."""
+    grid = Grid.spaced(6.0, 0.05)
+    information = (curves.items.information(curves.values, grid.points).T * shares).sum(axis=1)
+    return float(np.exp(grid.log_weights) @ (information / (information + 1)))
+
+
+def as_bank(bank: object) -> ItemBank:
+    if isinstance(bank, str | os.PathLike):
+        return ItemBank.read(bank)
+    if not isinstance(bank, ItemBank):
+        raise InputError(f"An ItemBank or its file is needed here, not a {type(bank).__name__}. A fit's is fit.bank.")
+    return bank
+
+
+def _count(number: object, what: str) -> int:
+    if not isinstance(number, int | np.integer) or number < 1:
+        raise InputError(f"The number of {what} must be a whole number, at least 1, not {number!r}.")
+    return int(number)

@@ -3,45 +3,48 @@
 import json
 import math
 from collections import Counter
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ogive.analyses.curves import Curves
+from ogive.analyses.irt.groups import Group
+from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Floats
 from ogive.errors import InputError
-from ogive.models.catalogue import Model, model_named
+from ogive.models.catalogue import model_named
 
 FORMAT = "ogive item bank"
 VERSION = 1
 
 
-def dumps(curves: Curves, mean: float, variance: float, notes: tuple[str, ...]) -> str:
-    items = [
-        {
-            "name": name,
-            "model": model.name,
-            "link": model.link,
-            "points": points.tolist(),
-            "parameters": _by_name(model, values) if known else None,
-        }
-        for name, model, points, values, known in zip(
-            curves.names, curves.models, curves.points, curves.values, curves.known, strict=True
-        )
-    ]
+@dataclass(frozen=True)
+class Reporting:
+    """A scaled score is intercept + slope x ability."""
+
+    intercept: float
+    slope: float
+
+
+Contents = tuple[Curves, tuple[Group, ...], Reporting | None, tuple[str, ...]]
+
+
+def dumps(curves: Curves, groups: tuple[Group, ...], reporting: Reporting | None, notes: tuple[str, ...]) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
         "scale": 1.0,
-        "population": {"mean": mean, "variance": variance},
+        "groups": list(map(asdict, groups)),
+        "reporting": reporting and asdict(reporting),
         "notes": notes,
-        "items": items,
+        "items": [_entry(*pair) for pair in zip(curves.models, curves.values, strict=True)],
     }
     return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def loads(raw: bytes, path: Path) -> tuple[Curves, float, float, tuple[str, ...]]:
+def loads(raw: bytes, path: Path) -> Contents:
     try:
         document = json.loads(raw)
     except (ValueError, RecursionError) as error:
@@ -51,66 +54,88 @@ def loads(raw: bytes, path: Path) -> tuple[Curves, float, float, tuple[str, ...]
     version = document.get("version")
     if isinstance(version, int) and version > VERSION:
         raise InputError(
-            f"{path} is a bank of format version {version}, and this Ogive reads up to {VERSION}. Upgrade to a newer Ogive."
+            f"{path} is a bank of format version {version}, and this Ogive reads up to {VERSION}. "
+            "Upgrade to a newer Ogive."
         )
     try:
-        return _bank(document)
+        return _contents(document)
     except KeyError as error:
         raise InputError(f"{path} is damaged: an entry {error} is missing.") from None
     except (TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
 
 
-def validated(names: list[str], models: list[Model], points: list[Floats], rows: list[Floats | None]) -> Curves:
+def validated(models: list[ItemModel], rows: list[Floats | None]) -> Curves:
     """Curves from outside, checked. A row is an item's parameters, or None if it has none."""
-    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+    if repeated := [name for name, times in Counter(each.name for each in models).items() if times > 1]:
         raise InputError(f"the item {repeated[0]!r} is there more than once")
     if all(row is None for row in rows):
         raise InputError("no item has parameters")
-    values = np.zeros((len(rows), max(len(model.family.parameters) for model in models)))
-    for name, model, own_points, row, target in zip(names, models, points, rows, values, strict=True):
-        family = model.family
-        if len(own_points) > family.categories or (np.diff(own_points) <= 0).any():
-            raise InputError(f"the points of item {name!r} do not suit its model")
+    values = np.zeros((len(rows), max(len(each.family.parameters) for each in models)))
+    for each, row, target in zip(models, rows, values, strict=True):
         if row is None:
             target[:] = np.nan
             continue
-        if len(own_points) != family.categories:
-            raise InputError(f"the points of item {name!r} do not suit its model")
-        for parameter, value in zip(family.parameters, row, strict=True):
-            if not (parameter.lower <= value <= parameter.upper and abs(value) < 1e4):
-                raise InputError(f"item {name!r} has {parameter.name} = {value:g}, which is out of range")
-        if np.isnan(family.log_probabilities(row[None], np.zeros((1, 1)))).any():
-            raise InputError(f"the parameters of item {name!r} are out of order")
+        ordered = np.sort(each.points) if each.model.kind == "nominal" else each.points
+        distinct = len(set(each.options)) == len(ordered) if each.options else (np.diff(ordered) > 0).all()
+        if len(each.points) != each.family.categories or not distinct:
+            raise InputError(f"the categories of item {each.name!r} do not suit its model")
+        for parameter, value in zip(each.family.parameters, row, strict=True):
+            if not (parameter.lower <= value <= parameter.upper and abs(value) < 1e5):
+                raise InputError(f"item {each.name!r} has {parameter.name} = {value:g}, which is out of range")
+        if np.isnan(each.family.log_probabilities(row[None], np.zeros((1, 1, 1)))).any():
+            raise InputError(f"the parameters of item {each.name!r} are out of order")
         target[: len(row)] = row
-    return Curves(tuple(names), tuple(models), tuple(points), values)
+    return Curves(tuple(models), values)
 
 
-def _by_name(model: Model, values: Floats) -> dict[str, float]:
-    return {parameter.name: float(value) for parameter, value in zip(model.family.parameters, values, strict=False)}
+def _entry(item: ItemModel, values: Floats) -> dict[str, Any]:
+    parameters: dict[str, Any] = {}
+    for parameter, value in zip(item.family.parameters, values.tolist(), strict=False):
+        listed = parameter.category is not None
+        parameters[parameter.name] = [*parameters.get(parameter.name, []), value] if listed else value
+    return {
+        "name": item.name,
+        "model": item.model.name,
+        "link": item.model.link,
+        "points": item.points.tolist(),
+        "options": item.options,
+        "mirror": item.mirror,
+        "parameters": None if np.isnan(values[0]) else parameters,
+    }
 
 
-def _bank(document: dict[str, Any]) -> tuple[Curves, float, float, tuple[str, ...]]:
+def _contents(document: dict[str, Any]) -> Contents:
     if document["version"] != VERSION or document["scale"] != 1:
         raise ValueError(f"no Ogive writes version {document['version']!r} with scale {document['scale']!r}")
-    mean, variance = (_number(document["population"][name]) for name in ("mean", "variance"))
-    if variance <= 0:
-        raise ValueError("the population's variance is not positive")
-    items = document["items"]
-    models = [model_named(item["model"], item["link"]) for item in items]
-    points = [np.array([_number(value) for value in item["points"]]) for item in items]
-    rows = [_row(item, model) for item, model in zip(items, models, strict=True)]
-    curves = validated([str(item["name"]) for item in items], models, points, rows)
-    return curves, mean, variance, tuple(map(str, document["notes"]))
+    groups = tuple(
+        Group(str(own["name"]), _number(own["mean"]), _number(own["variance"])) for own in document["groups"]
+    )
+    if not groups or min(group.variance for group in groups) <= 0:
+        raise ValueError("it needs at least one group, and each variance above 0")
+    scaled = document["reporting"]
+    reporting = None if scaled is None else Reporting(_number(scaled["intercept"]), _number(scaled["slope"]))
+    models = list(map(_item_model, document["items"]))
+    rows = [_row(entry["parameters"], each) for entry, each in zip(document["items"], models, strict=True)]
+    return validated(models, rows), groups, reporting, tuple(map(str, document["notes"]))
 
 
-def _row(item: dict[str, Any], model: Model) -> Floats | None:
-    if (given := item["parameters"]) is None:
+def _item_model(entry: dict[str, Any]) -> ItemModel:
+    model, options, mirror = model_named(entry["model"], entry["link"]), entry["options"], entry["mirror"]
+    if model.kind == "linear" or model.link != entry["link"] or (options is not None and model.kind != "nominal"):
+        raise ValueError(f"item {entry['name']!r} has a link or options that the {model.name} model does not")
+    points = np.array([_number(value) for value in entry["points"]])
+    options = None if options is None else tuple(map(str, options))
+    return ItemModel(str(entry["name"]), model, points, options, None if mirror is None else _number(mirror))
+
+
+def _row(given: dict[str, Any] | None, item: ItemModel) -> Floats | None:
+    if given is None:
         return None
-    names = [parameter.name for parameter in model.family.parameters]
-    if unknown := given.keys() - set(names):
-        raise ValueError(f"item {item['name']!r} has a parameter {min(unknown)!r}, which its model does not")
-    return np.array([_number(given[name]) for name in names])
+    left = {name: list(value) if isinstance(value, list) else [value] for name, value in given.items()}
+    if {name: len(own) for name, own in left.items()} != Counter(each.name for each in item.family.parameters):
+        raise ValueError(f"the parameters of item {item.name!r} are not those of its model and categories")
+    return np.array([_number(left[each.name].pop(0)) for each in item.family.parameters])
 
 
 def _number(value: object) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ogive.analyses.curves import Curves, metric
 from ogive.analyses.irt.bank_file import validated
+from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Floats
 from ogive.data.column import Column
 from ogive.data.delimited import read_table
@@ -47,15 +48,14 @@ def read(
     if items is not None and len(names := list(map(str, items))) != table.height:
         raise InputError(f"items= has {len(names)} names, but {path} has {table.height} rows.")
 
-    models = [
-        model_named("4pl" if upper != 1 else "3pl" if lower else "2pl") for lower, upper in zip(c, d, strict=True)
-    ]
+    kinds = ["4pl" if upper != 1 else "3pl" if lower else "2pl" for lower, upper in zip(c, d, strict=True)]
+    models = [ItemModel(name, model_named(kind), np.array([0.0, 1.0])) for name, kind in zip(names, kinds, strict=True)]
     rows = [
-        model.family.from_irt_form(row[None, : len(model.family.parameters)])[0]
-        for model, row in zip(models, np.column_stack([metric(scale) * a, b, c, d]), strict=True)
+        each.family.from_irt_form(row[None, : len(each.family.parameters)])[0]
+        for each, row in zip(models, np.column_stack([metric(scale) * a, b, c, d]), strict=True)
     ]
     try:
-        curves = validated(names, models, [np.array([0.0, 1.0])] * len(names), list(rows))
+        curves = validated(models, list(rows))
     except InputError as error:
         raise InputError(f"In {path}, {error}. The columns c and d are the lower and upper asymptotes.") from None
     used = {id(column) for column in (labels, *columns.values())}

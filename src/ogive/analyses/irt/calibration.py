@@ -1,172 +1,254 @@
 """`calibrate`: the shared solver, on counts that are expected."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
+from ogive.analyses import restrictions
 from ogive.analyses.curves import Curves
-from ogive.analyses.fit import Fit, among, estimable, remark_on_shapes, require_binary, spread_out, wants_priors
-from ogive.analyses.irt.bank import ItemBank
-from ogive.analyses.irt.strategy import FEW_ANSWERS, SLOPE_LIMIT, Outcome, fit_items
-from ogive.analyses.result import Remarks, tidy
+from ogive.analyses.description import Axis
+from ogive.analyses.fit import (
+    SAMPLING_OBSTACLE,
+    Hypothesis,
+    among,
+    estimable,
+    remark_on_shapes,
+    spread_out,
+    wants_priors,
+)
+from ogive.analyses.irt.bank import ItemBank, as_bank
+from ogive.analyses.irt.calibrated import Calibration
+from ogive.analyses.irt.checks.sample import Sample
+from ogive.analyses.irt.groups import Group, Membership, linking_notes
+from ogive.analyses.irt.scoring import places_in_bank
+from ogive.analyses.irt.strategy import FEW_ANSWERS, SLOPE_LIMIT, Outcome, Plan
+from ogive.analyses.item_model import Baselines, ModelNames, item_models
+from ogive.analyses.result import Remarks
 from ogive.arrays import Flags, Floats
+from ogive.data.item import Item
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError
 from ogive.estimation import louis
-from ogive.estimation.marginal import Point
 from ogive.estimation.packing import pack
 from ogive.estimation.priors import ASYMPTOTE_SHAPES, SHRINKAGE_SD
-from ogive.estimation.solver import delta_method
 from ogive.estimation.threads import thread_count
-from ogive.models.catalogue import models_named
-from ogive.wording import counted, people
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Calibration(Fit):
-    bank: ItemBank
-    cycles: int
-    _point: Point
-    _rasch: Flags
-    _sizes: Sequence[int]
-    _statuses: tuple[str, ...]
-
-    @property
-    def groups(self) -> pl.DataFrame:
-        bank = self.bank
-        return tidy({"group": ["all"], "n": [self.sample_size], "mean": [bank.mean], "variance": [bank.variance]})
-
-    @cached_property
-    def covariance(self) -> Floats:
-        """Items x parameters x parameters, in slope-intercept form. It takes a pass over the people, on first use."""
-        point = self._point
-        items, jacobian = point.problem.items, point.problem.constraints.matrix
-        if self._rasch.any():
-            # Slopes were divided by the Rasch items' own, which is the last free parameter.
-            slopes, sd = items.named("slope"), np.sqrt(self.bank.variance)
-            jacobian = items.rescaling(0, 1 / sd) @ jacobian
-            jacobian[:, :, -1] -= slopes * point.values / sd**2 * np.sign(point.values[self._rasch].mean())
-            jacobian[self._rasch] = 0
-        covariance = delta_method(jacobian, louis.marginal_covariance(point))
-        covariance[point.problem.runaways(point.values)] = np.nan
-        return spread_out(covariance, self.curves.known, self.curves.items.width)
-
-    def by_item(self) -> pl.DataFrame:
-        flat = np.isnan(self.covariance).any(axis=(1, 2)) & self.curves.known
-        statuses = [
-            f"{status}; no standard errors: the likelihood is flat".removeprefix("ok; ") if is_flat else status
-            for status, is_flat in zip(self._statuses, flat, strict=True)
-        ]
-        models = [model.name for model in self.curves.models]
-        return tidy({"item": self.curves.names, "model": models, "n": self._sizes, "status": statuses})
-
-    def _summary(self) -> tuple[str, pl.DataFrame]:
-        title = f"Calibration of {counted(len(self._sizes), 'item')} on {people(self.sample_size)}"
-        return f"{title}\n{self._figures()}", self.curves.wide_table().with_columns(status=pl.Series(self._statuses))
+from ogive.files import PathLike
+from ogive.models.item_set import ItemSet
+from ogive.models.population import Population
+from ogive.wording import counted, listing, people
 
 
 def calibrate(
     data: Responses,
-    model: str | Iterable[str] | None = None,
+    model: ModelNames = None,
     *,
+    group: object = None,
+    reference: object = None,
+    anchors: ItemBank | PathLike | None = None,
     link: str = "logit",
-    priors: str | None = "default",
+    baseline: Baselines = None,
+    fixed: Mapping[object, object] | None = None,
+    priors: Mapping[object, object] | str | None = "default",
     max_cycles: int = 1000,
     threads: int | None = None,
 ) -> Calibration:
     """Estimate item parameters by marginal maximum likelihood.
 
     model
-        rasch, 1pl, 2pl (the default), 3pl or 4pl; or one name for each item.
+        One name, a name for each item, or a dict for some. By default each item gets the 2pl or the graded model.
+    group, reference
+        A column's name or a value for each person; each group gets a mean and a variance. The reference group sets
+        the scale, and is the first in sorted order unless named.
+    anchors
+        A bank. Its items are held at its values, so that the others land on its scale.
+    baseline
+        The option that a nominal item's others are set against, in place of the key.
+    fixed
+        Asymptotes to hold, as in {"c": 0.25} or {"Item 3": {"c": 0.2}}.
     priors
         By default there are weak priors on asymptotes and on items that would run to infinity, and the slopes of
-        items with few answers are drawn toward their common value. None turns all three off.
+        items with few answers are drawn toward their common value. None turns all three off. A dict such as
+        {"a": ("lognormal", 0, 0.5), "b": ("normal", 0, 2), "c": ("beta", 5, 17)} replaces them where it speaks.
     threads
         How many to use; all, by default. The result is the same for any number.
     """
     data = as_responses(data)
-    models = models_named(model, link, len(data.columns))
-    require_binary(data.columns, models)
     if not isinstance(max_cycles, int) or max_cycles < 1:
         raise InputError(f"max_cycles={max_cycles!r} must be a whole number, at least 1.")
+    groups, base = Membership.of(data, group, reference), None if anchors is None else as_bank(anchors)
+    answers = data.columns if group is None else tuple(item.among(groups.codes >= 0) for item in data.columns)
+    curves = _unfitted(answers, model, link, baseline, base)
     remarks = Remarks(data.items)
-    fitted = estimable(data.columns, remarks)
+    fitted = estimable(answers, curves.models, remarks, given=curves.known)
     if fitted.sum() < 2:
         raise InputError(f"A calibration needs at least 2 items on which people differ; there are {fitted.sum()}.")
 
-    width = max(len(each.family.parameters) for each in models)
-    levels = tuple(item.levels for item in data.columns)
-    curves = Curves(tuple(data.items), tuple(models), levels, np.zeros((len(models), width)))
-    chosen = curves.take(np.flatnonzero(fitted).tolist())
-    answers = [item.coded() for item, is_fitted in zip(data.columns, fitted, strict=True) if is_fitted]
-    packed = pack(answers, len(data), chosen.items.categories)
-    outcome = fit_items(packed, chosen, wants_priors(priors), max_cycles, thread_count(threads))
-    point = outcome.maximum.point
+    indices = np.flatnonzero(fitted).tolist()
+    chosen = curves.take(indices)
+    coded = [curves.models[index].coded(answers[index]) for index in indices]
+    packed = pack(coded, data.weights, chosen.items.categories)
+    if packed.answered.max() < 2:
+        raise InputError("The model is not identified: nobody has a score on more than one item.")
+    groups = groups.among(packed.answered > 0)
+    notes = linking_notes(chosen.names, coded, chosen.known, groups)
+    populations = groups.answers
 
-    # Rasch items were fitted with one slope on a standard normal ability. That slope is the SD where theirs is 1.
-    sd = max(abs(float(point.values[outcome.rasch].mean())), 1e-3) if outcome.rasch.any() else 1.0
-    values = np.where(outcome.rasch, 1.0, chosen.items.rescaled(point.values, 0, 1 / sd))
-    curves = replace(curves, values=spread_out(values, fitted, width))
-    notes = _notes(outcome, fitted, len(data), remarks)
-    remark_on_shapes(curves, 1.0 if outcome.rasch.any() else sd, remarks)
-    if outcome.rasch.any() and sd < 0.1:
-        notes.append("Ability has almost no variance: these items show no common trait, and scores will mean little.")
+    def settings(given: object, option: str) -> list[restrictions.Setting]:
+        return restrictions.among_fitted(restrictions.settings(given, curves.models, option), fitted)
+
+    plan = Plan(
+        curves=chosen,
+        items=ItemSet([*chosen.items.families, *[Population()] * len(populations)]),
+        packed=pack([*coded, *populations], data.weights, packed.categories) if populations else packed,
+        few=np.array([answers[index].size < FEW_ANSWERS for index in indices]),
+        fixed=settings({} if fixed is None else fixed, "fixed="),
+        wishes=settings(priors, "priors=") if isinstance(priors, Mapping) else [],
+        use_priors=isinstance(priors, Mapping) or wants_priors(priors),
+        most_cycles=max_cycles,
+        threads=thread_count(threads),
+    )
+    outcome = plan.carried_out()
+    sample = Sample(data, chosen.models, coded, groups, outcome.maximum.point, outcome.scale)
+    notes += _notes(plan, outcome, sample)
+    _remark(plan, outcome, fitted, remarks)
+    return _result(plan, outcome, sample, curves, fitted, answers, base, notes, remarks)
+
+
+def _unfitted(
+    answers: Sequence[Item], names: ModelNames, link: str, baseline: Baselines, base: ItemBank | None
+) -> Curves:
+    """Each item's model, with values for the anchors."""
+    places = {} if base is None else places_in_bank(base.curves, answers)
+    anchored = (
+        {}
+        if base is None
+        else {index: replace(base.curves.models[place], name=answers[index].name) for index, place in places.items()}
+    )
+    models = item_models(answers, names, link, baseline, latent=True, anchored=anchored)
+    values = np.full((len(models), max(len(each.family.parameters) for each in models)), np.nan)
+    if base is not None:
+        width = min(values.shape[1], base.curves.items.width)
+        values[list(places)] = 0
+        values[list(places), :width] = base.curves.values[list(places.values()), :width]
+    return Curves(tuple(models), values)
+
+
+def _result(
+    plan: Plan,
+    outcome: Outcome,
+    sample: Sample,
+    unfitted: Curves,
+    fitted: Flags,
+    answers: tuple[Item, ...],
+    base: ItemBank | None,
+    notes: list[str],
+    remarks: Remarks,
+) -> Calibration:
+    point, scale, count = outcome.maximum.point, outcome.scale, len(plan.curves.models)
+    constraints, width = point.problem.constraints, unfitted.items.width
+    values = np.where(plan.held.where, plan.held.values, scale.reported(point.values))
+    curves = replace(unfitted, values=spread_out(values[:count], fitted, width))
+    on_bound = spread_out(constraints.on_bound(point.values)[:count] * 1.0, fitted, width) == 1
+    rasch = "sd" in plan.held.columns and not plan.curves.known.any()
+    remark_on_shapes(
+        curves, curves.values, np.inf if rasch and abs(scale.sd) < 0.1 else abs(scale.sd), on_bound, remarks
+    )
     converged = outcome.maximum.converged and not point.problem.runaways(point.values).any()
+    groups = _groups(sample.groups.names, values[count:], scale.mean, scale.sd)
+    doubts = () if converged else ("The calibration did not converge.",)
+    obstacle = "no test: priors moved the estimates" if outcome.shrunk.any() or plan.beliefs else None
+    spread = abs(scale.sd)
     return Calibration(
         curves=curves,
         loglik=point.expectation.loglik,
-        free_parameters=point.problem.constraints.free_count,
-        sample_size=int(np.count_nonzero(packed.answered)),
+        free_parameters=constraints.free_count,
+        sample_size=sample.people,
         converged=converged,
         notes=(*notes, *remarks.notes),
-        bank=ItemBank(curves, variance=sd**2, notes=() if converged else ("The calibration did not converge.",)),
+        axis=Axis("Ability", scale.mean, spread, scale.mean - 3.5 * spread, scale.mean + 3.5 * spread),
+        hypothesis=Hypothesis(
+            "calibration",
+            answers,
+            constraints,
+            sample.groups.codes.astype(float),
+            obstacle if sample.data.weights.sampling is None else SAMPLING_OBSTACLE,
+        ),
+        statuses=remarks.statuses,
+        bank=ItemBank(curves.with_values_of(unfitted), groups, base and base.reporting, doubts),
         cycles=outcome.maximum.cycles,
-        _point=point,
-        _rasch=outcome.rasch,
-        _sizes=[item.size for item in data.columns],
-        _statuses=remarks.statuses,
+        _sample=sample,
+        _held=plan.held,
+        _fitted=fitted,
     )
 
 
-def _notes(outcome: Outcome, fitted: Flags, persons: int, remarks: Remarks) -> list[str]:
-    """Notes on the whole fit. Those on single items go to `remarks`."""
-    maximum, problem = outcome.maximum, outcome.maximum.point.problem
-    notes = []
+def _groups(names: Sequence[str], populations: Floats, mean: float, sd: float) -> tuple[Group, ...]:
+    others = zip(names[1:], *Population.moments(populations).T.tolist(), strict=True)
+    return Group(names[0], mean, sd**2), *(Group(*each) for each in others)
+
+
+def _notes(plan: Plan, outcome: Outcome, sample: Sample) -> list[str]:
+    """On the whole fit."""
+    maximum, count, notes = outcome.maximum, len(plan.curves.models), []
     if not maximum.converged:
         notes.append(
             f"The fit did not converge in {counted(maximum.cycles, 'cycle')}, so the estimates are not final. "
             "Try a simpler model, the default priors, or a larger max_cycles."
         )
-        remarks.add(fitted, "not converged")
-    if silent := persons - int(np.count_nonzero(problem.packed.answered)):
-        notes.append(f"Left out for having no score on any fitted item: {people(silent)}.")
+    if silent := sample.data.weights.people - sample.people:
+        lacking = "no group, or no score" if len(plan.items) > count else "no score"
+        notes.append(f"Left out for having {lacking} on any fitted item: {people(silent)}.")
+    if len(plan.items) > count:
+        notes.append(f"The reference group is {sample.groups.names[0]!r}.")
+    if (
+        doubtful := np.flatnonzero((outcome.restrained | maximum.point.problem.runaways(maximum.point.values))[count:])
+    ).size:
+        names = listing(repr(sample.groups.names[1 + code]) for code in doubtful)
+        notes.append(f"The data do not settle the mean and variance of the group {names}. They were kept finite.")
+    if abs(outcome.scale.sd) < 0.1:
+        notes.append("Ability has almost no variance: these items show no common trait, and scores will mean little.")
     if louis.approximates(maximum.point):
         notes.append(
             "With this many items, standard errors are approximate: each item's own, plus doubt about the scale."
         )
+    if sample.data.weights.sampling is not None:
+        notes.append("With sampling weights, standard errors are sandwich estimates, and AIC and BIC are rough.")
+    return notes
+
+
+def _remark(plan: Plan, outcome: Outcome, fitted: Flags, remarks: Remarks) -> None:
+    point, anchored = outcome.maximum.point, plan.curves.known
+    remarks.add(fitted & (not outcome.maximum.converged), "not converged")
+    kinds = listing(sorted({each.model.name for each, own in zip(plan.curves.models, anchored, strict=True) if own}))
+    remarks.add(
+        among(anchored, fitted),
+        "anchor",
+        f"The bank's values and models ({kinds}) are held for {{items}}, so ability is on the bank's scale.",
+    )
+    believed = np.zeros(plan.items.used.shape, bool)
+    for place in plan.beliefs:
+        believed[place] = True
+    remarks.add(among(believed.any(axis=1), fitted), "own prior", "Your priors apply to {items}.")
     for name, shapes in ASYMPTOTE_SHAPES.items():
         remarks.add(
-            among((problem.priors.beta & problem.items.named(name)).any(axis=1), fitted),
+            among((point.problem.priors.covered & ~believed & plan.items.named(name)).any(axis=1), fitted),
             f"prior on {name}",
             f"The asymptote {name} has a weak Beta({shapes[0]:g}, {shapes[1]:g}) prior.",
         )
     remarks.add(
         among(outcome.shrunk, fitted),
         "slope shrunk",
-        f"With under {FEW_ANSWERS} answers, the slope is drawn toward the common value of {outcome.common_slope:.2f} "
+        f"With under {FEW_ANSWERS} answers, the slope is drawn toward the items' common value "
         f"(prior SD {SHRINKAGE_SD}) on {{items}}.",
     )
     remarks.add(
         among(outcome.restrained, fitted),
         "weak prior",
-        "A weak prior keeps {items} finite: the estimate would run to infinity. Look for repeated or linked items.",
+        "A weak prior keeps {items} finite, as the data alone may not. Look for repeated items or rare answers.",
     )
     remarks.add(
-        among(problem.runaways(maximum.point.values), fitted),
+        among(point.problem.runaways(point.values), fitted),
         "no finite estimate",
         f"The estimates for {{items}} ran to their limit (for a slope, {SLOPE_LIMIT:g} logits), and were held there.",
     )
-    return notes

@@ -1,18 +1,18 @@
 """Scoring people against a bank: matching items by name, and putting estimates on the bank's scale."""
 
-from fractions import Fraction
-from math import lcm
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from ogive.analyses.curves import Curves
+from ogive.analyses.irt.groups import Group, Membership
 from ogive.analyses.result import tidy
-from ogive.arrays import Flags, Floats
-from ogive.data.column import number_label
+from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Coded, Item
 from ogive.data.responses import Responses
 from ogive.data.table import plain_name
+from ogive.data.weights import Weights
 from ogive.errors import InputError, choice
 from ogive.estimation.abilities import Abilities, Scorer
 from ogive.estimation.packing import pack
@@ -20,36 +20,30 @@ from ogive.estimation.threads import thread_count
 from ogive.wording import listing
 
 METHODS = ("eap", "map", "ml", "wle", "sum")
-_MOST_TOTALS = 100_000
 
 
 def score(
-    bank: Curves,
-    mean: float,
-    variance: float,
-    data: Responses,
-    method: str,
-    bounds: tuple[float, float],
-    threads: int | None,
+    bank: Curves, population: Group, data: Responses, method: str, bounds: tuple[float, float], threads: int | None
 ) -> pl.DataFrame:
     method = choice("method", method, METHODS)
-    curves, answers, unknown = _match(bank, data)
-    packed, sd = pack(answers, len(data), curves.items.categories), float(np.sqrt(variance))
+    curves, answers, unknown = matched(bank, data)
     # The estimators that use no population work on the bank's own scale, however narrow the population is.
-    shift, stretch = (0.0, 1.0) if method in ("ml", "wle") and sd < 1 else (mean, sd)
-    scorer = Scorer(packed, curves.items, curves.items.rescaled(curves.values, shift, stretch), thread_count(threads))
+    own_scale = method in ("ml", "wle") and population.sd < 1
+    shift, stretch = (population.mean, 1.0) if own_scale else (population.mean, population.sd)
+    scorer = _scorer(curves.rescaled(shift, stretch), answers, len(data), threads)
     if method == "ml":
         low, high = _checked(bounds)
         found = scorer.likelihood_modes((low - shift) / stretch, (high - shift) / stretch)
     elif method == "sum":
-        found = _from_totals(scorer, curves, answers, len(data))
+        steps = curves.steps[0]
+        found = scorer.posterior_means_given_totals(steps, *totals_and_forms(steps, answers, len(data)))
     else:
         found = {"eap": scorer.posterior_means, "map": scorer.posterior_modes, "wle": scorer.weighted_modes}[method]()
 
-    theta = shift + stretch * found.estimate
+    theta, answered = shift + stretch * found.estimate, scorer.packed.answered
     if method == "ml":
         theta[found.edge < 0], theta[found.edge > 0] = low, high
-    theta[packed.answered == 0] = np.nan
+    theta[answered == 0] = np.nan
     strangers = np.zeros(len(data), bool)
     for item in unknown:
         strangers[item.who] = True
@@ -58,40 +52,95 @@ def score(
             "person": data.ids,
             "theta": theta,
             "se": np.where(np.isnan(theta), np.nan, stretch * found.error),
-            "n_items": packed.answered.astype(np.int64),
-            "status": _statuses(packed.answered == 0, theta, found, strangers, unknown),
+            "n_items": answered.astype(np.int64),
+            "status": _statuses(answered == 0, theta, found, strangers, unknown),
         }
     )
 
 
-def _match(bank: Curves, data: Responses) -> tuple[Curves, list[Coded], list[Item]]:
-    """The bank's items that the data has, in the bank's order, with their answers; and the data's other items."""
+def conversion_table(curves: Curves, population: Group) -> pl.DataFrame:
+    """Each possible total on all of these items, with the ability that it suggests."""
+    steps, per_point = curves.steps
+    possible = np.ones(1, bool)
+    for gains in steps:
+        possible = np.convolve(possible, np.bincount(gains) > 0)
+    totals = np.flatnonzero(possible)
+    # Only which items were answered matters here, and not how.
+    answers = [Coded(slice(None), np.zeros(len(totals), np.int8), each.family.categories) for each in curves.models]
+    scorer = _scorer(curves.rescaled(population.mean, population.sd), answers, len(totals), 1)
+    found = scorer.posterior_means_given_totals(steps, totals, np.zeros(len(totals), int))
+    shares = scorer.total_shares(steps)[totals]
+    return tidy(
+        {
+            "total": np.round(totals / per_point + curves.points.min(axis=1).sum(), 9),
+            "theta": population.mean + population.sd * found.estimate,
+            "se": np.where(np.isnan(found.estimate), np.nan, population.sd * found.error),
+            "share": shares,
+            "percentile": 100 * (np.cumsum(shares) - shares / 2),
+        }
+    )
+
+
+def plausible_values(
+    bank: Curves, populations: Sequence[Group], data: Responses, groups: Membership, draws: int, seed: int | None
+) -> pl.DataFrame:
+    """`populations` has one for each of the groups."""
+    curves, answers, _ = matched(bank, data)
+    chances = np.random.default_rng(seed).random((len(data), draws))
+    values = np.full(chances.shape, np.nan)
+    for code, population in enumerate(populations):
+        members = groups.codes == code
+        own = [coded.only(members) for coded in answers]
+        scorer = _scorer(curves.rescaled(population.mean, population.sd), own, int(members.sum()), None)
+        drawn = population.mean + population.sd * scorer.posterior_draws(chances[members])
+        values[members] = np.where(scorer.packed.answered[:, None] > 0, drawn, np.nan)
+    return tidy({"person": data.ids} | {f"pv{draw}": column for draw, column in enumerate(values.T, 1)})
+
+
+def places_in_bank(bank: Curves, items: Sequence[Item]) -> dict[int, int]:
+    """For each of the items that has parameters in the bank, its place there."""
     places = {plain_name(name): index for index, name in enumerate(bank.names)}
     places |= {name: index for index, name in enumerate(bank.names)}
-    matched: dict[int, Item] = {}
-    unknown = []
-    for item in data.columns:
+    takers: dict[int, int] = {}
+    for index, item in enumerate(items):
         place = places.get(item.name, places.get(plain_name(item.name)))
-        if place is None:
-            unknown.append(item)
-        elif place in matched:
-            raise InputError(f"Both {matched[place].name!r} and {item.name!r} match one item of the bank. Rename one.")
-        elif bank.known[place]:
-            matched[place] = item
-    if not matched:
+        if place in takers:
+            raise InputError(
+                f"Both {items[takers[place]].name!r} and {item.name!r} match one item of the bank. Rename one."
+            )
+        if place is not None and bank.known[place]:
+            takers[place] = index
+    if not takers:
         raise InputError(
-            f"None of the data's items ({listing(data.items, 4)}) has parameters in the bank "
+            f"None of the data's items ({listing((item.name for item in items), 4)}) has parameters in the bank "
             f"({listing(bank.names, 4)}). Items are matched by name."
         )
-    order = sorted(matched)
-    for place in order:
-        item, points = matched[place], bank.points[place]
-        if len(unseen := item.levels[np.abs(item.levels[:, None] - points).min(axis=1) > 1e-9]):
-            raise InputError(
-                f"Item {item.name!r} has the score {number_label(unseen[0].item())}, but the bank knows only "
-                f"{listing(map(number_label, points.tolist()))} for it. Recode it, or declare it with missing=."
-            )
-    return bank.take(order), [matched[place].coded(bank.points[place]) for place in order], unknown
+    return {takers[place]: place for place in sorted(takers)}
+
+
+def matched(bank: Curves, data: Responses) -> tuple[Curves, list[Coded], list[Item]]:
+    """The bank's items that the data has, in the bank's order, with their answers; and the items that it lacks."""
+    places, listed = places_in_bank(bank, data.columns), set(map(plain_name, bank.names))
+    answers = [bank.models[place].coded(data.columns[index]) for index, place in places.items()]
+    return (
+        bank.take(list(places.values())),
+        answers,
+        [item for item in data.columns if plain_name(item.name) not in listed],
+    )
+
+
+def totals_and_forms(steps: Integers, answers: Sequence[Coded], persons: int) -> tuple[Integers, Integers]:
+    """Each person's total in the units of `steps`, and a number that is the same for those who had the same items."""
+    totals, forms = np.zeros(persons, np.int64), np.zeros((persons, len(answers) // 64 + 1), np.uint64)
+    for index, coded in enumerate(answers):
+        totals[coded.who] += steps[index].take(coded.codes)
+        forms[coded.who, index // 64] |= np.uint64(1 << index % 64)
+    return totals, np.unique(forms.view(f"V{8 * forms.shape[1]}").ravel(), return_inverse=True)[1]
+
+
+def _scorer(curves: Curves, answers: Sequence[Coded], persons: int, threads: int | None) -> Scorer:
+    packed = pack(answers, Weights(persons), curves.items.categories)
+    return Scorer(packed, curves.items, curves.values, thread_count(threads))
 
 
 def _checked(bounds: object) -> tuple[float, float]:
@@ -102,20 +151,6 @@ def _checked(bounds: object) -> tuple[float, float]:
     if not (isinstance(low, float) and -100 <= low < high <= 100):
         raise InputError(f"bounds={bounds!r} must be a lower and a higher ability, between -100 and 100.")
     return low, high
-
-
-def _from_totals(scorer: Scorer, curves: Curves, answers: list[Coded], persons: int) -> Abilities:
-    gains = curves.points_table - curves.points_table.min(axis=1, keepdims=True)
-    per_point = lcm(*(Fraction(gain).limit_denominator(10_000).denominator for gain in np.unique(gains).tolist()))
-    if per_point * gains.max(axis=1).sum() > _MOST_TOTALS:
-        raise InputError(f'These points allow over {_MOST_TOTALS:,} totals, too many for method="sum". Use "eap".')
-    steps = np.rint(gains * per_point).astype(np.int64)
-    totals, forms = np.zeros(persons, np.int64), np.zeros((persons, len(answers) // 64 + 1), np.uint64)
-    for index, coded in enumerate(answers):
-        totals[coded.who] += steps[index].take(coded.codes)
-        forms[coded.who, index // 64] |= np.uint64(1 << index % 64)
-    which = np.unique(forms.view(f"V{8 * forms.shape[1]}").ravel(), return_inverse=True)[1]
-    return scorer.posterior_means_given_totals(steps, totals, which)
 
 
 def _statuses(silent: Flags, theta: Floats, found: Abilities, strangers: Flags, unknown: list[Item]) -> pl.Series:

@@ -1,84 +1,201 @@
 """The ties, limits and default priors of a calibration, and the order in which they are tried."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from ogive.analyses import restrictions
 from ogive.analyses.curves import Curves
-from ogive.arrays import Flags
+from ogive.analyses.irt.beliefs import Beliefs, as_priors, beliefs_of
+from ogive.analyses.irt.scale import Held, Scale
+from ogive.analyses.restrictions import Setting
+from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.marginal import Maximum, Problem, maximise, oriented, starting_values
+from ogive.estimation.marginal import Maximum, Point, Problem, maximise, starting_values
 from ogive.estimation.packing import Packed
 from ogive.estimation.priors import Priors
+from ogive.models.catalogue import model_named
 from ogive.models.item_set import ItemSet
+from ogive.wording import counted
 
 FEW_ANSWERS = 200
 SLOPE_LIMIT = 12.0
 """In logits for each SD. An item this steep is a step, and its estimate is taken to be running to infinity."""
 _INTERCEPT_LIMIT = 40.0
+_CLEARLY_NEGATIVE = -2.5  # standard errors
 
 
 @dataclass(frozen=True)
 class Outcome:
     maximum: Maximum
-    rasch: Flags
-    """Where the Rasch items' slopes are."""
+    scale: Scale
     shrunk: Flags
-    common_slope: float
     restrained: Flags
 
 
-def fit_items(packed: Packed, curves: Curves, use_priors: bool, most_cycles: int, threads: int) -> Outcome:
-    items = curves.items
-    slopes, rules = items.named("slope"), np.array([model.slope for model in curves.models])
-    shared, rasch = (slopes & (rules == rule)[:, None] for rule in ("shared", "one"))
-    priors = Priors.flat(items).on_asymptotes() if use_priors else Priors.flat(items)
-    problem = Problem(packed, items, _constraints(priors, [shared, rasch]), priors, threads)
-    _require_identified(problem)
+@dataclass(frozen=True)
+class Plan:
+    curves: Curves
+    """The items to fit. Only anchors have values."""
+    items: ItemSet
+    """Those, and then a `Population` for each group but the reference."""
+    packed: Packed
+    few: Flags
+    """The items with few answers."""
+    fixed: Sequence[Setting]
+    wishes: Sequence[Setting]
+    """The user's priors."""
+    use_priors: bool
+    most_cycles: int
+    threads: int
 
-    shrunk, common_slope = use_priors & (rules == "free") & (packed.totals.sum(axis=1) < FEW_ANSWERS), math.nan
-    if shrunk.any():
-        # The common value comes from a fit of its own. Estimated along with the slopes, it would sink toward 0, where
-        # they differ least, and stretch the scale.
-        restrained = priors.restraining(np.arange(len(items)) == 0)
-        alike = replace(problem, constraints=_constraints(priors, [slopes]), priors=restrained)
-        common_slope = abs(
-            float(maximise(alike, starting_values(alike), most_cycles).point.values[slopes][0] / items.units[0, 0])
+    def carried_out(self) -> Outcome:
+        self._require_identified()
+        few = self._rows(self.few & ~self.curves.known) & self.use_priors
+        nominal = self._rows([each.model.kind == "nominal" for each in self.curves.models])
+        shrunk = few[:, None] & ~nominal[:, None] & self._own_slopes & ~self._believed(Scale(self.items)).covered
+        centres = self._common_slopes(self._own_slopes & ~nominal[:, None]) if shrunk.any() else 0.0 * shrunk
+        restrained = few & nominal
+        while True:
+            watched = self.use_priors & ~restrained
+            maximum = self._maximum(self._restraining(self._defaults.shrinking(shrunk, centres), restrained), watched)
+            values = maximum.point.values
+            running = maximum.point.problem.runaways(values) & watched
+            if not running.any():
+                return Outcome(maximum, self._oriented(maximum.point), shrunk.any(axis=1), restrained)
+            # Items that are nearly as steep are on their way too, and each would cost a fit of its own.
+            steep = self._own_slopes & (np.abs(values / self.items.units) > 0.75 * SLOPE_LIMIT)
+            restrained = restrained | running | steep.any(axis=1)
+
+    @cached_property
+    def held(self) -> Held:
+        anchors = self._rows(self.curves.known)[:, None] & self.items.used
+        ones = restrictions.slopes_under("one", self.curves.models, self.items) & ~anchors
+        values = ones.astype(float)
+        values[anchors] = self.curves.values[self.curves.known[:, None] & self.curves.items.used]
+        return Held(self.items, anchors | ones, values)
+
+    @cached_property
+    def beliefs(self) -> Beliefs:
+        tied = self._unheld.matrix[:, :, self._unheld.own :].any(axis=2) & self.items.named("slope")
+        repeats = tied & (np.cumsum(tied.any(axis=1)) > 1)[:, None]  # a shared slope takes its prior once
+        return beliefs_of(self.wishes, self._unheld.matrix.any(axis=2) & ~repeats)
+
+    @cached_property
+    def _unheld(self) -> Constraints:
+        """Without the scale's columns, which must come last."""
+        if wrong := [each.name for each in self.fixed if each.name not in ("c", "d")]:
+            raise InputError(
+                f"In a calibration, fixed= holds only c and d, not {wrong[0]}. Use anchors= to hold items."
+            )
+        # An anchor shares nothing with the new items.
+        models = [
+            replace(each, model=model_named("2pl")) if anchor else each
+            for each, anchor in zip(self.curves.models, self.curves.known, strict=True)
+        ]
+        constraints = restrictions.shared_by_model(models, self.items)
+        return restrictions.with_fixed(constraints, self.curves.models, self.fixed).fixing(self.held.where, 0.0)
+
+    @cached_property
+    def _own_slopes(self) -> Flags:
+        return self.items.named("slope") & self._unheld.feeding[:, : self.items.width] & self._rows(True)[:, None]
+
+    @cached_property
+    def _defaults(self) -> Priors:
+        return Priors(self.items).on_asymptotes(self._unheld.feeding[:, : self.items.width] & self.use_priors)
+
+    @cached_property
+    def _guess(self) -> Floats:
+        """Every item as steep as the others, and rising with its points."""
+        slopes = np.where(self.held.values[:, 0] < 0, -1.0, 1.0)
+        guess = self.items.starts(self.packed.totals, slopes)[0]
+        for row, each in zip(guess, self.curves.models, strict=False):
+            if each.model.kind == "nominal":
+                row[: 2 * len(each.points) - 2 : 2] = (each.points[1:] - each.points[0]) / (np.ptp(each.points) or 1)
+        return self.items.put_in_order(self.held.constrain(self._unheld).impose(guess), ~self.held.where)
+
+    def _rows(self, flags: Sequence[bool] | Flags | bool) -> Flags:
+        """With False for the groups."""
+        rows = np.zeros(len(self.items), bool)
+        rows[: len(self.curves.models)] = flags
+        return rows
+
+    def _believed(self, scale: Scale) -> Priors:
+        return as_priors(self.beliefs, scale)
+
+    def _restraining(self, priors: Priors, items: Flags) -> Priors:
+        """A shared slope takes the prior once."""
+        shared = self.items.named("slope") & ~self._unheld.feeding[:, : self.items.width] & items[:, None]
+        return priors.restraining(items[:, None] & ~(shared & (np.cumsum(shared.any(axis=1)) > 1)[:, None]))
+
+    def _problem(self, constraints: Constraints, priors: Priors) -> Problem:
+        limits = np.select(
+            [self.items.named("slope"), self.items.named("intercept")], [SLOPE_LIMIT, _INTERCEPT_LIMIT], np.inf
         )
-        problem = replace(problem, priors=priors.shrinking(shrunk, common_slope))
+        limits = limits * self.items.units
+        limited = self.held.constrain(constraints).within(-limits, limits).within(*priors.support())
+        return Problem(self.packed, self.items, limited, priors, self.threads)
 
-    restrained_items = np.zeros(len(items), bool)
-    while True:
-        maximum = maximise(problem, starting_values(problem), most_cycles, stop_for=use_priors & ~restrained_items)
-        running = problem.runaways(maximum.point.values) & use_priors & ~restrained_items
-        if not running.any():
-            return Outcome(oriented(maximum, curves.points_table), rasch, shrunk, common_slope, restrained_items)
-        # Items that are nearly as steep are on their way too, and each would cost a fit of its own.
-        restrained_items |= running | (slopes & (np.abs(maximum.point.values / items.units) > 0.75 * SLOPE_LIMIT)).any(
-            axis=1
-        )
-        problem = replace(problem, priors=problem.priors.restraining(restrained_items))
+    def _climb(self, problem: Problem, cycles: int, watched: Flags | None = None) -> Maximum:
+        return maximise(problem, starting_values(problem, self._guess), cycles, stop_for=watched)
 
+    def _maximum(self, defaults: Priors, watched: Flags) -> Maximum:
+        """Where the user's priors speak of a scale that is being estimated, the fit is repeated until that settles."""
 
-def _constraints(priors: Priors, ties: list[Flags]) -> Constraints:
-    items: ItemSet = priors.items
-    return (
-        Constraints.build(items, ties=ties)
-        .within(items.named("slope"), -SLOPE_LIMIT * items.units, SLOPE_LIMIT * items.units)
-        .within(items.named("intercept"), -_INTERCEPT_LIMIT * items.units, _INTERCEPT_LIMIT * items.units)
-        .within(priors.beta, 1e-4, 1 - 1e-4)  # a beta prior is 0 at the ends
-    )
+        def problem_under(priors: Priors) -> Problem:
+            for part in defaults.parts:
+                priors = priors.adding(part)
+            return self._problem(self._unheld, priors)
 
+        scale = Scale(self.items)
+        maximum = self._climb(problem_under(self._believed(scale)), self.most_cycles, watched)
+        if not (self.beliefs and self.held.columns):
+            return maximum
+        for _ in range(self.most_cycles):
+            values, before = maximum.point.values, scale
+            scale = self.held.scale(values)
+            if not maximum.converged or abs(scale.mean - before.mean) + abs(scale.sd - before.sd) < 1e-6:
+                return maximum
+            believed = self._believed(scale)
+            problem = problem_under(believed.adding(self.held.pull(values, believed.derivatives(values)[0])))
+            maximum = maximise(problem, values, self.most_cycles, stop_for=watched)
+        return replace(maximum, converged=False)
 
-def _require_identified(problem: Problem) -> None:
-    items, free = problem.items, problem.constraints.free_count
-    if problem.packed.answered.max() < 2:
-        raise InputError("The model is not identified: nobody has a score on more than one item.")
-    patterns = math.prod(family.categories for family in items.families[:40])
-    if free >= patterns:
-        raise InputError(
-            f"The model is not identified: it has {free} parameters, but {len(items)} items give only {patterns} "
-            'patterns of answers. Add items, or use a simpler model such as "rasch".'
-        )
+    def _common_slopes(self, slopes: Flags) -> Floats:
+        """What each slope is drawn toward: one value for each model, turned round for items that clearly run backward.
+
+        It comes from a fit of its own. Estimated along with the slopes, it would sink toward 0, where they differ
+        least, and stretch the scale.
+        """
+        rough = self._climb(self._problem(self._unheld, self._restraining(self._defaults, self._rows(True))), 4).point
+        precisions = np.diagonal(rough.loss.quadratic(rough.values).information, axis1=1, axis2=2)
+        evidence = np.sign(self._oriented(rough).sd) * rough.values * np.sqrt(precisions)
+        signs = np.where(slopes & (evidence < _CLEARLY_NEGATIVE), -1.0, 1.0)
+        names = [each.model.name for each in self.curves.models]
+        ties = [slopes & self._rows([own == name for own in names])[:, None] for name in sorted(set(names))]
+        constraints = self._unheld.fixing(slopes, 0.0).sharing([signs * tie for tie in ties])
+        firsts = np.isin(np.arange(len(self.items)), [tie.any(axis=1).argmax() for tie in ties])
+        alike = self._climb(self._problem(constraints, self._defaults.restraining(firsts[:, None])), self.most_cycles)
+        return alike.point.values * float(np.sign(self._oriented(alike.point).sd))
+
+    def _oriented(self, point: Point) -> Scale:
+        """Unless anchors or the user's priors say which way is up, the expected total rises with ability."""
+        if self.held.columns or any(self.items.named("slope", "intercept")[place] for place in self.beliefs):
+            return self.held.scale(point.values)
+        fitted = replace(self.curves, values=point.values[: len(self.curves.models)])
+        levels = np.linspace(-3, 3, 13)
+        rise = (levels * np.exp(-(levels**2) / 2)) @ fitted.expected_scores(levels).sum(axis=1)
+        return Scale(self.items, sd=-1.0 if rise < 0 else 1.0)
+
+    def _require_identified(self) -> None:
+        count, free = len(self.curves.models), self.held.constrain(self._unheld).free_count
+        patterns = math.prod(each.family.categories for each in self.curves.models[:40])
+        if free > (patterns - 1) * (1 + len(self.items) - count) or (count == 2 and self._own_slopes[:2, 0].all()):
+            raise InputError(
+                f"The model is not identified: answers to {counted(count, 'item')} cannot settle its {free} parameters. "
+                'Add items, or use a simpler model such as "rasch" or "pcm".'
+            )

@@ -76,11 +76,11 @@ def observed_ability(data: Responses, ability: object) -> Ability:
     return Ability(*_COMPUTED[ability], values, ~np.isnan(values), tuple(notes))
 
 
-def covariates_of(
-    data: Responses, covariates: Covariates, interactions: bool | str | Iterable[str]
-) -> list[Covariate]:
+def covariates_of(data: Responses, covariates: Covariates, interactions: bool | str | Iterable[str]) -> list[Covariate]:
     """A text variable gives one for each level after its first. One that interacts has a main effect too."""
-    named = [] if isinstance(interactions, bool) else [interactions] if isinstance(interactions, str) else [*interactions]
+    named = (
+        [] if isinstance(interactions, bool) else [interactions] if isinstance(interactions, str) else [*interactions]
+    )
     if not isinstance(covariates, Mapping):
         names = [covariates] if isinstance(covariates, str) else [] if covariates is None else list(covariates)
         if not all(isinstance(name, str) for name in names):

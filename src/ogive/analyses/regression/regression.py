@@ -10,7 +10,7 @@ import polars as pl
 from ogive.analyses import restrictions
 from ogive.analyses.curves import Curves
 from ogive.analyses.description import Axis
-from ogive.analyses.fit import Fit, SAMPLING_OBSTACLE, Hypothesis, estimable, remark_on_shapes, spread_out, wants_priors
+from ogive.analyses.fit import SAMPLING_OBSTACLE, Fit, Hypothesis, estimable, remark_on_shapes, spread_out, wants_priors
 from ogive.analyses.item_model import Baselines, ItemModel, ModelNames, item_models, with_covariates
 from ogive.analyses.regression.estimators import Estimates, Task
 from ogive.analyses.regression.predictors import Covariates, complete_people, covariates_of, observed_ability
@@ -23,7 +23,6 @@ from ogive.estimation.constraints import Constraints
 from ogive.estimation.solver import delta_method
 from ogive.models.item_set import ItemSet
 from ogive.wording import counted
-
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -144,10 +143,16 @@ def regress(
     estimates = _joined(parts, everything)
 
     curves = Curves(tuple(models), (_to_given(everything, terms) @ estimates.values[:, :, None])[:, :, 0])
-    on_bound = spread_out(constraints.on_bound(estimates.values[fitted, : constraints.own]) * 1.0, fitted, everything.width)
+    on_bound = spread_out(
+        constraints.on_bound(estimates.values[fitted, : constraints.own]) * 1.0, fitted, everything.width
+    )
     _remark(estimates, fitted, remarks)
     remark_on_shapes(curves, _typical(everything, terms, estimates.values), terms.sds[0], on_bound == 1, remarks)
-    levels = np.broadcast_to(table.variables[:, 0], sizes.shape)[sizes > 0] if measure.values is None else measure.values[kept]
+    levels = (
+        np.broadcast_to(table.variables[:, 0], sizes.shape)[sizes > 0]
+        if measure.values is None
+        else measure.values[kept]
+    )
     counts = sizes[sizes > 0] / len(sizes) if measure.values is None else data.weights.each[kept]
     centre, spread = (0.0, 1.0) if measure.unit is None else (float(terms.means[0]), float(terms.sds[0]))
     binary_squares = method == "nls" and not linear.all()

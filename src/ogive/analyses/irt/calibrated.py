@@ -1,0 +1,159 @@
+"""`Calibration`: what `calibrate` returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ogive.analyses.fit import Fit, spread_out
+from ogive.analyses.irt.bank import ItemBank, marginal_reliability
+from ogive.analyses.irt.checks import dimensions, margins, residuals, score_groups
+from ogive.analyses.irt.checks.sample import Sample
+from ogive.analyses.irt.scale import Held
+from ogive.analyses.result import tidy
+from ogive.analyses.significance import adjusted
+from ogive.arrays import Flags, Floats
+from ogive.estimation import louis
+from ogive.estimation.solver import delta_method
+from ogive.wording import counted, people
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Calibration(Fit):
+    bank: ItemBank
+    cycles: int
+    _sample: Sample
+    _held: Held
+    _fitted: Flags
+
+    @property
+    def groups(self) -> pl.DataFrame:
+        """Each group's ability. The reference group is the first."""
+        codes, populations = self._sample.groups.codes, self.bank.populations
+        return tidy(
+            {
+                "group": [each.name for each in populations],
+                "n": [self._sample.weights[codes == code].people for code in range(len(populations))],
+                "mean": [each.mean for each in populations],
+                "variance": [each.variance for each in populations],
+            }
+        )
+
+    def group_parameters(self) -> pl.DataFrame:
+        """`groups`, with standard errors. What is fixed to set the scale has none."""
+        scale, count, columns = self._sample.scale, len(self._sample.models), list(self._held.columns)
+        own = dict(zip(columns, self._free_covariances[0].diagonal()[-len(columns) :], strict=False))
+        variances = [[own.get("mean", np.nan), 4 * scale.sd**2 * own.get("sd", np.nan)]]
+        values = scale.reported(self._sample.point.values)[count:, :2]
+        for (slope, intercept), covariance in zip(values, self._all_covariances[count:, :2, :2], strict=True):
+            jacobian = np.array([[intercept / slope**2, -1 / slope], [-2 / slope**3, 0]])
+            variances.append((jacobian @ covariance @ jacobian.T).diagonal().tolist())
+        errors = np.sqrt(variances)
+        return self.groups.hstack(tidy({"mean_se": errors[:, 0], "variance_se": errors[:, 1]}))
+
+    def by_item(self) -> pl.DataFrame:
+        flat = np.isnan(self._covariances).any(axis=(1, 2)) & self._fitted
+        statuses = [
+            f"{status}; no standard errors: the likelihood is flat".removeprefix("ok; ") if is_flat else status
+            for status, is_flat in zip(self.statuses, flat, strict=True)
+        ]
+        models = [each.model.name for each in self.curves.models]
+        return tidy({"item": self.curves.names, "model": models, "n": self._sizes, "status": statuses})
+
+    def item_fit(self) -> pl.DataFrame:
+        """The S-X2 test, with `p_adjusted` for the number of items (Benjamini-Hochberg); and infit and outfit."""
+        from scipy.special import chdtrc
+
+        test, (infit, outfit) = score_groups.s_x2(self._sample), residuals.mean_squares(self._sample)
+        p = chdtrc(test.df, test.statistic)
+        figures = {
+            "s_x2": test.statistic,
+            "df": test.df,
+            "p": p,
+            "p_adjusted": adjusted(p),
+            "infit": infit,
+            "outfit": outfit,
+        }
+        whole = {name: spread_out(own, self._fitted, 0) for name, own in figures.items()}
+        statuses = [
+            own if not fitted else "ok" if df > 0 else test.obstacle or "no test: there are too few score groups"
+            for own, fitted, df in zip(self.statuses, self._fitted, whole["df"], strict=True)
+        ]
+        return tidy({"item": self.curves.names, **whole, "n": self._sizes, "status": statuses}).cast({"df": pl.Int64})
+
+    def person_fit(self) -> pl.DataFrame:
+        """lz* for each person, with a one-sided p: it is small where the answers are an unlikely pattern."""
+        return residuals.person_fit(self._sample)
+
+    def model_fit(self) -> pl.DataFrame:
+        """M2 or C2, RMSEA with its 90% interval, and SRMSR."""
+        return margins.model_fit(self._sample)
+
+    def local_dependence(self, items: Iterable[str] | None = None) -> pl.DataFrame:
+        """Q3 for each pair of items: the correlation that is left when ability is accounted for."""
+        places = np.cumsum(self._fitted) - 1
+        return residuals.local_dependence(self._sample, places[self.curves.indices(items)].tolist())
+
+    def dimensionality(self) -> pl.DataFrame:
+        """Parallel analysis. A second dimension that is `kept` is more than the model accounts for."""
+        return dimensions.parallel_analysis(self._sample)
+
+    def reliability(self) -> pl.DataFrame:
+        """Marginal reliability, from the items' information; and empirical, from the EAP scores' spread and errors.
+
+        With gaps, an item's information counts by the share of people who answered it.
+        """
+        sample, present = self._sample, self._sample.groups.codes >= 0
+        weights, scores = sample.weights[present], sample.eap
+        spread = weights.covariance(scores.estimate[present], scores.estimate[present])
+        shares = np.array(self._sizes)[self._fitted] / self.sample_size
+        return tidy(
+            {
+                "marginal": [marginal_reliability(sample.curves, shares)],
+                "empirical": [spread / (spread + weights.mean(scores.error[present] ** 2))],
+            }
+        )
+
+    def distribution(self) -> tuple[Floats, Floats]:
+        """Of the EAP scores."""
+        sample, present = self._sample, self._sample.groups.codes >= 0
+        return sample.scale.mean + sample.scale.sd * sample.eap.estimate[present], sample.weights.each[present]
+
+    @property
+    def _sizes(self) -> list[int]:
+        return [item.size for item in self.hypothesis.answers]
+
+    @cached_property
+    def _free_covariances(self) -> Floats:
+        """They take a pass over the people, on first use."""
+        return louis.marginal_covariance(self._sample.point)
+
+    @cached_property
+    def _all_covariances(self) -> Floats:
+        """Of the fitted items, and then the groups."""
+        point = self._sample.point
+        jacobian = self._held.jacobian(point.problem.constraints, point.values, self._sample.scale)
+        covariances = delta_method(jacobian, self._free_covariances)
+        covariances[point.problem.runaways(point.values)] = np.nan
+        return covariances
+
+    @cached_property
+    def _covariances(self) -> Floats:
+        return spread_out(self._all_covariances[: len(self._sample.models)], self._fitted, self.curves.items.width)
+
+    def _tabulated(self, index: int) -> tuple[Floats, Floats, Floats]:
+        """Each answer is spread over ability by the person's posterior. Under a true model that follows the curve."""
+        point, scale = self._sample.point, self._sample.scale
+        counts = point.expectation.counts[int(self._fitted[:index].sum())]
+        return scale.mean + scale.sd * point.grid.points, counts.sum(axis=0), counts
+
+    def _summary(self) -> tuple[str, pl.DataFrame]:
+        title = f"Calibration of {counted(len(self.statuses), 'item')} on {people(self.sample_size)}"
+        if len(self.bank.populations) > 1 or self._held.columns:
+            title += "".join(
+                f"\nAbility of {each.name}: mean {each.mean:.3f}, variance {each.variance:.3f}"
+                for each in self.bank.populations
+            )
+        return self._summarised(title)

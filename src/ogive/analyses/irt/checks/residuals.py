@@ -1,0 +1,119 @@
+"""Checks that set each answer against the person's WLE: infit, outfit, lz* and Q3."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ogive.analyses.irt.checks.sample import Sample
+from ogive.analyses.pairs import Pairs
+from ogive.analyses.result import tidy
+from ogive.arrays import Floats, Integers
+from ogive.errors import InputError
+from ogive.progress import announce
+
+MOST_ITEMS_IN_PAIRS = 1_000
+_FEWEST_FOR_PERSON_FIT = 3
+
+
+class _Expected(NamedTuple):
+    """What the model expects of those who answered an item. The tables are categories x people."""
+
+    codes: Integers
+    logs: Floats
+    chances: Floats
+    rises: Floats
+    """The logs' derivatives by ability."""
+    residuals: Floats
+    variances: Floats
+
+
+def mean_squares(sample: Sample) -> tuple[Floats, Floats]:
+    """Each item's infit and outfit."""
+    figures = []
+    for index, coded in enumerate(sample.answers):
+        own, weights = _expected(sample, index), sample.weights[coded.who]
+        squares = own.residuals**2
+        figures.append((weights.mean(squares) / weights.mean(own.variances), weights.mean(squares / own.variances)))
+    infit, outfit = np.array(figures).T
+    return infit, outfit
+
+
+def person_fit(sample: Sample) -> pl.DataFrame:
+    """lz* is Snijders's (2001) statistic, as Sinharay (2016) extends it to any item type.
+
+    It is the log-likelihood, less the part that estimating ability has taken up, standardised. Its distribution leans to
+    the left, so `p` comes from a gamma distribution with the same skewness.
+    """
+    from scipy.special import gammaincc, ndtr
+
+    sums = np.zeros((12, len(sample.data)))
+    for coded, own in zip(sample.answers, _everything(sample), strict=True):
+        logs, given = own.logs - (own.chances * own.logs).sum(axis=0), (own.codes, np.arange(len(own.codes)))
+        seconds = [
+            own.chances * one * other for one, other in ((logs, logs), (logs, own.rises), (own.rises, own.rises))
+        ]
+        thirds = [seconds[0] * logs, seconds[0] * own.rises, seconds[2] * logs, seconds[2] * own.rises]
+        squares = own.residuals**2
+        parts = [logs[given], own.rises[given], squares, own.variances, squares / own.variances]
+        sums[:, coded.who] += [*parts, *(part.sum(axis=0) for part in seconds + thirds)]
+    answered = sample.scorer.packed.answered
+    sums[:, answered < _FEWEST_FOR_PERSON_FIT] = np.nan
+    surprise, rise, squares, variances, ratios, ll, lr, rr, lll, llr, lrr, rrr = sums
+    taken = lr / np.maximum(rr, 1e-300)
+    spread = np.sqrt(np.where(ll - taken * lr > 1e-9 * ll, ll - taken * lr, np.nan))
+    corrected = (surprise - taken * rise) / spread
+    skew = np.minimum((lll - 3 * taken * llr + 3 * taken**2 * lrr - taken**3 * rrr) / spread**3, -1e-3)
+    leaning = gammaincc(4 / skew**2, np.maximum(4 / skew**2 + 2 * corrected / skew, 0))
+    reasons = ["ok", "too few answers", "the items are too alike to tell"]
+    return tidy(
+        {
+            "person": sample.data.ids,
+            "n_items": answered.astype(np.int64),
+            "lz": surprise / np.sqrt(np.where(ll > 0, ll, np.nan)),
+            "lz_star": corrected,
+            "p": np.maximum(leaning, ndtr(corrected)),
+            "infit": squares / variances,
+            "outfit": ratios / answered,
+            "status": pl.Series(reasons).gather(np.select([np.isnan(surprise), np.isnan(corrected)], [1, 2], 0)),
+        }
+    )
+
+
+def local_dependence(sample: Sample, indices: list[int]) -> pl.DataFrame:
+    """Yen's Q3, highest first. Estimating ability makes it a little negative, so `adjusted` takes away its mean."""
+    if not 2 <= len(indices) <= MOST_ITEMS_IN_PAIRS:
+        raise InputError(f"Q3 takes from 2 to {MOST_ITEMS_IN_PAIRS:,} items at a time. Name them with items=.")
+    pairs = Pairs.of(
+        [(sample.answers[index].who, _expected(sample, index).residuals) for index in indices], sample.weights
+    )
+    one, other = np.nonzero(np.triu(pairs.people > 2, 1))
+    names = pl.Series(sample.curves.names).gather(indices)
+    table = tidy(
+        {
+            "item": names.gather(one),
+            "other": names.gather(other),
+            "n": pairs.people[one, other].astype(np.int64),
+            "q3": pairs.correlations[one, other],
+        }
+    )
+    return table.with_columns(adjusted=pl.col("q3") - pl.mean("q3")).sort(
+        "q3", descending=True, nulls_last=True, maintain_order=True
+    )
+
+
+def _everything(sample: Sample) -> Iterator[_Expected]:
+    for index in range(len(sample.answers)):
+        yield _expected(sample, index)
+        announce("Person fit", (index + 1) / len(sample.answers))
+
+
+def _expected(sample: Sample, index: int) -> _Expected:
+    each, coded = sample.models[index], sample.answers[index]
+    values = sample.curves.values[index, None, : len(each.family.parameters)]
+    logs, rises = (part[0] for part in each.family.ability_derivatives(values, sample.wle[None, None, coded.who]))
+    chances = np.exp(logs)
+    deviations = each.points[:, None] - each.points @ chances
+    variances = np.maximum((chances * deviations**2).sum(axis=0), 1e-300)
+    return _Expected(coded.codes, logs, chances, rises, deviations[coded.codes, np.arange(len(variances))], variances)
