@@ -81,6 +81,12 @@ class Item:
         counts = np.bincount(codes, weights.given, len(self.points))
         return replace(self, answers=Coded(compact(present), codes, len(counts)), counts=counts, _weights=weights)
 
+    def repeats(self, other: "Item") -> bool:
+        """Whether the same people answered both, each with the same option and score."""
+        same_people = np.array_equal(np.asarray(self.who), np.asarray(other.who))
+        same_points = np.array_equal(self.points, other.points)
+        return same_people and same_points and np.array_equal(self.answers.codes, other.answers.codes)
+
     def reversed(self, mirror: float) -> "Item":
         answers = replace(self.answers, codes=self.answers.size - 1 - self.answers.codes)
         points, written = np.round(mirror - self.points[::-1], 9), self.written and self.written[::-1]

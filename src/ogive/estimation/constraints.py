@@ -15,7 +15,7 @@ from ogive.arrays import Flags, Floats, Integers
 from ogive.estimation import blocks
 from ogive.models.item_set import ItemSet
 
-_TOUCHING = 1e-12
+_TOUCHING = 1e-10
 
 
 @dataclass(frozen=True)

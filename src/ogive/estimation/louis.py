@@ -31,6 +31,7 @@ def marginal_covariance(point: Point) -> Floats:
     problem, values, whole = point.problem, point.values, not approximates(point)
     items, constraints = problem.items, problem.constraints
     complete = observed_information(point.loss, values, (constraints.lower, constraints.upper))
+    complete[~np.isfinite(complete).all(axis=(1, 2))] = 0  # at the edge of what a family allows, there is no peak
     products = partial(score_products, problem.packed, items, values, point.grid, problem.threads, whole=whole)
     information = -products()
     filling = None if problem.packed.weights.sampling is None else products(of_means=True)

@@ -19,7 +19,7 @@ from ogive.estimation.grid import Grid, safe_spacing
 from ogive.estimation.loss import Likelihood, Penalised
 from ogive.estimation.packing import Packed
 from ogive.estimation.priors import Priors
-from ogive.estimation.solver import Newton, solve
+from ogive.estimation.solver import Newton, solve, squared_length
 from ogive.models.item_set import ItemSet
 from ogive.models.population import Population
 from ogive.progress import announce
@@ -86,7 +86,9 @@ def starting_values(problem: Problem, guess: Floats) -> Floats:
     """See where a first guess at the items puts people, and regress each item on that."""
     values = problem.constraints.impose(guess)
     point = problem.at(values, Grid.spaced(_REACH, problem.spacing(values)))
-    solution = solve(point.loss, problem.constraints, point.likelihood.starts()[0], steps=2)
+    rough = problem.constraints.impose(point.likelihood.starts()[0])
+    start = np.where((point.loss.value(rough) < point.loss.value(values))[:, None], rough, values)
+    solution = solve(point.loss, problem.constraints, start, steps=2)
     return _expanded(point, solution.values)
 
 
@@ -96,7 +98,7 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
     tolerance = min(1e-11 * float((problem.packed.answered * problem.packed.sizes).sum()), 1e-4)
     values = problem.constraints.impose(start)
     point = problem.at(values, Grid.spaced(_REACH, 0.9 * problem.spacing(values)))
-    anderson, damping, first_gap = Anderson(), np.zeros(len(values)), None
+    anderson, damping, first_gap, expanding = Anderson(), np.zeros(len(values)), None, True
     for cycle in range(most_cycles + 1):
         newton = Newton.at(point.loss, problem.constraints, point.values)
         decrement = float(newton.decrement.sum())
@@ -112,7 +114,13 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
         announce("Calibrating", max(0.0, 1 - gap / first_gap))
 
         stepped, damping = newton.descend(point.loss, damping, newton.jointly(newton.decrement) > 1e-14 * tolerance)
-        for values in _proposals(point, stepped, anderson, newton.quadratic.information):
+        information = newton.quadratic.information
+        expanded = _expanded(point, stepped) if expanding else stepped
+        lengths = [squared_length(own - point.values, information).sum() for own in (expanded, stepped)]
+        if lengths[0] < 1e-2 * lengths[1]:
+            # A grid is not quite the same on every scale, so very near the peak, expansion may only undo each step.
+            anderson, expanded, expanding = Anderson(), stepped, False
+        for values in _proposals(point, stepped, expanded, anderson, information):
             trial = problem.at(values, point.grid)
             if trial.objective >= point.objective - 1e-13 * abs(point.objective) - 1e-9:
                 break
@@ -121,9 +129,8 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
     return Maximum(point, cycle, decrement <= tolerance and grid == point.grid)
 
 
-def _proposals(point: Point, stepped: Floats, anderson: Anderson, information: Floats) -> Iterator[Floats]:
+def _proposals(point: Point, stepped: Floats, expanded: Floats, anderson: Anderson, information: Floats) -> Iterator[Floats]:
     """Where to go next, boldest first. The last is a plain EM step, which cannot lower the objective."""
-    expanded = _expanded(point, stepped)
     guess = anderson.guess(point.values, expanded, information)
     if guess is not None:
         yield point.problem.constraints.impose(guess)
@@ -142,17 +149,17 @@ def _expanded(point: Point, values: Floats) -> Floats:
         return values
     people = population.sum()
     mean = population @ points / people
-    variance = population @ (points - mean) ** 2 / people
+    variance = max(population @ (points - mean) ** 2 / people, 1e-4)
     shift, stretch = mean, math.sqrt(variance)
     if problem.priors.parts:
         moves, (gradient, curvature) = np.stack(problem.items.moves(values), axis=2), problem.priors.derivatives(values)
         pull, resistance = np.einsum("ip,ipm->m", gradient, moves), np.einsum("ipm,ipn->mn", moves, curvature @ moves)
-        for _ in range(6):  # Fisher scoring, with the priors as a quadratic
+        for _ in range(6 * np.isfinite(resistance).all()):  # Fisher scoring, with the priors as a quadratic
             precision, squares = people / stretch**2, variance + (mean - shift) ** 2
             rise = precision * np.array([shift - mean, stretch - squares / stretch])
             information = resistance + precision * np.diag([1, 1 + max(1, squares / stretch**2)])
-            step = np.linalg.solve(information, -rise - pull - resistance @ [shift, stretch - 1])
-            shift, stretch = shift + step[0], max(stretch + step[1], stretch / 2)
+            step = np.linalg.lstsq(information, -rise - pull - resistance @ [shift, stretch - 1])[0]
+            shift, stretch = shift + np.clip(step[0], -1, 1), np.clip(stretch + step[1], stretch / 2, 2 * stretch)
     return problem.constraints.impose(problem.items.rescaled(values, shift, stretch))
 
 

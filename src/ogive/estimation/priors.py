@@ -33,8 +33,9 @@ def beta(x: Floats, alpha: Floats, beta: Floats) -> tuple[Floats, Floats, Floats
 
 
 def tilt(x: Floats, slope: Floats, origin: Floats) -> tuple[Floats, Floats, Floats]:
-    """Not a density: a steady pull."""
-    return slope * (x - origin), slope, 0 * x
+    """Not a density: a pull at the origin, which is spent after one unit."""
+    move, stiffness = x - origin, np.abs(slope)
+    return slope * move + stiffness * move**2 / 2, slope + stiffness * move, stiffness
 
 
 _SUPPORT: dict[Density, tuple[float, float]] = {lognormal: (1e-3, np.inf), beta: (1e-4, 1 - 1e-4)}

@@ -50,7 +50,7 @@ class Newton:
     @property
     def decrement(self) -> Floats:
         """Each item's part in the squared gradient, measured in standard errors: 0 at a minimum."""
-        return _squared_length(self.full_step, self.information)
+        return squared_length(self.full_step, self.information)
 
     def descend(self, loss: Loss, damping: Floats, moving: Flags) -> tuple[Floats, Floats]:
         """Values with a loss no higher, and the damping to try next. Each item is damped as much as it needs."""
@@ -58,7 +58,7 @@ class Newton:
         for _ in range(_RETRIES):
             step = self._step(damping) * pending[:, None]
             trial = self.constraints.moved(self.values, step)
-            promised = -(self.gradient * step).sum(axis=1) - _squared_length(step, self.information) / 2
+            promised = -(self.gradient * step).sum(axis=1) - squared_length(step, self.information) / 2
             gained = self.quadratic.value - loss.value(trial)
             noise = _ROUNDING * (1 + np.abs(self.quadratic.value))
             promised, gained, noise = (self.jointly(part) for part in (promised, gained, noise))
@@ -144,6 +144,6 @@ def delta_method(jacobian: Floats, covariance: Floats) -> Floats:
     return jacobian @ covariance @ jacobian.swapaxes(1, 2)
 
 
-def _squared_length(step: Floats, information: Floats) -> Floats:
+def squared_length(step: Floats, information: Floats) -> Floats:
     length: Floats = np.einsum("ip,ipq,iq->i", step, information, step)
     return length

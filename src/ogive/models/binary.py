@@ -88,5 +88,6 @@ class Binary(Family):
 
 def _log_sum(one: Floats, other: Floats) -> Floats:
     """`np.logaddexp`, in operations that NumPy vectorises."""
-    total: Floats = np.maximum(one, other) + np.log1p(np.exp(-np.abs(one - other)))
+    with np.errstate(invalid="ignore"):  # two impossibilities give NaN, and the solver then turns back
+        total: Floats = np.maximum(one, other) + np.log1p(np.exp(-np.abs(one - other)))
     return total

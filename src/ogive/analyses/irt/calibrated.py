@@ -14,7 +14,7 @@ from ogive.analyses.irt.checks.sample import Sample
 from ogive.analyses.irt.scale import Held
 from ogive.analyses.result import tidy
 from ogive.analyses.significance import adjusted
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Floats, Integers
 from ogive.estimation import louis
 from ogive.estimation.solver import delta_method
 from ogive.wording import counted, people
@@ -26,7 +26,8 @@ class Calibration(Fit):
     cycles: int
     _sample: Sample
     _held: Held
-    _fitted: Flags
+    _rows: Integers
+    """Each item's place among those that were fitted, or -1."""
 
     @property
     def groups(self) -> pl.DataFrame:
@@ -54,7 +55,7 @@ class Calibration(Fit):
         return self.groups.hstack(tidy({"mean_se": errors[:, 0], "variance_se": errors[:, 1]}))
 
     def by_item(self) -> pl.DataFrame:
-        flat = np.isnan(self._covariances).any(axis=(1, 2)) & self._fitted
+        flat = np.isnan(self._covariances).any(axis=(1, 2)) & self.curves.known
         statuses = [
             f"{status}; no standard errors: the likelihood is flat".removeprefix("ok; ") if is_flat else status
             for status, is_flat in zip(self.statuses, flat, strict=True)
@@ -76,10 +77,10 @@ class Calibration(Fit):
             "infit": infit,
             "outfit": outfit,
         }
-        whole = {name: spread_out(own, self._fitted, 0) for name, own in figures.items()}
+        whole = {name: np.append(own, np.nan)[self._rows] for name, own in figures.items()}
         statuses = [
             own if not fitted else "ok" if df > 0 else test.obstacle or "no test: there are too few score groups"
-            for own, fitted, df in zip(self.statuses, self._fitted, whole["df"], strict=True)
+            for own, fitted, df in zip(self.statuses, self.curves.known, whole["df"], strict=True)
         ]
         return tidy({"item": self.curves.names, **whole, "n": self._sizes, "status": statuses}).cast({"df": pl.Int64})
 
@@ -93,8 +94,8 @@ class Calibration(Fit):
 
     def local_dependence(self, items: Iterable[str] | None = None) -> pl.DataFrame:
         """Q3 for each pair of items: the correlation that is left when ability is accounted for."""
-        places = np.cumsum(self._fitted) - 1
-        return residuals.local_dependence(self._sample, places[self.curves.indices(items)].tolist())
+        places = {self.curves.names[index]: int(self._rows[index]) for index in self.curves.indices(items)}
+        return residuals.local_dependence(self._sample, places)
 
     def dimensionality(self) -> pl.DataFrame:
         """Parallel analysis. A second dimension that is `kept` is more than the model accounts for."""
@@ -108,7 +109,7 @@ class Calibration(Fit):
         sample, present = self._sample, self._sample.groups.codes >= 0
         weights, scores = sample.weights[present], sample.eap
         spread = weights.covariance(scores.estimate[present], scores.estimate[present])
-        shares = np.array(self._sizes)[self._fitted] / self.sample_size
+        shares = np.array([sample.weights[coded.who].people for coded in sample.answers]) / self.sample_size
         return tidy(
             {
                 "marginal": [marginal_reliability(sample.curves, shares)],
@@ -141,12 +142,13 @@ class Calibration(Fit):
 
     @cached_property
     def _covariances(self) -> Floats:
-        return spread_out(self._all_covariances[: len(self._sample.models)], self._fitted, self.curves.items.width)
+        known = self.curves.known
+        return spread_out(self._all_covariances[self._rows[known]], known, self.curves.items.width)
 
     def _tabulated(self, index: int) -> tuple[Floats, Floats, Floats]:
         """Each answer is spread over ability by the person's posterior. Under a true model that follows the curve."""
         point, scale = self._sample.point, self._sample.scale
-        counts = point.expectation.counts[int(self._fitted[:index].sum())]
+        counts = point.expectation.counts[self._rows[index]]
         return scale.mean + scale.sd * point.grid.points, counts.sum(axis=0), counts
 
     def _summary(self) -> tuple[str, pl.DataFrame]:

@@ -25,7 +25,7 @@ from ogive.analyses.irt.scoring import places_in_bank
 from ogive.analyses.irt.strategy import FEW_ANSWERS, SLOPE_LIMIT, Outcome, Plan
 from ogive.analyses.item_model import Baselines, ModelNames, item_models
 from ogive.analyses.result import Remarks
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError
@@ -37,6 +37,8 @@ from ogive.files import PathLike
 from ogive.models.item_set import ItemSet
 from ogive.models.population import Population
 from ogive.wording import counted, listing, people
+
+_FEWEST_UNUSUAL = 20  # answers outside the commonest category, without which two items may be alike by chance
 
 
 def calibrate(
@@ -81,6 +83,9 @@ def calibrate(
     curves = _unfitted(answers, model, link, baseline, base)
     remarks = Remarks(data.items)
     fitted = estimable(answers, curves.models, remarks, given=curves.known)
+    use_priors = isinstance(priors, Mapping) or wants_priors(priors)
+    originals = _originals(answers, curves, fitted & use_priors, remarks)
+    fitted &= originals == np.arange(len(fitted))
     if fitted.sum() < 2:
         raise InputError(f"A calibration needs at least 2 items on which people differ; there are {fitted.sum()}.")
 
@@ -104,7 +109,7 @@ def calibrate(
         few=np.array([answers[index].size < FEW_ANSWERS for index in indices]),
         fixed=settings({} if fixed is None else fixed, "fixed="),
         wishes=settings(priors, "priors=") if isinstance(priors, Mapping) else [],
-        use_priors=isinstance(priors, Mapping) or wants_priors(priors),
+        use_priors=use_priors,
         most_cycles=max_cycles,
         threads=thread_count(threads),
     )
@@ -112,7 +117,7 @@ def calibrate(
     sample = Sample(data, chosen.models, coded, groups, outcome.maximum.point, outcome.scale)
     notes += _notes(plan, outcome, sample)
     _remark(plan, outcome, fitted, remarks)
-    return _result(plan, outcome, sample, curves, fitted, answers, base, notes, remarks)
+    return _result(plan, outcome, sample, curves, fitted, originals, answers, base, notes, remarks)
 
 
 def _unfitted(
@@ -134,12 +139,35 @@ def _unfitted(
     return Curves(tuple(models), values)
 
 
+def _originals(answers: Sequence[Item], curves: Curves, which: Flags, remarks: Remarks) -> Integers:
+    """For each item, the first with exactly its answers. Two copies would make ability a mere copy of them too.
+
+    Where answers are few, items may be alike by chance, and the prior on slopes holds them.
+    """
+    originals, alike = np.arange(len(answers)), dict[object, list[int]]()
+    for index in np.flatnonzero(which & ~curves.known).tolist():
+        item = answers[index]
+        if item.size >= FEW_ANSWERS and item.counts.sum() - item.counts.max() >= _FEWEST_UNUSUAL:
+            earlier = alike.setdefault((curves.models[index].family, item.counts.tobytes()), [])
+            originals[index] = next((other for other in earlier if item.repeats(answers[other])), index)
+            earlier.append(index)
+    if (copies := originals != np.arange(len(answers))).any():
+        remarks.add(copies, "repeats another item")
+        pairs = (f"{answers[index].name} repeats {answers[originals[index]].name}" for index in np.flatnonzero(copies).tolist())
+        remarks.notes.append(
+            f"Some items have exactly the same answers ({listing(pairs)}). They count once, in the fit and in scores; "
+            "a copy shows its original's estimates."
+        )
+    return originals
+
+
 def _result(
     plan: Plan,
     outcome: Outcome,
     sample: Sample,
     unfitted: Curves,
     fitted: Flags,
+    originals: Integers,
     answers: tuple[Item, ...],
     base: ItemBank | None,
     notes: list[str],
@@ -150,17 +178,14 @@ def _result(
     values = np.where(plan.held.where, plan.held.values, scale.reported(point.values))
     curves = replace(unfitted, values=spread_out(values[:count], fitted, width))
     on_bound = spread_out(constraints.on_bound(point.values)[:count] * 1.0, fitted, width) == 1
-    rasch = "sd" in plan.held.columns and not plan.curves.known.any()
-    remark_on_shapes(
-        curves, curves.values, np.inf if rasch and abs(scale.sd) < 0.1 else abs(scale.sd), on_bound, remarks
-    )
+    remark_on_shapes(curves, curves.values, abs(scale.sd) if abs(scale.sd) > 0.1 else 1.0, on_bound, remarks)
     converged = outcome.maximum.converged and not point.problem.runaways(point.values).any()
     groups = _groups(sample.groups.names, values[count:], scale.mean, scale.sd)
     doubts = () if converged else ("The calibration did not converge.",)
     obstacle = "no test: priors moved the estimates" if outcome.shrunk.any() or plan.beliefs else None
     spread = abs(scale.sd)
     return Calibration(
-        curves=curves,
+        curves=replace(curves, values=curves.values[originals]),
         loglik=point.expectation.loglik,
         free_parameters=constraints.free_count,
         sample_size=sample.people,
@@ -175,11 +200,11 @@ def _result(
             obstacle if sample.data.weights.sampling is None else SAMPLING_OBSTACLE,
         ),
         statuses=remarks.statuses,
-        bank=ItemBank(curves.with_values_of(unfitted), groups, base and base.reporting, doubts),
+        bank=ItemBank(curves.with_values_of(unfitted), groups, base.reporting if base else None, doubts),
         cycles=outcome.maximum.cycles,
         _sample=sample,
         _held=plan.held,
-        _fitted=fitted,
+        _rows=np.where(fitted, np.cumsum(fitted) - 1, -1)[originals],
     )
 
 

@@ -26,6 +26,7 @@ FEW_ANSWERS = 200
 SLOPE_LIMIT = 12.0
 """In logits for each SD. An item this steep is a step, and its estimate is taken to be running to infinity."""
 _INTERCEPT_LIMIT = 40.0
+_MOST_REPEATS = 30
 _CLEARLY_NEGATIVE = -2.5  # standard errors
 
 
@@ -155,7 +156,7 @@ class Plan:
         maximum = self._climb(problem_under(self._believed(scale)), self.most_cycles, watched)
         if not (self.beliefs and self.held.columns):
             return maximum
-        for _ in range(self.most_cycles):
+        for _ in range(_MOST_REPEATS):
             values, before = maximum.point.values, scale
             scale = self.held.scale(values)
             if not maximum.converged or abs(scale.mean - before.mean) + abs(scale.sd - before.sd) < 1e-6:

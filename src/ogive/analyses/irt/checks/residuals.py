@@ -81,15 +81,15 @@ def person_fit(sample: Sample) -> pl.DataFrame:
     )
 
 
-def local_dependence(sample: Sample, indices: list[int]) -> pl.DataFrame:
+def local_dependence(sample: Sample, places: dict[str, int]) -> pl.DataFrame:
     """Yen's Q3, highest first. Estimating ability makes it a little negative, so `adjusted` takes away its mean."""
+    indices, names = list(places.values()), pl.Series(list(places))
     if not 2 <= len(indices) <= MOST_ITEMS_IN_PAIRS:
         raise InputError(f"Q3 takes from 2 to {MOST_ITEMS_IN_PAIRS:,} items at a time. Name them with items=.")
     pairs = Pairs.of(
         [(sample.answers[index].who, _expected(sample, index).residuals) for index in indices], sample.weights
     )
     one, other = np.nonzero(np.triu(pairs.people > 2, 1))
-    names = pl.Series(sample.curves.names).gather(indices)
     table = tidy(
         {
             "item": names.gather(one),
