@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ogive.analyses.classical import classical
+    from ogive import plots
+    from ogive.analyses.comparison import compare
     from ogive.analyses.irt.bank import ItemBank
     from ogive.analyses.irt.calibration import calibrate
     from ogive.analyses.regression import regress
+    from ogive.analyses.review import review
     from ogive.data.responses import Responses, read
     from ogive.errors import InputError
     from ogive.report.analysis import analyze
 
-__all__ = ["InputError", "ItemBank", "Responses", "analyze", "calibrate", "classical", "read", "regress"]
+__all__ = ["InputError", "ItemBank", "Responses", "analyze", "calibrate", "classical", "compare", "plots", "read", "regress", "review"]
 
 # Each name loads on first use, so that `ogive --help` does not wait for numba or matplotlib.
 _HOMES = {
@@ -22,6 +25,8 @@ _HOMES = {
     "analyze": "report.analysis",
     "calibrate": "analyses.irt.calibration",
     "classical": "analyses.classical",
+    "compare": "analyses.comparison",
+    "review": "analyses.review",
     "read": "data.responses",
     "regress": "analyses.regression",
 }
@@ -30,6 +35,8 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name == "__version__":
         return import_module("importlib.metadata").version("ogive")
+    if name == "plots":
+        return import_module("ogive.plots")
     if name not in _HOMES:
         raise AttributeError(f"module 'ogive' has no attribute {name!r}")
     return getattr(import_module(f"ogive.{_HOMES[name]}"), name)

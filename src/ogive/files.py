@@ -21,7 +21,7 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def write_whole(contents: Mapping[Path, str], *, inputs: Collection[Path] = ()) -> None:
+def write_whole(contents: Mapping[Path, str | bytes], *, inputs: Collection[Path] = ()) -> None:
     """Write every file to a draft beside it, and only then move the drafts into place."""
     for path in contents:
         if any(_same_file(path, source) for source in inputs):
@@ -35,7 +35,7 @@ def write_whole(contents: Mapping[Path, str], *, inputs: Collection[Path] = ()) 
             with draft.open("xb") as file:
                 if path.exists():
                     draft.chmod(path.stat().st_mode)  # a private file stays private
-                file.write(contents[path].encode())
+                file.write(content.encode() if isinstance(content := contents[path], str) else content)
                 file.flush()
                 os.fsync(file.fileno())
         for path, draft in drafts.items():

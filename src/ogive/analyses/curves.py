@@ -12,6 +12,7 @@ import polars as pl
 
 from ogive.analyses.item_model import ItemModel
 from ogive.analyses.result import tidy
+from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import item_index
 from ogive.errors import InputError, choice
@@ -20,7 +21,6 @@ from ogive.models.adjacent import as_nominal
 from ogive.models.catalogue import model_named
 from ogive.models.item_set import ItemSet
 
-NORMAL_95 = 1.959963984540054
 MOST_TOTALS = 100_000
 
 

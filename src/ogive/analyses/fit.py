@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses import description, prediction
-from ogive.analyses.curves import NORMAL_95, Curves, abilities, is_irt
+from ogive.analyses.curves import Curves, abilities, is_irt
 from ogive.analyses.description import FLAT, Axis
 from ogive.analyses.item_model import ItemModel, remark_on_categories
 from ogive.analyses.result import Remarks, Result, tidy
+from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats
 from ogive.data.item import Item
 from ogive.errors import InputError, choice
@@ -27,8 +28,10 @@ class Hypothesis:
 
     method: str
     answers: tuple[Item, ...]
+    curves: Curves
+    """The items that were fitted, on a standardised ability."""
     constraints: Constraints
-    """On the items that have estimates, and then on any groups, for a standardised ability."""
+    """On those items, and then on any groups."""
     persons: Floats | None
     """Each person's standardised ability in a regression, or their group's number in a calibration."""
     obstacle: str | None
@@ -105,6 +108,32 @@ class Fit(Result):
             )
             for index in curves.indices(items)
         )
+
+    def expected_scores(self, ability: object) -> Floats:
+        """Abilities x items, with any covariates at their means. NaN for an item without estimates."""
+        design, curves = self._design(abilities(ability), {})[None], self.curves
+        scores = np.empty((design.shape[2], len(curves.models)))
+        for family, items, rows, own, at in curves.items.batches(curves.values, design):
+            scores[rows, items] = family.means(family.predictors(own, at), curves.points[items, : family.categories])[0].T
+        return scores
+
+    def locations(self) -> Floats:
+        """Each item's difficulty as one number: the ability at which its expected score is halfway along its rise.
+
+        NaN where the curve is too flat to have one. A linear item's is where it meets the mean of all items' scores.
+        """
+        levels = self.axis.mean + self.axis.sd * np.sinh(np.linspace(-7, 7, 1401))
+        scores, middle = self.expected_scores(levels), self.expected_scores(self.axis.mean)[0]
+        kinds, points = np.array([each.model.kind for each in self.curves.models]), self.curves.points
+        halfway = (points.min(axis=1) + points.max(axis=1)) / 2
+        gaps = scores - np.select([kinds == "linear", kinds == "binary"], [np.nanmean(middle), scores[[0, -1]].mean(axis=0)], halfway)
+        # A nominal item's curve may cross twice, so the crossing nearest the mean is taken.
+        distances = np.where(gaps[:-1] * gaps[1:] <= 0, np.abs(levels[:-1] - self.axis.mean)[:, None], np.inf)
+        flat = flat_slopes(self.curves, self.typical_values, self.axis.sd) | ~self.curves.items.named("slope")
+        before, after = (gaps[distances.argmin(axis=0) + side, np.arange(len(kinds))] for side in (0, 1))
+        placed = np.isfinite(distances.min(axis=0)) & ~flat.all(axis=1) & (before != after)
+        steps = distances.argmin(axis=0) + before / np.where(placed, before - after, np.nan)
+        return np.interp(steps, np.arange(len(levels)), levels)
 
     def observed(
         self, kind: str = "score", *, items: Iterable[str] | str | None = None, points: int | None = None

@@ -1,5 +1,6 @@
 """One item under one model: its categories, what they score, and how answers fall into them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -124,25 +125,33 @@ def is_measurement(item: Item) -> bool:
     return count > 11 or (count > max(4, 0.6 * item.size) and float(np.ptp(item.levels)) > 11)
 
 
-def remark_on_categories(items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks) -> None:
-    """Name the ratings and options that nobody gave."""
-    ordinal = [item for item, each in zip(items, models, strict=True) if each.model.kind in ("graded", "adjacent")]
-    ranges = [(item.levels[0], item.levels[-1]) for item in ordinal if item.size]
-    usual = next((ends for ends in set(ranges) if 2 * ranges.count(ends) > len(ranges)), None)
-    scale = np.unique(np.concatenate([np.zeros(0), *(item.levels for item in ordinal)]))
+def unused_ratings(items: Sequence[Item]) -> dict[str, list[float]]:
+    """For each item with over two scores, those that nobody gave: within its own range, or that of most items."""
+    rated = [item for item in items if len(item.levels) > 1]
+    ranges = Counter((item.levels[0], item.levels[-1]) for item in rated)
+    usual = next((ends for ends, times in ranges.items() if 2 * times > len(rated)), None)
+    scale = np.unique(np.concatenate([np.zeros(0), *(item.levels for item in rated)]))
     if len(scale) and not (scale % 1).any() and np.ptp(scale) <= 11:
         scale = np.arange(scale[0], scale[-1] + 1)
+    unused = {}
+    for item in (item for item in rated if len(item.levels) > 2):
+        low, high = usual if usual and usual[0] <= item.levels[0] and item.levels[-1] <= usual[1] else item.levels[[0, -1]]
+        unused[item.name] = np.setdiff1d(scale[(scale >= low) & (scale <= high)], item.levels).tolist()
+    return unused
+
+
+def remark_on_categories(items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks) -> None:
+    """Name the ratings and options that nobody gave."""
+    pairs = list(zip(items, models, strict=True))
+    ratings = unused_ratings([item for item, each in pairs if each.model.kind in ("graded", "adjacent")])
 
     def unused(item: Item, model: ItemModel) -> list[str]:
         if model.options is not None:
             return [option for option in item.options if option not in model.options]
-        if len(item.levels) < 2 or model.model.kind not in ("graded", "adjacent"):
-            return []
-        low, high = usual if usual and len(item.levels) > 2 else item.levels[[0, -1]]
-        expected = model.points if model.model.shares_steps else scale[(scale >= low) & (scale <= high)]
-        return [number_label(points) for points in np.setdiff1d(expected, item.levels).tolist()]
+        own = np.setdiff1d(model.points, item.levels).tolist() if model.model.shares_steps else ratings.get(item.name, [])
+        return list(map(number_label, own))
 
-    lacking = [unused(*pair) for pair in zip(items, models, strict=True)]
+    lacking = [unused(*pair) for pair in pairs]
     kept = np.array([each.model.shares_steps for each in models])
     for which, fate in ((~kept, "are left out"), (kept, "keep the scale's shared steps")):
         flags = which & np.array([bool(own) for own in lacking])

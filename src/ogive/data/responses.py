@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import NoReturn, Self
+from types import MappingProxyType
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import polars as pl
@@ -16,10 +17,11 @@ from ogive.data import doubts, rescoring, roles
 from ogive.data.column import Column
 from ogive.data.delimited import read_table
 from ogive.data.frames import as_table, cell_text
-from ogive.data.item import Item
+from ogive.data.item import Item, item_index
 from ogive.data.keys import KeySource, read_key
 from ogive.data.marking import MissingCodes, blank_values, keyed_item, scored_item
 from ogive.data.rows import people_only
+from ogive.data.scales import ScaleSource, read_scales
 from ogive.data.table import Table
 from ogive.data.totals import Totals
 from ogive.data.weights import Weights, weight_column
@@ -51,6 +53,8 @@ class Responses:
     notes: tuple[str, ...]
     sources: tuple[Path, ...]
     """The files that were read, which no output may overwrite."""
+    scales: Mapping[str, list[str]] = MappingProxyType({})
+    """The items of each subscale."""
     _ids: Column | None
     _others: tuple[Column, ...]
 
@@ -109,11 +113,39 @@ class Responses:
         )
         return made
 
+    def item(self, name: object) -> Item:
+        return self.columns[self._places[name] if name in self._places else item_index(self.items, name, "items=")]
+
     def dichotomized(self, cut: float | Mapping[str, float]) -> Self:
         """With scores above the cut as 1, and the rest as 0. A dict gives a cut for each item that it names."""
-        columns, notes = rescoring.dichotomized_items(self.columns, cut)
+        return self._with(*rescoring.dichotomized_items(self.columns, cut))
+
+    def select(self, items: Iterable[object]) -> Self:
+        """With these items only, as one test."""
+        made = self._with(list({item.name: item for item in map(self.item, _listed(items) or ())}.values()), [])
+        if not any(item.size for item in made.columns):
+            raise InputError("The items that were named have no scores.")
+        vars(made).update(scales={})
+        return made
+
+    def with_scales(self, scales: ScaleSource) -> Self:
+        """With subscales: a dict of item names by scale, or a file with the columns item and scale."""
+        made = self._with(self.columns, [])
+        named, path = read_scales(scales)
+        vars(made).update(
+            scales={name: list(dict.fromkeys(self.items[item_index(self.items, own, "scales=")] for own in items)) for name, items in named.items()},
+            sources=(*self.sources, *([path.resolve()] if path else [])),
+        )
+        return made
+
+    def turned(self, which: Flags) -> Self:
+        """With these items' scores mirrored within their own ranges."""
+        pairs = zip(self.columns, which, strict=True)
+        return self._with([item.reversed(item.levels[[0, -1]].sum()) if turn else item for item, turn in pairs], []) if which.any() else self
+
+    def _with(self, columns: Sequence[Item], notes: Sequence[str]) -> Self:
         made = self.of(columns, self.weights, self._others, (*self.notes, *notes))
-        vars(made).update(sources=self.sources, _ids=self._ids)
+        vars(made).update(sources=self.sources, scales=self.scales, _ids=self._ids)
         return made
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -132,7 +164,7 @@ class Responses:
 
     @property
     def items(self) -> list[str]:
-        return [item.name for item in self.columns]
+        return list(self._places)
 
     @property
     def persons(self) -> list[str]:
@@ -166,6 +198,10 @@ class Responses:
     @cached_property
     def totals(self) -> Totals:
         return Totals(self.columns, self.weights)
+
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        return {item.name: place for place, item in enumerate(self.columns)}
 
     def _layout_notes(self) -> list[str]:
         notes = []

@@ -50,6 +50,18 @@ class Totals:
             return np.full(len(self.earned), np.nan)
         return (self.prorated - weights.mean(known)) / float(np.sqrt(weights.covariance(known, known)))
 
+    @cached_property
+    def distinct(self) -> tuple[Floats, Integers]:
+        """The prorated scores that occur, rising; and which each person has, or the number after the last for none."""
+        levels = np.unique(self.prorated[self.answered > 0])
+        return levels, np.searchsorted(levels, self.prorated)
+
+    @cached_property
+    def level_counts(self) -> Floats:
+        """How many have each of the `distinct` scores, weighted."""
+        levels, which = self.distinct
+        return np.bincount(which, self._weights.given, len(levels))[: len(levels)].astype(float)
+
     def rest(self, item: Item) -> Floats:
         """The score on all other items, for each person in `item.who`. NaN for one who has no others."""
         earned = self.earned[item.who] - item.scores

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ogive.arrays import Floats, Who
+from ogive.arrays import Flags, Floats, Who
 from ogive.data.table import Table
 from ogive.errors import InputError
 from ogive.wording import counted
@@ -51,8 +51,15 @@ class Weights:
         """The squared weights of each row's people, added up: what a row adds to the variance of a weighted sum."""
         return self.each if self.sampling is None else self.each * self.sampling
 
-    def mean(self, values: Floats) -> float:
-        return float(np.average(values, weights=self.given)) if self.rows else np.nan
+    @cached_property
+    def effective(self) -> float:
+        """Kish's effective number of people."""
+        return float(self.people if self.sampling is None or not self.rows else self.each.sum() ** 2 / self.squares.sum())
+
+    def mean(self, values: Floats | Flags) -> float:
+        if not self.rows:
+            return np.nan
+        return float(values.mean() if self.given is None else np.einsum("n,n", self.given, values) / self.given.sum())
 
     def covariance(self, one: Floats, other: Floats) -> float:
         """With n - 1 in the divisor."""
@@ -60,14 +67,10 @@ class Weights:
             return np.nan
         return self.mean((one - self.mean(one)) * (other - self.mean(other))) * self.people / (self.people - 1)
 
-    def correlation(self, one: Floats, other: Floats) -> float:
-        """Among the rows where `other` is known. NaN if either does not vary."""
-        if not (known := ~np.isnan(other)).all():
-            return self[known].correlation(one[known], other[known])
-        if not self.rows or one.min() == one.max() or other.min() == other.max():
-            return np.nan
-        spread = np.sqrt(self.covariance(one, one) * self.covariance(other, other))
-        return float(np.clip(self.covariance(one, other) / spread, -1, 1))
+    def standardised(self, values: Floats) -> Floats:
+        """With a mean of 0 and a mean square of 1. They must vary."""
+        centred = values - self.mean(values)
+        return centred / self.mean(centred**2) ** 0.5
 
     def applied(self, values: Floats) -> tuple[Floats | None, Floats]:
         """The weights and the weighted values, to be added up."""

@@ -1,5 +1,6 @@
-"""Cronbach's alpha, from the sums of the items' covariances."""
+"""How far a total score can be relied on."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,10 +8,10 @@ import numpy as np
 from ogive.analyses.pairs import Pairs
 from ogive.arrays import Floats
 from ogive.data.item import Item
-from ogive.data.totals import Totals
-from ogive.data.weights import Weights
+from ogive.data.responses import Responses
 
 MOST_ITEMS_WITH_GAPS = 3_000
+MOST_ITEMS_FOR_OMEGA = 1_000
 
 
 def alphas(variances: Floats, covariances_with_total: Floats) -> tuple[float, Floats]:
@@ -25,9 +26,57 @@ def alphas(variances: Floats, covariances_with_total: Floats) -> tuple[float, Fl
     return float(alpha(count, variances.sum(), total)), dropped
 
 
-def pairwise_covariance_sums(items: Sequence[Item], totals: Totals, weights: Weights) -> Floats:
-    """Each item's covariances with all items, added up; each among the people who have both. NaN if a pair has none."""
-    if len(items) > MOST_ITEMS_WITH_GAPS or (weights.each @ totals.answered.astype(float) ** 2) < len(items) ** 2:
-        return np.full(len(items), np.nan)
-    sums: Floats = Pairs.of([(item.who, item.scores) for item in items], weights).covariances.sum(axis=1)
-    return sums
+def alpha_interval(alpha: float, people: float, items: int) -> list[float]:
+    """Feldt's."""
+    from scipy.special import fdtri
+
+    return [float(1 - (1 - alpha) * fdtri(people - 1, (people - 1) * (items - 1), level)) for level in (0.975, 0.025)]
+
+
+def covariances(data: Responses, most_items: int) -> Floats | None:
+    """Of the items that anyone answered, each pair among the people who have both. None if too many, or a pair has none."""
+    items: Sequence[Item] = [item for item in data.columns if item.size]
+    if len(items) > most_items or data.weights.each @ data.totals.answered.astype(float) ** 2 < len(items) ** 2:
+        return None
+    matrix = Pairs.of([(item.who, item.scores) for item in items], data.weights).covariances
+    return None if np.isnan(matrix).any() else matrix
+
+
+def omega(covariances: Floats) -> float:
+    """McDonald's, from the one-factor model by maximum likelihood. NaN if there is no such fit."""
+    varied = covariances.diagonal() > 1e-12
+    if varied.sum() < 3:
+        return math.nan
+    spreads = np.sqrt(covariances.diagonal()[varied])
+    correlations = covariances[varied][:, varied] / spreads / spreads[:, None]
+    loadings = 0.9 * np.linalg.eigh(correlations)[1][:, -1] * math.sqrt(max(np.linalg.eigvalsh(correlations)[-1], 0))
+    unique = np.maximum(1 - loadings**2, 0.005)
+    for _ in range(5_000):  # EM
+        scoring = loadings / unique / (1 + loadings**2 @ (1 / unique))
+        with_factor = correlations @ scoring
+        before, loadings = loadings, with_factor / (1 - scoring @ loadings + scoring @ with_factor)
+        unique = np.maximum(1 - loadings * with_factor, 0.005)
+        if np.abs(loadings - before).max() < 1e-8:
+            break
+    common = float(loadings @ spreads) ** 2
+    return common / (common + float(unique @ spreads**2))
+
+
+def split_half(covariances: Floats) -> float:
+    """Of the odd against the even items, stepped up to the full length by Spearman and Brown's formula."""
+    odd, even, across = covariances[::2, ::2].sum(), covariances[1::2, 1::2].sum(), covariances[::2, 1::2].sum()
+    r = across / math.sqrt(odd * even) if min(odd, even) > 1e-12 else math.nan
+    return float(2 * r / (1 + r)) if r > -1 + 1e-9 else math.nan
+
+
+def decision_consistency(pass_rate: float, reliability: float) -> tuple[float, float]:
+    """The share who would get the same decision on a parallel test, and its kappa (Peng and Subkoviak 1980).
+
+    The two scores are taken as bivariate normal, and cut where they give this pass rate.
+    """
+    from scipy.special import ndtri, owens_t
+
+    if not (0 < pass_rate < 1 and 0 <= reliability <= 1):
+        return math.nan, math.nan
+    differing = 4 * float(owens_t(ndtri(pass_rate), math.sqrt((1 - reliability) / (1 + reliability))))
+    return 1 - differing, 1 - differing / (2 * pass_rate * (1 - pass_rate))

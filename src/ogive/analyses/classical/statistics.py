@@ -1,189 +1,168 @@
-"""`classical`: the tables of items, options and people."""
+"""`classical`: the tables of the test, its items, their options and the people."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
 
 import numpy as np
 import polars as pl
 
-from ogive.analyses.classical.reliability import MOST_ITEMS_WITH_GAPS, alphas, pairwise_covariance_sums
+from ogive.analyses.classical import item_statistics, reliability
+from ogive.analyses.classical.bins import score_bins
+from ogive.analyses.classical.cells import cells_of
 from ogive.analyses.result import Remarks, Result, tidy
-from ogive.arrays import Floats, Integers
-from ogive.data.item import Item
+from ogive.analyses.uncertainty import NORMAL_95, Correlation, share_bound
+from ogive.arrays import Floats
 from ogive.data.responses import Responses, as_responses
-from ogive.data.totals import PRORATING, Totals
-from ogive.data.weights import Weights
+from ogive.data.totals import PRORATING
+from ogive.data.variables import as_numbers, person_variable
+from ogive.errors import InputError
 from ogive.progress import announce
 from ogive.wording import counted, people
-
-_MOST_OPTIONS = 30  # an unkeyed item with more values than this is a measurement, and has no options to list
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Classical(Result):
+    data: Responses
     items: pl.DataFrame
     options: pl.DataFrame
-    persons: pl.DataFrame
     alpha: float | None
-    sample_size: int
+    pass_mark: float | None
     notes: tuple[str, ...]
+    _criterion: Floats | None
+
+    @cached_property
+    def persons(self) -> pl.DataFrame:
+        """A percentile counts half of those with the same score as below. T has a mean of 50 and an SD of 10."""
+        totals = self.data.totals
+        counts, which = totals.level_counts, totals.distinct[1]
+        table = tidy(
+            {
+                "person": self.data.ids,
+                "total": totals.total,
+                "z": totals.z,
+                "t": 50 + 10 * totals.z,
+                "percentile": np.append(100 * (np.cumsum(counts) - counts / 2) / counts.sum(), np.nan)[which],
+                "n_items": totals.answered.astype(np.int64),
+                **({"prorated": totals.prorated} if totals.has_gaps else {}),
+            }
+        )
+        return table if self.pass_mark is None else table.with_columns(passed=pl.col("total") >= self.pass_mark)
+
+    @cached_property
+    def test(self) -> pl.DataFrame:
+        """The total's mean, SD, reliability and error, with 95% intervals where there are any."""
+        totals, alpha = self.data.totals, math.nan if self.alpha is None else self.alpha
+        scores, weights = totals.prorated[totals.answered > 0], self.data.weights[totals.answered > 0]
+        sd, matrix = math.sqrt(weights.covariance(scores, scores)), reliability.covariances(self.data, reliability.MOST_ITEMS_FOR_OMEGA)
+        count = sum(bool(item.size) for item in self.data.columns)
+        rows = {
+            "mean": [weights.mean(scores)],
+            "sd": [sd],
+            "alpha": [alpha, *reliability.alpha_interval(alpha, weights.effective * totals.answered[totals.answered > 0].mean() / count, count)],
+            "omega": [math.nan if matrix is None else reliability.omega(matrix)],
+            "split_half": [math.nan if matrix is None else reliability.split_half(matrix)],
+            "sem": [sd * math.sqrt(1 - alpha) if 0 <= alpha <= 1 else math.nan],
+        }
+        if self._criterion is not None:
+            rows["criterion_validity"] = list(Correlation.of(scores, self._criterion[totals.answered > 0], weights).with_interval)
+        if self.pass_mark is not None:
+            whole = self.data.weights[~np.isnan(totals.total)]
+            rate = whole.mean(1.0 * (totals.total[~np.isnan(totals.total)] >= self.pass_mark))
+            rows["pass_rate"] = [rate, *(share_bound(rate, whole.effective, sign * NORMAL_95) for sign in (-1, 1))]
+            rows["decision_consistency"], rows["decision_kappa"] = ([own] for own in reliability.decision_consistency(rate, alpha))
+        figures = np.array([[*own, math.nan, math.nan][:3] for own in rows.values()])
+        return tidy({"statistic": list(rows), **dict(zip(("estimate", "lower", "upper"), figures.T, strict=True))})
+
+    def bins(self, width: float = 2, *, items: Iterable[str] | str | None = None) -> pl.DataFrame:
+        """Each item's mean in bins of the total score: the empirical item curve."""
+        names = self.data.items if items is None else [items] if isinstance(items, str) else items
+        return score_bins(self.data, list(map(self.data.item, names)), width)
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         alpha = "undefined" if self.alpha is None else f"{self.alpha:.3f}"
-        size = f"{counted(len(self.items), 'item')} and {people(self.sample_size)}"
-        return f"Classical statistics of {size}. Alpha is {alpha}", self.items
+        size = f"{counted(len(self.items), 'item')} and {people(self.data.weights.people)}"
+        return f"Classical statistics of {size}. Alpha is {alpha}", self.items.select(*self.items.columns[:9], "status")
 
 
-def classical(data: Responses) -> Classical:
-    """Difficulty and discrimination of each item and option, each person's standing, and Cronbach's alpha."""
+def classical(data: Responses, *, criterion: object = None, pass_mark: float | None = None) -> Classical:
+    """Difficulty and discrimination of each item and option, each person's standing, and the total's reliability.
+
+    criterion
+        A column's name, or a number for each person, to correlate the total and each item with.
+    pass_mark
+        The lowest total that passes.
+    """
     data = as_responses(data)
     items, totals = data.columns, data.totals
     notes = [PRORATING] if totals.has_gaps else []
-    thirds = _thirds(totals.prorated, data.weights, notes)
-    relations, options = [], []
-    for done, item in enumerate(items, 1):
-        scores, total, rest = item.scores, totals.prorated[item.who], totals.rest(item)
-        upper_lower = _upper_lower(item, scores, thirds[item.who])
-        correlations = (item.weights.correlation(scores, other) for other in (total, rest))
-        relations.append((item.weights.covariance(scores, total), *correlations, upper_lower))
-        if item.key is not None or len(item.points) <= _MOST_OPTIONS:
-            options += _options(item, rest)
+    outside = None if criterion is None else as_numbers(person_variable(data.variables, len(data), criterion, "criterion"), "criterion")
+    notes += _pass_mark_notes(data, pass_mark)
+    cuts, levels = _cuts(data, notes), np.concatenate([item.levels for item in items])
+    figures, options, with_total = [], [], []
+    for done, cells in enumerate(cells_of(data), 1):
+        figures.append(item_statistics.figures(cells, cuts, (levels.min(), levels.max())))
+        options += item_statistics.options(cells, cuts)
+        with_total.append(cells.weights.covariance(cells.scores, cells.total))
         announce("Item statistics", done / len(items))
-    with_total, item_total, item_rest, upper_lower_all = np.array(relations).T
     variances = np.array([item.variance for item in items])
-    alpha, dropped = _reliability(data, variances, with_total, notes)
+    alpha, dropped = _alpha(data, variances, np.array(with_total), notes)
+    columns = dict(zip(item_statistics.FIGURES, np.array(figures).T, strict=True)) | {"alpha_if_dropped": dropped}
+    if outside is not None:
+        columns["criterion"] = np.array([Correlation.of(item.scores, outside[item.who], item.weights).estimate for item in items])
 
-    remarks, levels = Remarks(data.items), np.array([len(item.levels) for item in items])
-    remarks.add(levels == 0, "no answers", "Nobody has a score on {items}, which the total leaves out.")
-    remarks.add(levels == 1, "constant", "Everyone has the same score on {items}, so correlations are undefined there.")
-    remarks.add((levels > 1) & np.isnan(item_rest), "the rest score does not vary")
-    remarks.add((levels > 1) & np.isnan(upper_lower_all), "no upper or lower group")
-    item_table = {
+    remarks, varieties = Remarks(data.items), np.array([len(item.levels) for item in items])
+    remarks.add(varieties == 0, "no answers", "Nobody has a score on {items}, which the total leaves out.")
+    remarks.add(varieties == 1, "constant", "Everyone has the same score on {items}, so correlations are undefined there.")
+    remarks.add((varieties > 1) & np.isnan(columns["item_rest"]), "the rest score does not vary")
+    remarks.add((varieties > 1) & np.isnan(columns["upper_lower"]), "no upper or lower group")
+    table = {
         "item": data.items,
         "n": [item.size for item in items],
         "mean": [item.mean for item in items],
         "sd": np.sqrt(variances),
-        "difficulty": _difficulties(data),
-        "item_total": item_total,
-        "item_rest": item_rest,
-        "upper_lower": upper_lower_all,
-        "alpha_if_dropped": dropped,
+        **{name: columns.pop(name) for name in (*item_statistics.FIGURES[::3], "alpha_if_dropped")},
+        **columns,
         "key": [item.key for item in items],
         "status": remarks.statuses,
     }
-    option_table = pl.DataFrame(options, schema=_OPTION_COLUMNS, orient="row").fill_nan(None)
-    return Classical(
-        tidy(item_table),
-        option_table,
-        _persons(data.ids, totals, data.weights),
-        alpha,
-        data.weights.people,
-        (*notes, *remarks.notes),
-    )
+    option_table = pl.DataFrame(options, schema=item_statistics.OPTION_COLUMNS, orient="row").fill_nan(None)
+    return Classical(data, tidy(table), option_table, alpha, pass_mark, (*notes, *remarks.notes), outside)
 
 
-_OPTION_COLUMNS = pl.Schema(
-    {"item": str, "option": str, "is_key": bool, "n": int, "share": float, "item_rest": float, "mean_rest": float}
-)
+def _pass_mark_notes(data: Responses, pass_mark: object) -> list[str]:
+    if pass_mark is None:
+        return []
+    highest = sum(item.points.max() for item in data.columns if item.size)
+    if not isinstance(pass_mark, Real) or not -math.inf < float(pass_mark) <= highest:
+        raise InputError(f"pass_mark={pass_mark!r} must be a total in points, and the highest possible is {highest:g}.")
+    if (undecided := np.isnan(data.totals.total)).all():
+        raise InputError('Nobody has a total, as everyone lacks an item. If a gap scores 0, read with blank="wrong".')
+    return [f"No pass or fail is given to those with no total: {people(data.weights[undecided].people)}."] * bool(undecided.any())
 
 
-def _options(item: Item, rest: Floats) -> list[tuple[object, ...]]:
-    """An option's `item_rest` is the correlation of choosing it with the rest score."""
-    known = ~np.isnan(rest)
-    codes, rest, weights = item.answers.codes[known], rest[known], item.weights[known]
-    counts, sums = (np.bincount(codes, own, len(item.points)) for own in weights.applied(rest))
-    means = sums / np.where(counts > 0, counts, np.nan)
-    correlations = np.full(len(counts), np.nan)
-    if len(rest) and rest.min() < rest.max():
-        odds = counts / np.where(counts < counts.sum(), counts.sum() - counts, np.nan)
-        centre = weights.mean(rest)
-        correlations = (means - centre) * np.sqrt(odds / weights.mean((rest - centre) ** 2))
-    chose = (
-        item.counts
-        if weights.sampling is None
-        else np.bincount(item.answers.codes, item.weights.frequencies, len(counts))
-    )
-    shares = item.counts / (item.counts.sum() or np.nan)
-    return [
-        (item.name, option, None if item.key is None else bool(points), int(count), *figures)
-        for option, points, count, *figures in zip(
-            item.options, item.points, chose, shares, correlations, means, strict=True
-        )
-    ]
+def _cuts(data: Responses, notes: list[str]) -> tuple[float, float]:
+    (levels, which), counts = data.totals.distinct, data.totals.level_counts
+    cuts = item_statistics.cuts_for_thirds(levels, counts)
+    sizes = np.bincount(np.append(item_statistics.thirds(levels, cuts), 3)[which], data.weights.frequencies, 4)[:3].astype(int)
+    if np.abs(sizes[[0, 2]] / sizes.sum() - 1 / 3).max() > 0.1:
+        notes.append(f"Tied scores make the groups uneven: {sizes[0]:,} in the lower and {sizes[2]:,} in the upper.")
+    return cuts
 
 
-def _persons(ids: pl.Series, totals: Totals, weights: Weights) -> pl.DataFrame:
-    known, percentiles = ~np.isnan(totals.prorated), np.full(len(ids), np.nan)
-    which = np.unique(totals.prorated[known], return_inverse=True)[1]
-    counts = np.bincount(which, weights[known].given)
-    percentiles[known] = (100 * (np.cumsum(counts) - counts / 2) / counts.sum())[which]
-    return tidy(
-        {
-            "person": ids,
-            "total": totals.total,
-            "z": totals.z,
-            "percentile": percentiles,
-            "n_items": totals.answered.astype(np.int64),
-            **({"prorated": totals.prorated} if totals.has_gaps else {}),
-        }
-    )
-
-
-def _reliability(
-    data: Responses, variances: Floats, with_total: Floats, notes: list[str]
-) -> tuple[float | None, Floats]:
-    answered = np.array([item.size > 0 for item in data.columns])
+def _alpha(data: Responses, variances: Floats, with_total: Floats, notes: list[str]) -> tuple[float | None, Floats]:
+    answered, dropped = np.array([item.size > 0 for item in data.columns]), np.full(len(variances), np.nan)
     sums = with_total[answered]
     if data.totals.has_gaps:
-        sums = pairwise_covariance_sums([item for item in data.columns if item.size], data.totals, data.weights)
-    dropped = np.full(len(answered), np.nan)
-    alpha, dropped[answered] = alphas(variances[answered], sums)
-    if not math.isnan(alpha):
-        notes += ["Alpha uses each pair's covariance among the people who have both items."] * data.totals.has_gaps
-        return alpha, dropped
-    if not data.totals.has_gaps or not np.isnan(sums).any():
-        notes.append("Alpha is undefined: it needs two items, and totals that vary.")
-    elif len(sums) > MOST_ITEMS_WITH_GAPS:
-        notes.append(f"Alpha is not computed for data with gaps and over {MOST_ITEMS_WITH_GAPS:,} items.")
-    else:
-        notes.append("Alpha is undefined: some pairs of items were never answered together by two people.")
-    return None, dropped
-
-
-def _difficulties(data: Responses) -> list[float]:
-    """The mean's place between the item's lowest and highest score. A constant item borrows the test's range."""
-    levels = np.concatenate([item.levels for item in data.columns])
-
-    def difficulty(item: Item) -> float:
-        if item.key is not None or not item.size:
-            return item.mean
-        if len(item.levels) == 1 and (levels.min() == 0 or levels.max() == 1 == levels.min()):
-            return float(item.mean > 0)
-        own = item.levels if len(item.levels) > 1 else levels
-        return float((item.mean - own.min()) / (np.ptp(own) or np.nan))
-
-    return [difficulty(item) for item in data.columns]
-
-
-def _thirds(scores: Floats, weights: Weights, notes: list[str]) -> Integers:
-    """-1 for the lowest third and 1 for the highest. People with the same score stay together."""
-    known = ~np.isnan(scores)
-    levels, which = np.unique(scores[known], return_inverse=True)
-    below = np.cumsum(np.bincount(which, weights[known].given))
-    # The order statistics at or just under R's default quantiles, which split people in the same way.
-    low, high = levels[np.searchsorted(below, (below[-1] - 1) * np.array([1, 2]) / 3 + 1e-9, side="right")]
-    lower, upper = scores <= low, scores > high
-    if not upper.any():
-        upper = scores >= high
-        lower &= ~upper
-    sizes = [weights[group].people for group in (lower, upper)]
-    if max(abs(size / weights[known].people - 1 / 3) for size in sizes) > 0.1:
-        notes.append(f"Tied scores make the groups uneven: {sizes[0]:,} in the lower and {sizes[1]:,} in the upper.")
-    return upper.astype(np.int8) - lower
-
-
-def _upper_lower(item: Item, scores: Floats, thirds: Integers) -> float:
-    counts, sums = (np.bincount(thirds + 1, weights, 3) for weights in item.weights.applied(scores))
-    if len(item.levels) < 2 or not (counts[0] and counts[2]):
-        return np.nan
-    return float((sums[2] / counts[2] - sums[0] / counts[0]) / np.ptp(item.levels))
+        if (matrix := reliability.covariances(data, reliability.MOST_ITEMS_WITH_GAPS)) is None:
+            many = f"there are gaps and over {reliability.MOST_ITEMS_WITH_GAPS:,} items"
+            few = "some pairs of items were never answered together by two people"
+            notes.append(f"Alpha is not given: {many if len(sums) > reliability.MOST_ITEMS_WITH_GAPS else few}.")
+            return None, dropped
+        sums = matrix.sum(axis=1)
+        notes.append("Alpha uses each pair's covariance among the people who have both items.")
+    alpha, dropped[answered] = reliability.alphas(variances[answered], sums)
+    notes += ["Alpha is undefined: it needs two items, and totals that vary."] * math.isnan(alpha)
+    return None if math.isnan(alpha) else alpha, dropped

@@ -13,7 +13,7 @@ from ogive.analyses.irt.checks import dimensions, margins, residuals, score_grou
 from ogive.analyses.irt.checks.sample import Sample
 from ogive.analyses.irt.scale import Held
 from ogive.analyses.result import tidy
-from ogive.analyses.significance import adjusted
+from ogive.analyses.uncertainty import adjusted
 from ogive.arrays import Floats, Integers
 from ogive.estimation import louis
 from ogive.estimation.solver import delta_method

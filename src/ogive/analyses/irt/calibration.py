@@ -195,6 +195,7 @@ def _result(
         hypothesis=Hypothesis(
             "calibration",
             answers,
+            sample.curves,
             constraints,
             sample.groups.codes.astype(float),
             obstacle if sample.data.weights.sampling is None else SAMPLING_OBSTACLE,

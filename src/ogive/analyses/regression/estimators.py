@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ogive.analyses.curves import NORMAL_95
+from ogive.analyses.uncertainty import NORMAL_95
 from ogive.analyses.regression.tabulation import Tabulation, Terms
 from ogive.arrays import Flags, Floats
 from ogive.errors import InputError

@@ -168,6 +168,7 @@ def regress(
         hypothesis=Hypothesis(
             "least squares" if binary_squares else "regression",
             tuple(answers),
+            Curves(tuple(chosen), estimates.values[fitted, : constraints.own]),
             constraints,
             None if measure.values is None else (levels - terms.means[0]) / terms.sds[0],
             SAMPLING_OBSTACLE if sampled else obstacle,

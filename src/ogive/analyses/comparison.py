@@ -1,0 +1,150 @@
+"""`compare`: which of several models of the same answers to prefer."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from ogive.analyses.fit import Fit, Hypothesis, among
+from ogive.analyses.nesting import nesting
+from ogive.analyses.result import tidy
+from ogive.arrays import Flags, Floats
+from ogive.errors import InputError, choice
+from ogive.wording import listing
+
+_NOT_NESTED = "no test: neither model is a special case of the other"
+_BOUNDARY = "no test: the smaller model is on the larger one's boundary"
+
+
+def compare(*fits: Fit, table: str = "test", names: Iterable[str] | None = None) -> pl.DataFrame:
+    """AIC and BIC of each fit, and its likelihood-ratio test against the one before.
+
+    table
+        "test" for all items together. For regressions, "items" has a row for each item and model, and "preferred" a
+        row for each item, with the model that AIC and BIC choose.
+    names
+        What to call each fit.
+    """
+    table = choice("table", table, ("test", "items", "preferred"))
+    if len(fits) < 2 or not all(isinstance(fit, Fit) for fit in fits):
+        raise InputError("compare takes two or more results of regress or calibrate, as in compare(one, other).")
+    for other in fits[1:]:
+        _require_comparable(fits[0], other)
+    labels = labels_of(fits) if names is None else list(map(str, names))
+    if len(set(labels)) != len(fits) or len(labels) != len(fits):
+        raise InputError(f"names= must give each of the {len(fits)} fits a name of its own.")
+    if table == "test":
+        return _whole(fits, labels)
+    if fits[0].hypothesis.method == "calibration":
+        raise InputError("A calibration's likelihood does not split by item. Use item_fit(), or compare regressions.")
+    items = _by_item(fits, labels)
+    return items if table == "items" else _preferred(items)
+
+
+def _whole(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
+    tests = [(math.nan, math.nan, math.nan, "ok" if fits[0].converged else "not converged")]
+    for pair in pairwise(fits):
+        small, large = sorted(pair, key=lambda fit: fit.free_parameters)
+        holds, on_edge = nesting(small.hypothesis, large.hypothesis, jointly=True)
+        obstacle = _obstacle(small, large) or (None if small.converged and large.converged else "no test: not converged")
+        gain, df = large.loglik - small.loglik, large.free_parameters - small.free_parameters
+        tests.append(_test(gain, df, bool(holds.all()), bool(on_edge.any()), obstacle))
+    figures = {name: [getattr(fit, name) for fit in fits] for name in ("loglik", "aic", "bic")}
+    return _with_tests(tidy({"model": labels, "parameters": [fit.free_parameters for fit in fits], **figures}), tests)
+
+
+def _by_item(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
+    tables = [fit.by_item().drop("r_squared") for fit in fits]
+    tests = [[(math.nan, math.nan, math.nan, status) for status in fits[0].statuses]]
+    for (one, before), (other, after) in pairwise(zip(fits, tables, strict=True)):
+        dfs = (after["parameters"] - before["parameters"]).to_numpy()
+        gains = np.sign(dfs) * (after["loglik"] - before["loglik"]).to_numpy()
+        up, down = (nesting(*pair, jointly=False) for pair in ((one.hypothesis, other.hypothesis), (other.hypothesis, one.hypothesis)))
+        holds, on_edge = (np.where(dfs > 0, among(a, one.curves.known), among(b, one.curves.known)) for a, b in zip(up, down, strict=True))
+        shares = among(_shares(one.hypothesis) | _shares(other.hypothesis), one.curves.known)
+        obstacles = [_obstacle(one, other) or "no test: a parameter is shared with other items" * own for own in shares.tolist()]
+        tests.append(
+            [
+                _test(*figures) if not math.isnan(figures[0]) else (math.nan, math.nan, math.nan, status)
+                for status, *figures in zip(other.statuses, gains, np.abs(dfs), holds, on_edge, obstacles, strict=True)
+            ]
+        )
+    parts = [
+        _with_tests(own.drop("status").with_columns(model=pl.lit(label)), rows).with_row_index()
+        for own, label, rows in zip(tables, labels, tests, strict=True)
+    ]
+    return pl.concat(parts).sort("index", maintain_order=True).drop("index")
+
+
+def _preferred(items: pl.DataFrame) -> pl.DataFrame:
+    """The margin is how far behind the next model is. Under 2, there is little to choose."""
+    figures = []
+    for name in ("aic", "bic"):
+        figures.append(pl.col("model").filter(pl.col(name) == pl.min(name)).first().alias(f"by_{name}"))
+        figures.append((pl.col(name).sort().get(1) - pl.min(name)).alias(f"{name}_margin"))
+    return items.group_by("item", maintain_order=True).agg(figures)
+
+
+def _test(gain: float, df: int, holds: bool, on_edge: bool, obstacle: str | None) -> tuple[float, float, float, str]:
+    from scipy.special import chdtrc
+
+    if not holds or not df:
+        return math.nan, math.nan, math.nan, "no test: the models are the same" if holds else _NOT_NESTED
+    obstacle = _BOUNDARY if on_edge else obstacle or ("no test: the larger model fits worse" if gain < -1e-4 else None)
+    statistic = 2 * max(gain, 0.0)
+    return statistic, df, math.nan if obstacle else float(chdtrc(df, statistic)), obstacle or "ok"
+
+
+def _with_tests(table: pl.DataFrame, tests: Sequence[tuple[float, float, float, str]]) -> pl.DataFrame:
+    figures: Floats = np.array([test[:3] for test in tests], float)
+    columns = dict(zip(("statistic", "df", "p"), figures.T, strict=True)) | {"status": [test[3] for test in tests]}
+    return table.hstack(tidy(columns).cast({"df": pl.Int64}))
+
+
+def _obstacle(one: Fit, other: Fit) -> str | None:
+    return one.hypothesis.obstacle or other.hypothesis.obstacle
+
+
+def _shares(hypothesis: Hypothesis) -> Flags:
+    return np.asarray(hypothesis.constraints.feeding[:, hypothesis.constraints.own :].any(axis=1))
+
+
+def labels_of(fits: Sequence[Fit]) -> list[str]:
+    labels = []
+    for fit in fits:
+        models, groups = fit.hypothesis.curves.models, len(fit.hypothesis.constraints.offset) - len(fit.hypothesis.curves.models)
+        kinds = dict.fromkeys(each.model.name + " probit" * (each.model.link == "probit") for each in models)
+        labels.append(" + ".join(["/".join(kinds), *models[0].covariates, *["groups"] * (groups > 0)]))
+    return [f"{label} ({place})" if labels.count(label) > 1 else label for place, label in enumerate(labels, 1)]
+
+
+def _require_comparable(one: Fit, other: Fit) -> None:
+    first, second = one.hypothesis, other.hypothesis
+    if first.method != second.method:
+        raise InputError(f"These fits are by different methods ({first.method}, {second.method}), so they cannot be ranked.")
+    same_answers = first.curves.names == second.curves.names and all(
+        a is b or (a.repeats(b) and np.array_equal(a.counts, b.counts))
+        for a, b in zip(first.answers, second.answers, strict=False)
+    )
+    if not same_answers:
+        raise InputError("These fits are of different data: their items, people or scores differ. They cannot be ranked.")
+    pairs = zip(first.curves.models, second.curves.models, strict=True)
+    unlike = [
+        a.name
+        for a, b in pairs
+        if (a.model.kind == "linear") != (b.model.kind == "linear") or ((a.options or b.options) and len(a.points) != len(b.points))
+    ]
+    if unlike:
+        raise InputError(
+            f"These fits treat {listing(unlike)} as different data (scores, options or measurements), so they cannot be ranked."
+        )
+    if first.method != "calibration" and not _same(first.persons, second.persons):
+        raise InputError("These fits are on different measures of ability, so they cannot be ranked.")
+
+
+def _same(one: Floats | None, other: Floats | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return one.shape == other.shape and np.allclose(one, other)

@@ -1,0 +1,107 @@
+"""Findings that need only the counts of an item's answers, and so hold whatever the test measures."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from ogive.analyses.item_model import is_measurement, unused_ratings
+from ogive.analyses.review.finding import Finding, percent
+from ogive.analyses.uncertainty import ONE_SIDED_95, share_bound
+from ogive.arrays import Flags
+from ogive.data.column import number_label
+from ogive.data.item import Item
+from ogive.data.marking import BLANK
+from ogive.data.responses import Responses
+from ogive.wording import listing, people
+
+EASY, HARD = 0.95, 0.20
+"""An item is past one of these shares if its estimate is, and it is clearly within 0.05 of being so."""
+RARE, MANY_BLANK = 0.02, 0.10
+_ENOUGH_FOR_UNUSED = 200
+_PLANNED_GAPS = 0.25
+
+
+def answer_findings(data: Responses) -> list[list[Finding]]:
+    items = data.columns
+    keyed = [item for item in items if item.key is not None]
+    offered = Counter(option for item in keyed for option in item.options)
+    usual = [option for option, times in offered.items() if times > 0.9 * len(keyed)]
+    unused = unused_ratings([item for item in items if item.key is None and not is_measurement(item)])
+    return [
+        [*_extremes(item), *blank, *_idle_options(item, usual), *_unused(item, unused.get(item.name, []))]
+        for item, blank in zip(items, _blanks(data), strict=True)
+    ]
+
+
+def _extremes(item: Item) -> Iterator[Finding]:
+    if not item.size:
+        yield Finding("review", "no answers", "Nobody has a score on it.")
+        return
+    count, right_or_wrong = item.weights.effective, item.key is not None or (len(item.levels) <= 2 and item.levels[0] == 0) or set(item.levels) == {1}
+    commonest = max(item.levels.tolist(), key=lambda level: item.counts[item.points == level].sum()) if len(item.levels) < 12 else np.nan
+    share = item.counts[item.points > 0 if right_or_wrong else item.points == commonest].sum() / item.counts.sum()
+    said = f"{percent(share).capitalize()} of {people(item.size)}"
+    if share > EASY and (share_bound(share, count, -ONE_SIDED_95) > EASY - 0.05 or (share == 1 and count >= 10)):
+        if right_or_wrong:
+            yield Finding("review", "too easy", f"{said} got it right, so it tells few of them apart.")
+        else:
+            yield Finding("review", "little variety", f"{said} scored {number_label(commonest)}, so it tells few of them apart.")
+    elif right_or_wrong and share < HARD and share_bound(share, count, ONE_SIDED_95) < HARD + 0.05:
+        yield Finding("review", "too hard", f"{said} got it right. Check the wording, and that it was taught.")
+
+
+def _idle_options(item: Item, usual: list[str]) -> Iterator[Finding]:
+    """An option that nobody chose is known only from the letters around it, or from the other items."""
+    letters = [option for option in item.options if option != BLANK]
+    if item.key is None or not item.size or any(len(option) > 1 for option in letters):
+        return
+    if all(map(str.isalpha, letters)) and 0 < ord(max(letters)) - ord(min(letters)) < 8:
+        letters = list(map(chr, range(ord(min(letters)), ord(max(letters)) + 1)))
+    shares = dict.fromkeys(sorted({*letters, *(own for own in usual if len(own) == 1)}), 0.0)
+    shares |= {option: count / item.counts.sum() for option, count in zip(item.options, item.counts, strict=True)}
+    keys = {BLANK, *(option for option, points in zip(item.options, item.points, strict=True) if points)}
+    idle = [
+        f"{option} ({percent(share) if share else 'nobody'})"
+        for option, share in shares.items()
+        if option not in keys and share < RARE and share_bound(share, item.weights.effective, ONE_SIDED_95) < 1.5 * RARE
+    ]
+    if idle:
+        yield Finding("keep", "idle distractor", f"Hardly anyone picks {listing(idle)}; a likelier distractor would do more.")
+
+
+def _unused(item: Item, ratings: list[float]) -> Iterator[Finding]:
+    if ratings:
+        inner = item.size >= _ENOUGH_FOR_UNUSED and any(item.levels[0] < own < item.levels[-1] for own in ratings)
+        reason = f"None of {people(item.size)} scored {listing(map(number_label, ratings))} on it."
+        yield Finding("review" if inner else "keep", "unused category", reason)
+
+
+def _blanks(data: Responses) -> list[list[Finding]]:
+    """A blank is not reached if everything after it is blank too, and otherwise omitted."""
+    present, items = data.totals.answered > 0, data.columns
+    weights, counted = data.weights[present], [item for item in items if item.size]
+    if data.totals.answered[present].mean() < (1 - _PLANNED_GAPS) * len(counted):
+        return [[] for _ in items]
+    trailing, shares = np.ones(weights.rows, bool), {}
+    for item in reversed(counted):
+        blank = _blank(item, len(data))[present]
+        trailing &= blank
+        shares[item.name] = weights.mean(blank), weights.mean(trailing)
+    usual = float(np.median([blank - late for blank, late in shares.values()]))
+
+    def finding(blank: float, late: float, is_last: bool) -> Iterator[Finding]:
+        if share_bound(late, weights.effective, -ONE_SIDED_95) > MANY_BLANK and not is_last:
+            reason = f"{percent(late)} of people left it and every later item blank. They may have run out of time."
+            yield Finding("review", "not reached", reason)
+        elif share_bound(blank, weights.effective, -ONE_SIDED_95) > max(MANY_BLANK, 2 * usual):
+            reason = f"{percent(blank)} of people left it blank, against {percent(usual)} for a typical item."
+            yield Finding("review", "often blank", reason)
+
+    return [list(finding(*shares[item.name], item is counted[-1])) if item.size else [] for item in items]
+
+
+def _blank(item: Item, persons: int) -> Flags:
+    blank = np.ones(persons, bool)
+    blank[item.who] = item.written is not None and BLANK in item.written and item.answers.codes == item.written.index(BLANK)
+    return blank

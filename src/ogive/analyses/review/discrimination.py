@@ -1,0 +1,87 @@
+"""Findings on how an item goes with the rest of the test."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from ogive.analyses.classical.cells import Cells
+from ogive.analyses.item_model import is_measurement
+from ogive.analyses.review.finding import Finding
+from ogive.analyses.uncertainty import ONE_SIDED_95, Correlation
+from ogive.data.column import number_label
+from ogive.wording import people
+
+CLEARLY = 2.6
+"""Standard errors: a sound item is this far out once in 200 times."""
+_FEWEST_IN_CATEGORY = 10
+
+
+def least_useful(typical: float) -> float:
+    """The usual floor for an item-rest correlation is 0.2. It is lower where the rest score itself is weak."""
+    return float(np.clip(0.6 * typical, 0.1, 0.2))
+
+
+def reversal(cells: Cells, relation: Correlation) -> Finding:
+    """`relation` is that of the item as it stands."""
+    evidence = f"People who score higher on it score lower on the other items ({_quoted(relation)})."
+    if len(cells.item.levels) > 2:
+        return Finding("fix", "reversed", f"It runs backward. {evidence} If it is worded in reverse, reverse its scores.")
+    return Finding("fix", "reversed", f"It runs backward. {evidence} Check its key, or whether it is worded in reverse.")
+
+
+def discrimination_findings(cells: Cells, floor: float) -> Iterator[Finding]:
+    relation = cells.with_rest
+    if math.isnan(relation.estimate):
+        return
+    if relation.bound(CLEARLY) < 0:
+        reason = f"Stronger people do worse on it ({_quoted(relation)}). Check it for a flaw, or drop it."
+        yield Finding("fix", "negative discrimination", reason)
+    elif relation.bound(ONE_SIDED_95) < floor * _attainable(cells):
+        reason = f"It barely tells stronger people from weaker ones ({_quoted(relation)})."
+        yield Finding("review", "low discrimination", reason)
+    else:
+        yield from _disorder(cells.rested)
+        if relation.bound(-ONE_SIDED_95) > floor * _attainable(cells) / 2:
+            yield Finding("keep", "sound", f"It tells stronger people from weaker ones ({_quoted(relation)}).")
+        else:
+            reason = f"With {people(cells.item.size)}, there are too few to tell how well it works ({_quoted(relation)})."
+            yield Finding("keep", "too few to tell", reason)
+
+
+def _attainable(cells: Cells) -> float:
+    """A very easy or hard item correlates less, however good it is: this is how much less than a middling one."""
+    from scipy.special import ndtri
+
+    item = cells.item
+    if len(item.levels) != 2:
+        return 1.0
+    share = (item.mean - item.levels[0]) / np.ptp(item.levels)
+    return float(math.exp(-(ndtri(share) ** 2) / 2) / (2 * math.sqrt(share * (1 - share))))
+
+
+def _disorder(cells: Cells) -> Iterator[Finding]:
+    """A category whose people are clearly weaker than those in the one below."""
+    item = cells.item
+    if len(item.levels) < 3 or is_measurement(item):
+        return
+    groups = [(level, cells.rest[own], cells.weights[own]) for level in item.levels.tolist() if (own := cells.scores == level).any()]
+    figures = [
+        (level, weights.mean(rest), weights.covariance(rest, rest) / weights.effective)
+        for level, rest, weights in groups
+        if weights.effective >= _FEWEST_IN_CATEGORY
+    ]
+    for (low, below, one), (high, above, other) in pairwise(figures):
+        if below - above > CLEARLY * math.sqrt(one + other):
+            reason = (
+                f"Its categories are out of order: people who scored {number_label(high)} average {above:.1f} on the other "
+                f"items, and those who scored {number_label(low)} average {below:.1f}. Check the coding and the labels."
+            )
+            yield Finding("review", "disordered categories", reason)
+            return
+
+
+def _quoted(relation: Correlation) -> str:
+    estimate, low, high = (round(own, 2) + 0.0 for own in relation.with_interval)
+    return f"correlation with the rest {estimate:.2f}, likely {low:.2f} to {high:.2f}"

@@ -1,0 +1,128 @@
+"""What the items' correlations show: which run backward, which repeat each other, and whether they are one test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ogive.analyses.pairs import Pairs
+from ogive.analyses.review.finding import Finding
+from ogive.arrays import Flags, Floats
+from ogive.data.item import Item
+from ogive.data.responses import Responses
+
+MOST_ITEMS = 1_000
+_FEWEST_IN_GROUP = 3
+_MOST_GROUPS = 12
+_SEPARATE = 0.55
+"""Groups of items measure different things if their true scores correlate less than this."""
+
+
+@dataclass(frozen=True)
+class Structure:
+    items: Sequence[Item]
+    correlations: Floats
+    """NaN for a pair that too few people have, or that has a constant item."""
+    people: Floats
+
+    @classmethod
+    def of(cls, data: Responses) -> "Structure | None":
+        if len(data.columns) > MOST_ITEMS:
+            return None
+        pairs = Pairs.of([(item.who, item.scores) for item in data.columns], data.weights)
+        people = pairs.people * data.weights.effective / data.weights.people
+        return cls(data.columns, np.where(people >= 5, pairs.correlations, np.nan), people)
+
+    @cached_property
+    def backward(self) -> Flags:
+        """The unkeyed items that oppose most others. Where about half do, it is the half without the first item."""
+        loadings = self._eigen[1][:, 0] * self._varied
+        votes = np.sign(loadings[np.abs(loadings) > 0.3 * np.abs(loadings).max(initial=0)])
+        direction = np.sign(votes.sum()) or votes[:1].sum()
+        return np.asarray((loadings * direction < 0) & [item.key is None for item in self.items])
+
+    @cached_property
+    def grouping(self) -> list[list[str]]:
+        """Groups of items that plainly measure different things; none if the items may be one test."""
+        values, vectors = self._eigen
+        size, known = int(self._varied.sum()), ~np.isnan(self.correlations)
+        if size < 2 * _FEWEST_IN_GROUP or known.sum() < 0.9 * size**2:
+            return []
+        # An eigenvalue counts if it is clear of the largest that noise would give (Marchenko and Pastur's edge).
+        edge = 1.1 * (1 + np.sqrt(size / np.median(self.people[known]))) ** 2
+        left = np.cumsum(values[:size][::-1])[::-1] / np.arange(size, 0, -1)
+        count = min(int(np.logical_and.accumulate(values[:size] > edge * left).sum()), _MOST_GROUPS)
+        if count < 2:
+            return []
+        loadings = _varimax(vectors[:, :count] * np.sqrt(values[:count]))
+        best = np.abs(loadings).argmax(axis=1)
+        strongest = loadings[np.arange(len(best)), best]
+        signs = [np.where((best == group) & (np.abs(strongest) > 0.3), np.sign(strongest), 0) for group in range(count)]
+        groups = self._separate([own for own in signs if np.count_nonzero(own) >= _FEWEST_IN_GROUP])
+        sizes = sorted(map(np.count_nonzero, groups))
+        if len(groups) < 2 or sum(sizes[:-1]) < 0.2 * sum(sizes):  # a few linked items do not make another test
+            return []
+        members = sorted(np.flatnonzero(own).tolist() for own in groups)
+        return [[self.items[index].name for index in own] for own in members]
+
+    def repeats(self, with_rest: Floats) -> list[list[Finding]]:
+        """Pairs that agree very closely, and far more than their common trait explains."""
+        r = np.abs(np.nan_to_num(self.correlations))
+        np.fill_diagonal(r, 0)
+        shared = np.minimum(np.abs(np.nan_to_num(with_rest)), 0.99)
+        beyond = (r - np.outer(shared, shared)) / np.sqrt(np.outer(1 - shared**2, 1 - shared**2))
+        least = np.tanh(np.arctanh(np.minimum(r, 0.99)) - 3 / np.sqrt(np.maximum(self.people - 3, 1e-9)))
+        # Two items that only a few people miss can agree by chance.
+        unusual = np.array([1 - item.counts[item.points == item.points[item.counts.argmax()]].sum() / item.counts.sum() if item.size else 0 for item in self.items])
+        alike = (r >= 0.8) & (least > 0.7) & (beyond > 0.5) & (np.minimum(unusual, unusual[:, None]) * self.people >= 8)
+        findings: list[list[Finding]] = [[] for _ in self.items]
+        for index in np.flatnonzero(alike.any(axis=1)).tolist():
+            other = int((r[index] * alike[index]).argmax())
+            reason = (
+                f"It nearly repeats {self.items[other].name}: their scores correlate {self.correlations[index, other]:.2f}, "
+                "far more than the other items explain. One of the two may be enough."
+            )
+            findings[index].append(Finding("review", "near-duplicate", reason))
+        return findings
+
+    def _separate(self, groups: list[Floats]) -> list[Floats]:
+        """Join the two groups whose true scores correlate most, until all are separate. A group is its items' signs."""
+        between = self._filled - np.diag(self._filled.diagonal())
+        while len(groups) > 1:
+            signs = np.array(groups)
+            sizes = np.abs(signs).sum(axis=1)
+            means = signs @ between @ signs.T / (np.outer(sizes, sizes) - np.diag(sizes))
+            spreads = np.sqrt(np.maximum(means.diagonal(), 1e-9))
+            true = np.triu(means / spreads / spreads[:, None], 1)
+            one, other = divmod(int(np.abs(true).argmax()), len(groups))
+            if abs(true[one, other]) < _SEPARATE:
+                break
+            groups[one] = groups[one] + np.sign(true[one, other]) * groups.pop(other)
+        return groups
+
+    @cached_property
+    def _filled(self) -> Floats:
+        return np.nan_to_num(self.correlations)
+
+    @cached_property
+    def _varied(self) -> Flags:
+        return ~np.isnan(self.correlations.diagonal())
+
+    @cached_property
+    def _eigen(self) -> tuple[Floats, Floats]:
+        values, vectors = np.linalg.eigh(self._filled)
+        return np.maximum(values[::-1], 0), vectors[:, ::-1]
+
+
+def _varimax(loadings: Floats) -> Floats:
+    """Kaiser's rotation, which brings each item near one axis."""
+    lengths = np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-9)
+    # Two equal factors start at the worst rotation, where the criterion is level, so the search starts off it.
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(loadings.shape[1],) * 2))[0]
+    for _ in range(200):
+        turned = loadings / lengths @ rotation
+        pull = (loadings / lengths).T @ (turned**3 - turned * (turned**2).mean(axis=0))
+        left, _, right = np.linalg.svd(pull + 0.2 * np.abs(pull).max() * rotation)
+        rotation = left @ right
+    return loadings @ rotation

@@ -1,0 +1,20 @@
+"""Plots of results. Each returns a matplotlib `Figure`; save one with `figure.savefig("name.png")`."""
+
+from ogive.plots.item_curves import curves, empirical, item
+from ogive.plots.measurement import expected_total, information, recovery, scree, standard_error
+from ogive.plots.overview import difficulty_discrimination, scores
+from ogive.plots.wright import wright_map
+
+__all__ = [
+    "curves",
+    "difficulty_discrimination",
+    "empirical",
+    "expected_total",
+    "information",
+    "item",
+    "recovery",
+    "scores",
+    "scree",
+    "standard_error",
+    "wright_map",
+]

@@ -1,0 +1,97 @@
+"""The one look of every plot, and the way to put users' text in one."""
+
+import io
+import re
+import threading
+import warnings
+from collections.abc import Sequence
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ogive.arrays import Floats
+from ogive.wording import shortened
+
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+BLUE, ORANGE = COLOURS[:2]
+INK, GREY, FAINT = "#1f2933", "#66717d", "#e4e8ec"
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "osD^vP"
+_saving = threading.Lock()
+
+
+class Plot(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_svg_(self) -> str:
+        return as_svg(self)
+
+
+def canvas(
+    x: str, y: str, title: str | None = None, *, size: tuple[float, float] = (6.4, 4.0), legend: float = 0.0
+) -> tuple[Figure, Axes]:
+    """`legend` is the inches kept free on the right. Margins are fixed, as measuring text takes longer than drawing."""
+    (width, height), figure = size, Plot(figsize=size)
+    left, bottom, top = 0.72, 0.52, 0.4 if title else 0.14
+    axes = figure.add_axes((left / width, bottom / height, (width - left - 0.2 - legend) / width, (height - bottom - top) / height))
+    dress(axes, x, y)
+    if title:
+        figure.text(left / width, 1 - 0.25 / height, plain(title, int(10 * (width - 1))), fontsize=11, fontweight="bold", color=INK)
+    return figure, axes
+
+
+def dress(axes: Axes, x: str, y: str) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(GREY)
+    axes.tick_params(color=GREY, labelcolor=INK, labelsize=9, length=3)
+    axes.grid(axis="y", color=FAINT, linewidth=0.8)
+    axes.set_axisbelow(True)
+    axes.set_xlabel(plain(x, 50), color=INK, fontsize=10)
+    axes.set_ylabel(plain(y, 40), color=INK, fontsize=10)
+    axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+
+
+def series(place: int) -> tuple[str, str, str]:
+    """A colour, a dash and a marker, so that lines differ on paper too."""
+    return COLOURS[place % len(COLOURS)], _DASHES[place % len(_DASHES)], _MARKERS[place % len(_MARKERS)]
+
+
+def legend_room(labels: Sequence[str]) -> float:
+    return 0.5 + 0.075 * max(len(plain(label, 18)) for label in labels)
+
+
+def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """On the right, in the room that `legend_room` asked for."""
+    size = min(9.0, 200 * axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi / 4.4 / len(labels))
+    shown = axes.legend(
+        handles, ["."] * len(labels), loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, frameon=False, fontsize=size, labelcolor=INK, handletextpad=0.5
+    )
+    for text, label in zip(shown.get_texts(), labels, strict=True):  # a label that starts with _ would be dropped
+        text.set_text(plain(label, 18))
+
+
+def dots(axes: Axes, x: Floats, y: Floats, counts: Floats, colour: str, marker: str = "o", largest: float = 60) -> None:
+    """Each with an area that follows its count."""
+    areas = 4 + largest * counts / np.max(counts, initial=1e-9)
+    axes.scatter(x, y, areas, color=colour, marker=marker, alpha=0.55, linewidths=0, clip_on=False, zorder=3)
+
+
+def plain(text: str, most: int = 60) -> str:
+    """On one line, and with no dollar sign starting maths."""
+    return shortened(re.sub(r"[\s\x00-\x1f\x7f-\x9f\ufffe\uffff]+", " ", text), most).replace("$", r"\$")
+
+
+def as_svg(figure: Figure) -> str:
+    """With text as text, so that the viewer's fonts draw any script. The same figure gives the same bytes."""
+    text = io.StringIO()
+    # These settings are global to matplotlib, and the app saves from several threads.
+    with _saving, matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ogive"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return text.getvalue()[text.getvalue().index("<svg") :]
