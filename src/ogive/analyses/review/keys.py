@@ -21,7 +21,7 @@ from ogive.data.item import Item
 from ogive.data.marking import BLANK, canonical
 from ogive.models.links import LINKS
 
-WRONG_KEYS = 0.05
+WRONG_KEYS = 0.02
 """The share of keys that are taken to be wrong before the answers are seen."""
 _MOST_RIVALS = 12
 _MOST_PEOPLE = 2_000  # past this the curves are known, and a likelihood would be narrower than the grid
@@ -29,7 +29,7 @@ _INTERCEPTS, _SLOPES = (axis.ravel() for axis in np.meshgrid(np.arange(-7, 6.01,
 _LEVELS = np.arange(-3.5, 3.6, 0.5)
 _USUAL = np.array([[0.5, 0.8], [-2.0, -0.5]])  # the intercept and slope of a key, and of a distractor
 _LIMITS = np.array([[[-0.8, 0.35], [-3.5, -1.2]], [[2.0, 1.6], [-0.5, -0.2]]])
-_SPREADS = np.array([[1.1, 0.4], [1.0, 0.4]])
+_SPREADS = np.array([[1.1, 0.4], [1.2, 0.4]])
 _USUAL_WEIGHT = 5  # items
 _TAIL_DF = 8
 
@@ -82,6 +82,7 @@ def _priors(centres: Floats) -> Floats:
     """Of a key and of a distractor, on the grid. The tails are heavy, as real items are often odd."""
     distances = (np.stack([_INTERCEPTS, _SLOPES]) - centres[:, :, None]) / _SPREADS[:, :, None]
     densities = ((1 + distances**2 / _TAIL_DF) ** (-(_TAIL_DF + 1) / 2)).prod(axis=1)
+    densities[0] *= np.interp(_SLOPES, [0, 0.3], [0.03, 1])  # a key may be weak, but it is seldom flat or falling
     return np.asarray(densities / densities.sum(axis=1, keepdims=True), float)
 
 

@@ -15,6 +15,7 @@ from ogive.data.responses import Responses
 MOST_ITEMS = 1_000
 _FEWEST_IN_GROUP = 3
 _MOST_GROUPS = 12
+_LEAST_ALPHA = 0.5
 _SEPARATE = 0.55
 """Groups of items measure different things if their true scores correlate less than this."""
 
@@ -59,7 +60,7 @@ class Structure:
         best = np.abs(loadings).argmax(axis=1)
         strongest = loadings[np.arange(len(best)), best]
         signs = [np.where((best == group) & (np.abs(strongest) > 0.3), np.sign(strongest), 0) for group in range(count)]
-        groups = self._separate([own for own in signs if np.count_nonzero(own) >= _FEWEST_IN_GROUP])
+        groups = self._separate([own for own in signs if self._coherent(own)])
         sizes = sorted(map(np.count_nonzero, groups))
         if len(groups) < 2 or sum(sizes[:-1]) < 0.2 * sum(sizes):  # a few linked items do not make another test
             return []
@@ -85,6 +86,14 @@ class Structure:
             )
             findings[index].append(Finding("review", "near-duplicate", reason))
         return findings
+
+    def _coherent(self, signs: Floats) -> bool:
+        """Whether a group could stand as a scale. Picking its items flatters it, so its correlations are marked down."""
+        size = np.count_nonzero(signs)
+        if size < _FEWEST_IN_GROUP:
+            return False
+        mean = (signs @ self._filled @ signs - size) / size / (size - 1) - float(np.median(self.people[np.ix_(signs != 0, signs != 0)])) ** -0.5
+        return bool(mean > 0 and size * mean / (1 + (size - 1) * mean) >= _LEAST_ALPHA)
 
     def _separate(self, groups: list[Floats]) -> list[Floats]:
         """Join the two groups whose true scores correlate most, until all are separate. A group is its items' signs."""
