@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from ogive.analyses.irt.calibration import calibrate
     from ogive.analyses.regression import regress
     from ogive.analyses.review import review
+    from ogive.analyses.dif import dif
+    from ogive.analyses.linking import link
     from ogive.data.responses import Responses, read
     from ogive.errors import InputError
     from ogive.report.analysis import analyze
 
-__all__ = ["InputError", "ItemBank", "Responses", "analyze", "calibrate", "classical", "compare", "plots", "read", "regress", "review"]
+__all__ = ["InputError", "ItemBank", "Responses", "analyze", "calibrate", "classical", "compare", "dif", "link", "plots", "read", "regress", "review"]
 
 # Each name loads on first use, so that `ogive --help` does not wait for numba or matplotlib.
 _HOMES = {
@@ -27,6 +29,8 @@ _HOMES = {
     "classical": "analyses.classical",
     "compare": "analyses.comparison",
     "review": "analyses.review",
+    "dif": "analyses.dif",
+    "link": "analyses.linking",
     "read": "data.responses",
     "regress": "analyses.regression",
 }

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Flags, Floats, Integers
 from ogive.estimation.constraints import Constraints
 from ogive.estimation.expectation import score_products
 from ogive.estimation.loss import observed_information
@@ -28,30 +28,36 @@ def marginal_covariance(point: Point) -> Floats:
 
     With sampling weights it is the sandwich estimate.
     """
-    problem, values, whole = point.problem, point.values, not approximates(point)
-    items, constraints = problem.items, problem.constraints
-    complete = observed_information(point.loss, values, (constraints.lower, constraints.upper))
-    complete[~np.isfinite(complete).all(axis=(1, 2))] = 0  # at the edge of what a family allows, there is no peak
-    products = partial(score_products, problem.packed, items, values, point.grid, problem.threads, whole=whole)
-    information = -products()
-    filling = None if problem.packed.weights.sampling is None else products(of_means=True)
-    if not whole:
-        return _item_by_item(point, complete + information, filling)
-    places = np.cumsum(items.used).reshape(items.used.shape) - 1
-    item, one, other = np.nonzero(items.used[:, :, None] & items.used[:, None, :])
+    if approximates(point):
+        complete, lost, filling = _parts(point, whole=False)
+        return _item_by_item(point, complete - lost, filling)
+    covariance, numbers = joint_covariance(point)
+    return covariance[numbers[:, :, None], numbers[:, None, :]]
+
+
+def joint_covariance(point: Point) -> tuple[Floats, Integers]:
+    """Of all free parameters together, and where each item's columns are in it."""
+    used, constraints = point.problem.items.used, point.problem.constraints
+    complete, information, filling = _parts(point, whole=True)
+    places = np.cumsum(used).reshape(used.shape) - 1
+    item, one, other = np.nonzero(used[:, :, None] & used[:, None, :])
+    information *= -1
     information[places[item, one], places[item, other]] += complete[item, one, other]
-    return _whole(information, filling, constraints, items.used, constraints.estimated(values))
-
-
-def _whole(
-    information: Floats, filling: Floats | None, constraints: Constraints, used: Flags, estimated: Flags
-) -> Floats:
-    matrix, numbers = constraints.joined(used, estimated)
+    matrix, numbers = constraints.joined(used, constraints.estimated(point.values))
     covariance, flat = _inverse(matrix.T @ (matrix.T @ information).T)
     if filling is not None:
         covariance = covariance @ (matrix.T @ (matrix.T @ filling).T) @ covariance
     covariance[flat] = np.nan
-    return np.pad(covariance, (0, 1))[numbers[:, :, None], numbers[:, None, :]]
+    return np.pad(covariance, (0, 1)), numbers
+
+
+def _parts(point: Point, *, whole: bool) -> tuple[Floats, Floats, Floats | None]:
+    """The information if abilities were known, what is lost as they are not, and a sandwich's filling if needed."""
+    problem, values = point.problem, point.values
+    complete = observed_information(point.loss, values, (problem.constraints.lower, problem.constraints.upper))
+    complete[~np.isfinite(complete).all(axis=(1, 2))] = 0  # at the edge of what a family allows, there is no peak
+    products = partial(score_products, problem.packed, problem.items, values, point.grid, problem.threads, whole=whole)
+    return complete, products(), None if problem.packed.weights.sampling is None else products(of_means=True)
 
 
 def _inverse(information: Floats) -> tuple[Floats, Flags]:

@@ -1,5 +1,6 @@
 """Plots of results. Each returns a matplotlib `Figure`; save one with `figure.savefig("name.png")`."""
 
+from ogive.plots.fairness import dif_effects, dif_item, dif_totals
 from ogive.plots.item_curves import curves, empirical, item
 from ogive.plots.measurement import expected_total, information, recovery, scree, standard_error
 from ogive.plots.overview import difficulty_discrimination, scores
@@ -7,6 +8,9 @@ from ogive.plots.wright import wright_map
 
 __all__ = [
     "curves",
+    "dif_effects",
+    "dif_item",
+    "dif_totals",
     "difficulty_discrimination",
     "empirical",
     "expected_total",

@@ -54,14 +54,14 @@ def item(
             dash = "-" if label.endswith("(key)") else "--"
         lines += axes.plot(abilities, table["estimate"], dash, color=colour, linewidth=2 if dash == "-" else 1.6)
         if kind != "score":
-            _observed(axes, observed.filter(pl.col("category") == table["category"][0]), colour, marker, 22)
+            observed_dots(axes, observed.filter(pl.col("category") == table["category"][0]), colour, marker, 22)
         elif len(fits) == 1:
             axes.fill_between(abilities, *table.select("lower", "upper").to_numpy().T, color=BLUE, alpha=0.16, linewidth=0)
     if kind == "score":
-        _observed(axes, observed, INK, "o", 60)
+        observed_dots(axes, observed, INK, "o", 60)
     if room:
         legend(axes, lines, labels)
-    _limit(axes, model.points if kind == "score" else np.array([0.0, 1.0]))
+    limit(axes, model.points if kind == "score" else np.array([0.0, 1.0]))
     return figure
 
 
@@ -79,7 +79,7 @@ def curves(fit: Fit, items: Iterable[str] | None = None) -> Figure:
         lines += axes.plot(abilities, estimates, dash, color=colour, linewidth=1.4, alpha=1 if named else 0.3)
     if named:
         legend(axes, lines, names)
-    _limit(axes, np.concatenate([each.points for each in models]) if all(len(each.points) for each in models) else np.zeros(0))
+    limit(axes, np.concatenate([each.points for each in models]) if all(len(each.points) for each in models) else np.zeros(0))
     return figure
 
 
@@ -90,7 +90,7 @@ def empirical(statistics: Classical, name: str, width: float = 2) -> Figure:
     figure, axes = canvas("Total score", "Share right" if binary else "Mean score", name)
     axes.plot(bins["mean_total"], bins["observed"], color=GREY, linewidth=1)
     dots(axes, *bins.select("mean_total", "observed", "n").to_numpy().T, colour=BLUE, largest=90)
-    _limit(axes, statistics.data.item(name).points)
+    limit(axes, statistics.data.item(name).points)
     return figure
 
 
@@ -105,12 +105,12 @@ def _label(model: ItemModel, category: str, kind: str) -> str:
     return f"{category if len(category) <= 12 else category[:9] + '...'} (key)" if is_key else category
 
 
-def _observed(axes: Axes, table: pl.DataFrame, colour: str, marker: str, largest: float) -> None:
+def observed_dots(axes: Axes, table: pl.DataFrame, colour: str, marker: str, largest: float) -> None:
     x, y, counts = table.select("ability", "observed", "n").to_numpy().T
     dots(axes, x, y, counts, colour, marker, largest)
 
 
-def _limit(axes: Axes, points: Floats) -> None:
+def limit(axes: Axes, points: Floats) -> None:
     axes.margins(x=0.02)
     if len(points) and (span := np.ptp(points)):
         axes.set_ylim(points.min() - 0.02 * span, points.max() + 0.02 * span)

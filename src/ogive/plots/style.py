@@ -33,15 +33,15 @@ class Plot(Figure):
 
 
 def canvas(
-    x: str, y: str, title: str | None = None, *, size: tuple[float, float] = (6.4, 4.0), legend: float = 0.0
+    x: str, y: str, title: str | None = None, *, size: tuple[float, float] = (6.4, 4.0), legend: float = 0.0, left: float = 0.72
 ) -> tuple[Figure, Axes]:
     """`legend` is the inches kept free on the right. Margins are fixed, as measuring text takes longer than drawing."""
     (width, height), figure = size, Plot(figsize=size)
-    left, bottom, top = 0.72, 0.52, 0.4 if title else 0.14
+    bottom, top = 0.52, 0.4 if title else 0.14
     axes = figure.add_axes((left / width, bottom / height, (width - left - 0.2 - legend) / width, (height - bottom - top) / height))
     dress(axes, x, y)
     if title:
-        figure.text(left / width, 1 - 0.25 / height, plain(title, int(10 * (width - 1))), fontsize=11, fontweight="bold", color=INK)
+        figure.text(0.72 / width, 1 - 0.25 / height, plain(title, int(10 * (width - 1))), fontsize=11, fontweight="bold", color=INK)
     return figure, axes
 
 

@@ -15,6 +15,7 @@ from ogive.analyses.irt.scale import Held
 from ogive.analyses.result import tidy
 from ogive.analyses.uncertainty import adjusted
 from ogive.arrays import Floats, Integers
+from ogive.errors import InputError
 from ogive.estimation import louis
 from ogive.estimation.solver import delta_method
 from ogive.wording import counted, people
@@ -116,6 +117,20 @@ class Calibration(Fit):
                 "empirical": [spread / (spread + weights.mean(scores.error[present] ** 2))],
             }
         )
+
+    def wald_test(self, one: int, other: int) -> tuple[float, int]:
+        """That the items at these two places have the same parameters: the statistic and its degrees of freedom."""
+        point, rows = self._sample.point, self._rows[[one, other]]
+        if louis.approximates(point):
+            raise InputError(f"A Wald test takes up to {louis.MOST_PARAMETERS:,} parameters. Use the likelihood ratio.")
+        covariance, numbers = louis.joint_covariance(point)
+        contrast = np.hstack(point.problem.constraints.matrix[rows] * [[[1]], [[-1]]])
+        variance = contrast @ covariance[np.ix_(numbers[rows].ravel(), numbers[rows].ravel())] @ contrast.T
+        if np.isnan(variance).any():
+            return np.nan, 0
+        difference = point.values[rows[0]] - point.values[rows[1]]
+        solved, _, rank, _ = np.linalg.lstsq(variance, difference, rcond=1e-10)
+        return float(difference @ solved), int(rank)
 
     def distribution(self) -> tuple[Floats, Floats]:
         """Of the EAP scores."""

@@ -1,0 +1,79 @@
+"""IRT tests. An item that may differ by group is calibrated as two items, each answered by one group."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ogive.analyses.dif.contrast import Contrast, Outcome, effect_of
+from ogive.analyses.irt.calibrated import Calibration
+from ogive.analyses.irt.calibration import calibrate
+from ogive.data.item import Item
+from ogive.data.responses import Responses
+from ogive.data.weights import Weights
+from ogive.errors import InputError
+from ogive.estimation.grid import Grid
+from ogive.models.catalogue import model_named
+
+
+@dataclass(frozen=True)
+class Splitting:
+    items: Sequence[Item]
+    weights: Weights
+    contrast: Contrast
+    anchors: Collection[str]
+    model: str | None
+    wald: bool
+
+    def tested(self, name: str) -> Outcome:
+        """An anchor is tested against the other anchors."""
+        if name not in self._usable:
+            return Outcome(status="no test: its scores do not vary in both groups")
+        if not (self._usable.keys() & self.anchors) - {name}:
+            raise InputError("An IRT test needs anchors other than the item itself, with scores that vary in both groups.")
+        apart = self._fitted(self._apart | {name}) if name in self.anchors else self._baseline
+        halves = apart.curves.take(indices := apart.curves.indices(self._halves(name)))
+        if self.wald:
+            statistic, df = apart.wald_test(*indices)
+        else:
+            joined = self._baseline if name in self.anchors else self._fitted(self._apart - {name})
+            statistic, df = 2 * max(apart.loglik - joined.loglik, 0), apart.free_parameters - joined.free_parameters
+            statistic = statistic if joined.converged else np.nan
+        if not apart.converged or np.isnan(statistic):
+            return Outcome(status="no test: the calibration has no finite estimates")
+        grid, focal = Grid.spaced(4, 0.2), apart.bank.populations[1]
+        chances = halves.probabilities(focal.mean + focal.sd * grid.points)
+        return Outcome(statistic, df, *effect_of(self._usable[name], halves.models[0], *chances, weights=np.exp(grid.log_weights)))
+
+    @cached_property
+    def _usable(self) -> dict[str, Item]:
+        """With a score that one group lacks merged into the nearest that both have, so that the halves match."""
+        usable = {}
+        for item in self.items:
+            common = np.intersect1d(item.among(self.contrast.reference).levels, item.among(self.contrast.focal).levels)
+            if len(common) > 1:
+                points = common[np.abs(item.points[:, None] - common).argmin(axis=1)]
+                usable[item.name] = replace(item, points=points, mirror=None).among(self.contrast.either)
+        return usable
+
+    @cached_property
+    def _apart(self) -> set[str]:
+        return self._usable.keys() - set(self.anchors)
+
+    @cached_property
+    def _baseline(self) -> Calibration:
+        return self._fitted(self._apart)
+
+    def _halves(self, name: str) -> list[str]:
+        return [f"{name}\0{side}" for side in ("reference", "focal")]
+
+    def _fitted(self, apart: set[str]) -> Calibration:
+        items, sides = [], (self.contrast.reference, self.contrast.focal)
+        for name, item in self._usable.items():
+            halves = (replace(item.among(side), name=half) for side, half in zip(sides, self._halves(name), strict=True))
+            items += list(halves) if name in apart else [item]
+        # Priors would move the likelihoods that are compared, but asymptotes cannot do without them.
+        priors = "default" if self.model and model_named(self.model).asymptotes else None
+        group = np.where(self.contrast.either, self.contrast.focal, np.nan)
+        return calibrate(Responses.of(items, self.weights, (), ()), self.model, group=group, priors=priors)

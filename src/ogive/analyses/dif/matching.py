@@ -1,0 +1,64 @@
+"""The score on which people are matched."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ogive.analyses.irt.bank import ItemBank
+from ogive.analyses.irt.calibration import calibrate
+from ogive.analyses.prediction import pools
+from ogive.arrays import Floats, Integers
+from ogive.data.responses import Responses
+from ogive.data.totals import PRORATING
+
+_BOOKLETS = 0.75  # of the items, on average: people who have fewer were given different ones
+_MOST_STRATA = 60
+
+
+@dataclass(frozen=True)
+class Matching:
+    data: Responses
+    group: object
+    _known: dict[frozenset[str], tuple[Floats, Integers]] = field(default_factory=dict)
+
+    @cached_property
+    def by_ability(self) -> bool:
+        answered = self.data.totals.answered
+        return bool(answered[answered > 0].mean() < _BOOKLETS * sum(bool(item.size) for item in self.data.columns))
+
+    @property
+    def label(self) -> str:
+        return "Ability (EAP)" if self.by_ability else "Matching score"
+
+    @property
+    def notes(self) -> list[str]:
+        if self.by_ability:
+            return ["People had different items, so they are matched on their EAP ability."]
+        return [PRORATING] * self.data.totals.has_gaps
+
+    def on(self, names: Collection[str]) -> tuple[Floats, Integers]:
+        """Each person's score on these items, or NaN; and their stratum, or -1."""
+        if (key := frozenset(names)) not in self._known:
+            if len(self._known) > 2:  # the anchors' score is asked for again and again, and the others once
+                self._known.popitem()
+            self._known[key] = self._scored([name for name in self.data.items if name in key])
+        return self._known[key]
+
+    def _scored(self, names: list[str]) -> tuple[Floats, Integers]:
+        part = self.data.select(names)
+        if self.by_ability:
+            scores = self._bank.score(part)["theta"].to_numpy()
+        else:
+            scores = part.totals.prorated
+        known, strata = ~np.isnan(scores), np.full(len(scores), -1)
+        weights = self.data.weights[known]
+        exact = not part.totals.has_gaps and len(part.totals.distinct[0]) <= 8 * len(names) + 1
+        most = len(scores) if exact else int(np.clip(weights.people // 20, 2, _MOST_STRATA))
+        strata[known] = pools(scores[known], weights.each, most)
+        return scores, strata
+
+    @cached_property
+    def _bank(self) -> ItemBank:
+        return calibrate(self.data, group=self.group).bank

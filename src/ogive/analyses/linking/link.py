@@ -1,0 +1,135 @@
+"""`link`: the common items, those that drifted, and the new bank on the base's scale."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ogive.analyses.irt.bank import ItemBank, as_bank
+from ogive.analyses.irt.groups import Group
+from ogive.analyses.linking.equating import equating_table
+from ogive.analyses.linking.methods import METHODS, Common
+from ogive.analyses.result import Result, tidy
+from ogive.data.table import plain_name
+from ogive.errors import InputError, choice
+from ogive.files import PathLike
+from ogive.wording import counted, listing
+
+FEWEST_ITEMS = 3
+_ENOUGH_ITEMS = 10
+_DRIFT = ((0.5, 2.0), (0.3, 3.5))
+"""An item has drifted if it moved by one of these many logits, and by that many times the other items' median."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Link(Result):
+    slope: float
+    intercept: float
+    """Ability on the base's scale is slope x ability on the new bank's + intercept."""
+    method: str
+    drifting: list[str]
+    items: pl.DataFrame
+    """The common items, and how far each has moved."""
+    bank: ItemBank
+    """The new bank, on the base's scale."""
+    base: ItemBank
+    notes: tuple[str, ...]
+    _choices: dict[str, Common]
+
+    @cached_property
+    def constants(self) -> pl.DataFrame:
+        """The line by every method, with standard errors: on all common items, and without any that drifted."""
+        rows = [(method, name, common) for method in METHODS for name, common in self._choices.items()]
+        figures = np.array([[*common.line(method), *common.errors(method)] for method, _, common in rows])
+        columns = {"method": [row[0] for row in rows], "items": [row[1] for row in rows], "n": [len(row[2]) for row in rows]}
+        return tidy(columns | dict(zip(("slope", "intercept", "slope_se", "intercept_se"), figures.T, strict=True)))
+
+    def equating_table(self) -> pl.DataFrame:
+        """For each total on the new bank's items, the total on the base's that is worth the same.
+
+        `true_score` matches expected totals, and `observed_score` percentiles, in the new bank's population.
+        """
+        new, base = (bank.curves.take(bank.curves.indices(None)) for bank in (self.bank, self.base))
+        return equating_table(new, base, self.bank.populations[0])
+
+    def _summary(self) -> tuple[str, pl.DataFrame]:
+        return f"Link by {self.method}: base ability = {self.slope:.4f} x new ability {'-' if self.intercept < 0 else '+'} {abs(self.intercept):.4f}", self.constants
+
+
+def link(
+    new: ItemBank | PathLike,
+    base: ItemBank | PathLike,
+    method: str = "stocking-lord",
+    *,
+    items: Iterable[str] | None = None,
+    keep_drifting: bool = False,
+) -> Link:
+    """Put the new bank on the base's scale, through the items that have the same name in both.
+
+    method
+        "stocking-lord", "haebara", "mean-mean" or "mean-sigma".
+    items
+        The common items to use, where not all.
+    keep_drifting
+        By default, common items that have drifted are left out of the link.
+    """
+    new, base, method = as_bank(new), as_bank(base), choice("method", method, METHODS)
+    common, notes = _common(new if items is None else new.select(items), base)
+    names, steady = common.new.names, _steady(common)
+    drifting = [name for index, name in enumerate(names) if index not in steady]
+    choices = {"all": common} | ({"without drifting": common.take(steady)} if drifting else {})
+    line = (common if keep_drifting else common.take(steady)).line(method)
+    slope, intercept = line.tolist()
+    if not 0 < slope < np.inf:
+        raise InputError(f"The common items give no rising line by {method}. Check that they are the same items.")
+    if drifting:
+        notes.append(f"Drifted, and {'kept in' if keep_drifting else 'left out of'} the link: {listing(drifting, 12)}.")
+    if len(steady) < _ENOUGH_ITEMS:
+        notes.append(f"The link rests on {counted(len(steady), 'item')}. With under {_ENOUGH_ITEMS}, it is rough.")
+    populations = (Group(own.name, slope * own.mean + intercept, slope**2 * own.variance) for own in new.populations)
+    moved = replace(new, curves=new.curves.rescaled(-intercept / slope, 1 / slope), populations=tuple(populations), reporting=base.reporting)
+    table = {"item": names, "displacement": common.displacements(line), "drifting": [name in drifting for name in names]}
+    return Link(slope, intercept, method, drifting, tidy(table), moved, base, tuple(notes), choices)
+
+
+def _common(new: ItemBank, base: ItemBank) -> tuple[Common, list[str]]:
+    places = {plain_name(base.curves.names[place]): place for place in base.curves.indices(None)}
+    pairs = {index: places[name] for index in new.curves.indices(None) if (name := plain_name(new.curves.names[index])) in places}
+    unlike = []
+    for index, place in list(pairs.items()):
+        one, other = new.curves.models[index], base.curves.models[place]
+        if one.model != other.model:
+            kinds = (each.model.name + " probit" * (each.model.link == "probit") for each in (one, other))
+            unlike.append(f"{one.name} ({' against '.join(kinds)})")
+        elif one.model.kind == "nominal" or not np.array_equal(one.points, other.points) or one.mirror != other.mirror:
+            unlike.append(f"{one.name} ({'nominal' if one.model.kind == 'nominal' else 'other scores'})")
+        else:
+            continue
+        del pairs[index]
+    if 3 * len(unlike) > len(pairs):
+        raise InputError(
+            f"The banks have different models for their common items: {listing(unlike, 3)}. A link needs the same binary "
+            "or ordinal model in both. Calibrate again with that, or with anchors=."
+        )
+    if len(pairs) < FEWEST_ITEMS:
+        raise InputError(
+            f"Too few common items: the banks share {len(pairs)}, and a link needs at least {FEWEST_ITEMS}. "
+            "Items are matched by name."
+        )
+    common = Common(new.curves.take(list(pairs)), base.curves.take(list(pairs.values())), base.populations[0])
+    return common, [f"Not used, as their models differ: {listing(unlike)}."] * bool(unlike)
+
+
+def _steady(common: Common) -> list[int]:
+    """Drop the item that has moved most, judged by the link without it, until that one has not moved much."""
+    kept = list(range(len(common)))
+    while len(kept) > max(FEWEST_ITEMS, len(common) / 2):
+        worst = kept[int(np.abs(common.displacements(common.take(kept).line("haebara")))[kept].argmax())]
+        others = [index for index in kept if index != worst]
+        moves = np.abs(common.displacements(common.take(others).line("haebara")))
+        if not any(moves[worst] >= max(least, times * np.median(moves[others])) for least, times in _DRIFT):
+            break
+        kept = others
+    return kept

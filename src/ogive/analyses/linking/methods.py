@@ -1,0 +1,106 @@
+"""Four ways to find the line from one scale to another: base ability = slope x new ability + intercept."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ogive.analyses.curves import Curves
+from ogive.analyses.irt.groups import Group
+from ogive.arrays import Floats
+from ogive.estimation.constraints import Constraints
+from ogive.estimation.grid import Grid
+from ogive.estimation.loss import Quadratic
+from ogive.estimation.solver import solve
+
+METHODS = ("stocking-lord", "haebara", "mean-mean", "mean-sigma")
+_GRID = Grid.spaced(4.0, 0.2)
+_MOST_BLOCKS = 40
+
+
+@dataclass(frozen=True)
+class Common:
+    """The same items, as each bank has them."""
+
+    new: Curves
+    base: Curves
+    population: Group
+    """The base's: curves are compared where its people are."""
+
+    def __len__(self) -> int:
+        return len(self.new.models)
+
+    def take(self, indices: list[int]) -> "Common":
+        return Common(self.new.take(indices), self.base.take(indices), self.population)
+
+    def line(self, method: str) -> Floats:
+        """The slope and the intercept. Rasch items have set the unit already, so their slope is 1."""
+        (new_a, new_b), (base_a, base_b) = _moments(self.new), _moments(self.base)
+        unit = all(each.model.slope == "one" for each in self.new.models)
+        if method == "mean-sigma":
+            slope = base_b.std() / new_b.std() if new_b.std() > 1e-9 else np.nan
+        else:
+            slope = new_a.mean() / base_a.mean() if abs(base_a.mean()) > 1e-9 else np.nan
+        slope = 1.0 if unit else slope
+        if method.startswith("mean"):
+            return np.array([slope, base_b.mean() - slope * new_b.mean()])
+        # A nearly flat item has a wild difficulty, so the search starts from medians.
+        slope = 1.0 if unit else np.median(np.abs(new_a)) / np.median(np.abs(base_a))
+        start = np.array([[1, slope * np.median(new_b) - np.median(base_b)]]) / slope
+        free = Constraints(np.diag([not unit, 1.0])[None], np.array([[unit, 0.0]]), np.full((1, 2), -np.inf), np.full((1, 2), np.inf))
+        solution = solve(_Distance(self, summed=method == "stocking-lord"), free, start, tolerance=1e-18)
+        stretch, shift = solution.values[0]
+        return np.array([1 / stretch, -shift / stretch])
+
+    def errors(self, method: str) -> Floats:
+        """By the jackknife over items, which counts both their estimation error and their drift."""
+        blocks = min(len(self), _MOST_BLOCKS)
+        lines = [self.take([index for index in range(len(self)) if index % blocks != block]).line(method) for block in range(blocks)]
+        return np.sqrt((blocks - 1) * np.var(lines, axis=0))
+
+    def displacements(self, line: Floats) -> Floats:
+        """How far each item's curve has moved, in logits, averaged over people. Positive where it has become harder."""
+        moved, base = self.new.probabilities((self.levels - line[1]) / line[0]), self.base.probabilities(self.levels)
+        steps, middle = np.arange(base.shape[1]), (moved + base) / 2
+        gaps, spreads = steps @ (base - moved), steps**2 @ middle - (steps @ middle) ** 2
+        return np.copysign(np.abs(gaps) @ self.weights / (spreads @ self.weights), gaps @ self.weights)
+
+    @cached_property
+    def levels(self) -> Floats:
+        return self.population.mean + self.population.sd * _GRID.points
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.exp(_GRID.log_weights)
+
+
+@dataclass(frozen=True)
+class _Distance:
+    """The squared gap between the two banks' category curves or, `summed`, their expected totals.
+
+    To the solver it is one item, whose two parameters take base ability to new ability.
+    """
+
+    common: Common
+    summed: bool
+
+    def value(self, values: Floats) -> Floats:
+        return self.quadratic(values).value
+
+    def quadratic(self, values: Floats) -> Quadratic:
+        new, levels, weights = self.common.new, self.common.levels, self.common.weights
+        at = values[0, 0] * levels + values[0, 1]
+        gaps = new.probabilities(at) - self.common.base.probabilities(levels)
+        rises = (new.probabilities(at + 1e-5) - new.probabilities(at - 1e-5)) / 2e-5
+        if self.summed:
+            gaps, rises = (np.einsum("ik,ikq->q", new.points, own) for own in (gaps, rises))
+        gaps, rises = (own.reshape(-1, len(levels)) for own in (gaps, rises))
+        terms = np.stack([levels, np.ones(len(levels))])
+        value, gradient = (gaps**2).sum(axis=0) @ weights / 2, terms @ ((gaps * rises).sum(axis=0) * weights)
+        return Quadratic(value[None], gradient[None], ((terms * (rises**2).sum(axis=0) * weights) @ terms.T)[None])
+
+
+def _moments(curves: Curves) -> tuple[Floats, Floats]:
+    """All the slopes, and all the difficulties."""
+    converted = curves.items.irt_form(curves.values)[0]
+    return converted[curves.items.named("slope")], converted[curves.items.named("intercept")]
