@@ -55,6 +55,8 @@ class Responses:
     """The files that were read, which no output may overwrite."""
     scales: Mapping[str, list[str]] = MappingProxyType({})
     """The items of each subscale."""
+    recipe: str = "ogive.Responses(table)"
+    """The call that gives these responses."""
     _ids: Column | None
     _others: tuple[Column, ...]
 
@@ -145,7 +147,7 @@ class Responses:
 
     def _with(self, columns: Sequence[Item], notes: Sequence[str]) -> Self:
         made = self.of(columns, self.weights, self._others, (*self.notes, *notes))
-        vars(made).update(sources=self.sources, scales=self.scales, _ids=self._ids)
+        vars(made).update(sources=self.sources, scales=self.scales, recipe=self.recipe, _ids=self._ids)
         return made
 
     def __setattr__(self, name: str, value: object) -> NoReturn:

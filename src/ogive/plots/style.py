@@ -22,6 +22,8 @@ BLUE, ORANGE = COLOURS[:2]
 INK, GREY, FAINT = "#1f2933", "#66717d", "#e4e8ec"
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vP"
+_TAG = re.compile(r"(?:\n *)?(<style.*?</style>|<[^>]*>)")
+_ROOT = '<svg font-family="DejaVu Sans, Verdana, sans-serif" stroke-linejoin="round" '
 _saving = threading.Lock()
 
 
@@ -94,4 +96,12 @@ def as_svg(figure: Figure) -> str:
     with _saving, matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ogive"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return text.getvalue()[text.getvalue().index("<svg") :]
+    return _TAG.sub(_compact, text.getvalue()[text.getvalue().index("<svg") :]).replace("<svg ", _ROOT, 1)
+
+
+def _compact(tag: re.Match[str]) -> str:
+    """A report holds hundreds of plots. Users' text is never inside a tag, as its < is escaped."""
+    if tag[1].startswith("<style"):  # in a page, it would style the page too
+        return ""
+    text = re.sub(r' id="\w+_\d+"|font-family: [^;"]*;? ?', "", " ".join(tag[1].split()))
+    return re.sub(r"(\.\d\d)\d+", r"\1", text) if text.startswith(("<path", "<use")) else text

@@ -20,7 +20,7 @@ from ogive.wording import counted, listing
 FEWEST_ITEMS = 3
 _ENOUGH_ITEMS = 10
 _DRIFT = ((0.5, 2.0), (0.3, 3.5))
-"""An item has drifted if it moved by one of these many logits, and by that many times the other items' median."""
+"""An item has drifted if it moved by one of these many logits, and that many times as far, for its error, as is usual."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -90,7 +90,7 @@ def link(
         notes.append(f"The link rests on {counted(len(steady), 'item')}. With under {_ENOUGH_ITEMS}, it is rough.")
     populations = (Group(own.name, slope * own.mean + intercept, slope**2 * own.variance) for own in new.populations)
     moved = replace(new, curves=new.curves.rescaled(-intercept / slope, 1 / slope), populations=tuple(populations), reporting=base.reporting)
-    table = {"item": names, "displacement": common.displacements(line), "drifting": [name in drifting for name in names]}
+    table = {"item": names, "displacement": common.displacements(line)[0], "drifting": [name in drifting for name in names]}
     return Link(slope, intercept, method, drifting, tidy(table), moved, base, tuple(notes), choices)
 
 
@@ -126,10 +126,11 @@ def _steady(common: Common) -> list[int]:
     """Drop the item that has moved most, judged by the link without it, until that one has not moved much."""
     kept = list(range(len(common)))
     while len(kept) > max(FEWEST_ITEMS, len(common) / 2):
-        worst = kept[int(np.abs(common.displacements(common.take(kept).line("haebara")))[kept].argmax())]
+        worst = kept[int(np.abs(np.divide(*common.displacements(common.take(kept).line("haebara"))))[kept].argmax())]
         others = [index for index in kept if index != worst]
-        moves = np.abs(common.displacements(common.take(others).line("haebara")))
-        if not any(moves[worst] >= max(least, times * np.median(moves[others])) for least, times in _DRIFT):
+        moves, errors = np.abs(common.displacements(common.take(others).line("haebara")))
+        usual = errors[worst] * np.median((moves / errors)[others])
+        if not any(moves[worst] >= max(least, times * usual) for least, times in _DRIFT):
             break
         kept = others
     return kept

@@ -58,12 +58,16 @@ class Common:
         lines = [self.take([index for index in range(len(self)) if index % blocks != block]).line(method) for block in range(blocks)]
         return np.sqrt((blocks - 1) * np.var(lines, axis=0))
 
-    def displacements(self, line: Floats) -> Floats:
-        """How far each item's curve has moved, in logits, averaged over people. Positive where it has become harder."""
+    def displacements(self, line: Floats) -> tuple[Floats, Floats]:
+        """How far each item's curve has moved, in logits, averaged over people; positive where it has become harder.
+
+        The second is each one's relative error: an item that few get wrong, or few right, is placed less surely.
+        """
         moved, base = self.new.probabilities((self.levels - line[1]) / line[0]), self.base.probabilities(self.levels)
         steps, middle = np.arange(base.shape[1]), (moved + base) / 2
         gaps, spreads = steps @ (base - moved), steps**2 @ middle - (steps @ middle) ** 2
-        return np.copysign(np.abs(gaps) @ self.weights / (spreads @ self.weights), gaps @ self.weights)
+        spread = spreads @ self.weights
+        return np.copysign(np.abs(gaps) @ self.weights / spread, gaps @ self.weights), spread**-0.5
 
     @cached_property
     def levels(self) -> Floats:

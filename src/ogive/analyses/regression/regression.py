@@ -83,6 +83,7 @@ def regress(
     model: ModelNames = None,
     *,
     ability: object = "zscore",
+    items: Iterable[str] | None = None,
     link: str = "logit",
     method: str = "ml",
     se: str | None = None,
@@ -98,6 +99,8 @@ def regress(
         One name, a name for each item, or a dict for some. By default each item gets the 2pl, graded or linear model.
     ability
         "zscore", "total", "rest", the name of a column, or a number for each person.
+    items
+        Those to fit, where not all. A total or rest score is still that on the whole test.
     method, se
         "ml" or "nls"; "classical" or "sandwich". The sandwich is the default for sampling weights, and for least
         squares on right-or-wrong items.
@@ -117,9 +120,9 @@ def regress(
         raise InputError('se="classical" does not hold with sampling weights. Leave se= out.')
     measure, effects = observed_ability(data, ability), covariates_of(data, covariates, interactions)
     kept, exclusions = complete_people(data, measure, effects)
-    answers = [item.among(kept) for item in data.columns]
+    answers = [item.among(kept) for item in (data if items is None else data.select(items)).columns]
     models = item_models(answers, model, link, baseline, latent=False)
-    remarks = Remarks(data.items)
+    remarks = Remarks([item.name for item in answers])
     table = tabulate(data, answers, models, measure, effects, kept)
     sizes = np.array([table.sizes(index) for index in range(len(answers))])
     fitted = _fittable(table, sizes, estimable(answers, models, remarks), remarks)
@@ -134,10 +137,10 @@ def regress(
     parts = []
     for own, is_linear in ((linear, True), (~linear, False)):
         if own.any():
-            items, squares = ItemSet([models[index].family for index in which[own]]), is_linear or method == "nls"
+            part, squares = ItemSet([models[index].family for index in which[own]]), is_linear or method == "nls"
             sandwich = sampled or (se == "sandwich" if se else squares and not is_linear)
-            limits = constraints.take(own, items.width)
-            task = Task(table, terms, which[own].tolist(), items, limits, sandwich, wants_priors(priors))
+            limits = constraints.take(own, part.width)
+            task = Task(table, terms, which[own].tolist(), part, limits, sandwich, wants_priors(priors))
             parts.append((which[own], _estimate(task, squares)))
     everything = ItemSet([each.family for each in models])
     estimates = _joined(parts, everything)

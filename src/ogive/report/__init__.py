@@ -1,0 +1,1 @@
+"""One report model, rendered as HTML and PDF, beside the tables."""

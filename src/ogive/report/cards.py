@@ -1,0 +1,71 @@
+"""A card for each item: its verdict, its curves and its options."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from ogive import plots
+from ogive.analyses.classical import Classical
+from ogive.analyses.examination import MOST_CURVES, Examination
+from ogive.progress import announce
+from ogive.report.blocks import Attention, Card, Picture, Table
+from ogive.wording import people, shortened
+
+SIZE = (4.6, 2.9)
+_MOST_WITH_TWO_PLOTS = 40  # past this many items, only the flagged ones get their second plot
+_MOST_OPTIONS = 8
+
+
+def carded(test: Examination) -> list[str]:
+    if len(test.data.columns) <= MOST_CURVES:
+        return test.data.items
+    return [] if test.curves is None else test.curves.curves.names
+
+
+def cards(test: Examination, anchors: dict[str, str]) -> Iterator[Card]:
+    rows = test.items.filter(pl.col("item").is_in(list(anchors))).to_dicts()
+    for done, row in enumerate(rows, 1):
+        name, verdict = row["item"], row.get("verdict", "")
+        both = len(rows) <= _MOST_WITH_TWO_PLOTS or verdict != "keep"
+        pictures = [Picture.of(*pair) for pair in list(_plots(test, name, both=both))]
+        head = Attention(name, verdict, row.get("reason", ""), anchors[name])
+        yield Card(head, _line(row), pictures, option_table(test.statistics, name))
+        announce("Drawing", done / len(rows))
+
+
+def option_table(statistics: Classical, name: str) -> Table | None:
+    options = statistics.options.filter(pl.col("item") == name)
+    keyed = options["is_key"].count() > 0
+    if not 1 < len(options) <= (1_000_000 if keyed else 12):
+        return None
+    commonest = options.with_row_index().top_k(_MOST_OPTIONS if keyed else 12, by=["is_key", "n"]).sort("index")
+    labels = [shortened(option, 40) + " (key)" * bool(is_key) for option, is_key in commonest.select("option", "is_key").rows()]
+    headings = {"n": "People", "share": "All %", **{f"share_{own}_third": f"{own.title()} third %" for own in ("lower", "middle", "upper")}}
+    table = commonest.select(pl.Series("Answer" if keyed else "Score", labels), *headings).rename(headings)
+    more = f" (the commonest {len(table)} of {len(options):,})" * (len(table) < len(options))
+    return Table.of(f"Who gave each {table.columns[0].lower()}, by total score{more}", table)
+
+
+def _plots(test: Examination, name: str, *, both: bool) -> Iterator[tuple[Any, str]]:
+    curves, options = (fit if fit and name in fit.curves.names and fit.curves.known[fit.curves.names.index(name)] else None for fit in (test.curves, test.option_curves))
+    if curves is None:
+        return
+    yield plots.item(curves, name, title=False, size=SIZE), "The fitted curve and its 95% band, over what was observed."
+    if both and options:
+        yield plots.item(options, name, title=False, size=SIZE), "Who chooses each option."
+    elif both and 2 < len(test.data.item(name).levels) <= 7:
+        yield plots.item(curves, name, "category", title=False, size=SIZE), "Who gives each score."
+
+
+def _line(row: dict[str, Any]) -> str:
+    parts = [people(row["n"])]
+    if row["key"] is not None and row["mean"] is not None:
+        parts += [f"key {shortened(row['key'], 40)}", f"{row['mean']:.0%} right"]
+    elif row["mean"] is not None:
+        parts.append(f"mean {row['mean']:,.2f}")
+    if row["upper_lower"] is not None:
+        parts.append(f"upper less lower third {row['upper_lower']:.2f}")
+    if row["alpha_if_dropped"] is not None:
+        parts.append(f"alpha without it {row['alpha_if_dropped']:.2f}")
+    return " · ".join(parts)

@@ -1,0 +1,173 @@
+"""What the report says, section by section."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib.metadata import version
+
+import polars as pl
+
+from ogive import plots
+from ogive.analyses.examination import Examination
+from ogive.report import summary
+from ogive.report.blocks import Attention, AttentionList, Block, Bullets, Document, Facts, Heading, Picture, Pictures, Table, Text
+from ogive.report.cards import SIZE, carded, cards
+from ogive.wording import counted
+
+_MOST_ROWS = 300
+_MOST_ATTENTION = 30
+_MOST_DIF_PLOTS = 12
+_STATISTICS = {
+    "mean": "Mean total",
+    "sd": "Standard deviation",
+    "alpha": "Cronbach's alpha",
+    "omega": "McDonald's omega",
+    "split_half": "Split-half reliability (odd and even items)",
+    "sem": "Standard error of measurement",
+    "criterion_validity": "Correlation with the criterion",
+    "pass_rate": "Pass rate",
+    "decision_consistency": "Same decision on a parallel test",
+    "decision_kappa": "Kappa of that decision",
+}
+_METHODS = (
+    "Verdicts and cards use the rest score, which is the total without the item itself. A finding is made only where "
+    "it is clear given the number of people. Ranges called likely are 95% intervals.",
+    "A key is called wrong where another option is more probably the key, given how popular each option is and how it "
+    "rises with the rest score. Nothing is rescored unless you ask.",
+    "IRT estimates are by marginal maximum likelihood, with the logit a(theta - b) and a normal ability. Scores in "
+    "persons.csv are EAP estimates. This report holds no names or ids of people.",
+)
+
+Anchors = dict[str, str]
+
+
+def document(tests: Sequence[Examination], title: str, reading: Sequence[str], changes: Sequence[str], script: str) -> Document:
+    anchors = [{name: f"item-{place}-{number}" for number, name in enumerate(carded(test), 1)} for place, test in enumerate(tests)]
+
+    def section(heading: str, part: Callable[[Examination, Anchors], Iterable[Block]]) -> list[Block]:
+        blocks: list[Block] = []
+        for test, own in zip(tests, anchors, strict=True):
+            if found := list(_guarded(part(test, own))):
+                blocks += [Heading(test.name, 2), *found] if test.name else found
+        return [Heading(heading, anchor=heading.lower().replace(" ", "-")), *blocks] if blocks else []
+
+    blocks = [
+        *section("Summary", _summary),
+        Heading("How the file was read", anchor="reading"),
+        Bullets(reading),
+        *([Heading("Changes made", 2), Bullets(changes)] if changes else []),
+        *section("The test", _test),
+        *section("Fairness", _fairness),
+        *section("Item table", _item_tables),
+        *section("Item by item", cards),
+        *section("Methods", _choices),
+        *map(Text, _METHODS),
+        Text(f"To repeat this run with Ogive {version('ogive')}:"),
+        Text(script, "code"),
+    ]
+    return Document(title, "Item analysis", blocks)
+
+
+def _guarded(blocks: Iterable[Block]) -> Iterator[Block]:
+    """One part that cannot be drawn does not lose the report."""
+    try:
+        yield from blocks
+    except Exception as error:
+        yield Text(f"The rest of this section could not be made: {error!r}", "warning")
+
+
+def _summary(test: Examination, anchors: Anchors) -> Iterator[Block]:
+    if test.review and test.review.warning:
+        yield Text(test.review.warning, "warning")
+    yield Facts(summary.facts(test.statistics, test.verdicts))
+    yield Text(" ".join(summary.sentences(test.statistics)))
+    if test.verdicts is None:
+        yield Text("There are no verdicts. The methods section says why.", "warning")
+        return
+    flagged = summary.needing_attention(test.verdicts).select("item", "verdict", "reason")
+    yield Heading("What needs attention", 3 if test.name else 2)
+    yield Text(summary.tally(test.verdicts))
+    if len(flagged):
+        yield AttentionList([Attention(*row, anchors.get(row[0], "")) for row in flagged.head(_MOST_ATTENTION).rows()])
+    if len(flagged) > _MOST_ATTENTION:
+        yield Text(f"The other {len(flagged) - _MOST_ATTENTION:,} are in the item table and in items.csv.", "aside")
+
+
+def _test(test: Examination, anchors: Anchors) -> Iterator[Block]:
+    statistics, marked = test.statistics, [] if test.verdicts is None else summary.needing_attention(test.verdicts)["item"].to_list()
+    yield Pictures(
+        [
+            Picture.of(plots.scores(statistics, size=(4.6, 3.3)), "How many people got each total."),
+            Picture.of(
+                plots.difficulty_discrimination(statistics, marked, size=(4.6, 3.3)),
+                "Easier items are to the right, and sharper ones higher. Diamonds need attention.",
+            ),
+        ]
+    )
+    table = statistics.test.drop_nulls("estimate").with_columns(pl.col("statistic").replace(_STATISTICS))
+    yield Table.of("The total score", table.rename({"statistic": "Statistic", "estimate": "Value", "lower": "Likely from", "upper": "To"}))
+    if fit := test.calibration:
+        caption = "A person level with an item has an even chance on it, or expects the middle score. Items measure best the people near them."
+        yield Pictures([Picture.of(plots.wright_map(fit), caption)])
+        yield Pictures(
+            [
+                Picture.of(plots.information(fit.bank, size=SIZE), "The higher the curve, the more the test tells about people there."),
+                Picture.of(plots.standard_error(fit.bank, size=SIZE), "The same, as the error of an ability estimate."),
+            ]
+        )
+
+
+def _fairness(test: Examination, anchors: Anchors) -> Iterator[Block]:
+    if (result := test.dif) is None:
+        return
+    yield Text(summary.fairness(result))
+    if result.notes:
+        yield Bullets(result.notes)
+    if not result.items["category"].count():
+        return
+    yield Pictures([Picture.of(plots.dif_effects(result, width=7.6), "Effects in the grey band are too small to matter. Diamonds are flagged.")])
+    if names := list(result.findings)[:_MOST_DIF_PLOTS]:
+        pictures = [Picture.of(plots.dif_item(result, name, size=SIZE), "Each group's curve, over what was observed.") for name in names]
+        yield Pictures([*pictures, Picture.of(plots.dif_totals(result, size=SIZE), "What the differences add up to.")])
+        headings = {"item": "Item", "group": "Group", "effect": "Effect", "effect_kind": "In", "category": "Class", "p_adjusted": "p (adjusted)"}
+        yield Table.of("Flagged items", result.items.filter("flagged").select(*headings).rename(headings).head(_MOST_ROWS))
+
+
+def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
+    items = test.items
+    if len(items) > _MOST_ROWS:
+        yield Text(f"{_MOST_ROWS} of the {counted(len(items), 'item')} are listed, flagged ones first. items.csv has all.", "aside")
+        items = items.sort(pl.col("verdict").replace("keep", "z"), maintain_order=True) if test.verdicts is not None else items
+    items = items.head(_MOST_ROWS)
+    keyed = items["key"].count() == len(items)
+    headings = {"item": "Item", "verdict": "Verdict", "key": "Key", "n": "People", "mean": "Right %" if keyed else "Mean"}
+    headings |= {} if keyed else {"sd": "SD"}
+    headings |= {"item_rest": "With the rest", "upper_lower": "Upper less lower", "alpha_if_dropped": "Alpha without", "criterion": "With criterion"}
+    links = [anchors.get(name, "") for name in items["item"]]
+    yield Text("With the rest is the item's correlation with the other items' total. Upper less lower sets the strongest third against the weakest.", "aside")
+    yield Table.of("Classical statistics", _headed(items, headings), links, sortable=True)
+    if test.calibration:
+        parameters = [name for name in test.calibration.curves.wide_table().columns if name not in ("item", "model")]
+        if len(parameters) > 7:  # too many thresholds to read
+            places = dict(zip(test.data.items, test.calibration.locations().tolist(), strict=True))
+            items, parameters = items.with_columns(location=pl.col("item").replace_strict(places).fill_nan(None)), ["a", "location"]
+        headings = {"item": "Item", "model": "Model", **{name: name.replace("_", " ") for name in parameters}}
+        headings |= {"infit": "Infit", "outfit": "Outfit", "s_x2_p_adjusted": "p (S-X2, adjusted)"}
+        yield Text("a is how sharply the item separates people, b is its difficulty, and c is the chance of a guess. A small p means that the curve misses the data.", "aside")
+        yield Table.of("IRT estimates", _headed(items, headings), links, sortable=True)
+
+
+def _headed(table: pl.DataFrame, headings: dict[str, str]) -> pl.DataFrame:
+    return table.select(pl.col(name).alias(heading) for name, heading in headings.items() if name in table.columns)
+
+
+def _choices(test: Examination, anchors: Anchors) -> Iterator[Block]:
+    lines = [*test.choices, *test.statistics.notes, *(test.review.notes if test.review else ())]
+    if fit := test.calibration:
+        ending = "converged" if fit.converged else "did not converge"
+        lines += [f"The calibration {ending}: log-likelihood {fit.loglik:,.1f}, marginal reliability {fit.reliability()['marginal'][0]:.2f}.", *fit.notes]
+    if test.model_fit is not None:
+        row = test.model_fit.row(0, named=True)
+        tested = "{test} = {statistic:,.1f} on {df:,} df, p = {p:.3f}, RMSEA {rmsea:.3f}".format(**row) if row["status"] == "ok" else row["status"]
+        lines.append(f"Model fit: {tested.replace('p = 0.000', 'p < 0.001')}" + (f"; SRMSR {row['srmsr']:.3f}." if row["srmsr"] is not None else "."))
+    if test.dif:
+        lines.append(f"Fairness is by Mantel-Haenszel on a purified total, against the group {test.dif.reference!r}, with Benjamini-Hochberg adjustment.")
+    yield Bullets(list(dict.fromkeys(lines)))

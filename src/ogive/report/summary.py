@@ -1,0 +1,76 @@
+"""A test in a few sentences. The report, the command line and the app all say these."""
+
+import polars as pl
+
+from ogive.analyses.classical import Classical
+from ogive.analyses.dif import Dif
+from ogive.analyses.uncertainty import NORMAL_95
+from ogive.wording import counted, listing, people
+
+_RELIABILITIES = (
+    (0.9, "precise enough for decisions about individuals"),
+    (0.8, "good enough for most grading"),
+    (0.7, "fair: useful for feedback and for groups, but rough for a decision about one person"),
+    (-float("inf"), "too low to judge individuals by"),
+)
+
+
+def figures_of(statistics: Classical) -> dict[str, tuple[float, float, float]]:
+    """Those that are defined, each with its interval."""
+    return {name: (value, low, high) for name, value, low, high in statistics.test.rows() if value is not None}
+
+
+def facts(statistics: Classical, verdicts: pl.DataFrame | None) -> list[tuple[str, str]]:
+    data, figures = statistics.data, figures_of(statistics)
+    listed = [("People", f"{data.weights[data.totals.answered > 0].people:,}"), ("Items", f"{len(data.columns):,}")]
+    listed.append(("Mean total", f"{figures['mean'][0]:,.1f}"))
+    if "alpha" in figures:
+        listed.append(("Reliability (alpha)", f"{figures['alpha'][0]:.2f}"))
+    if verdicts is not None:
+        listed += [(f"To {verdict}", f"{(verdicts['verdict'] == verdict).sum():,}") for verdict in ("fix", "review")]
+    return listed
+
+
+def sentences(statistics: Classical) -> list[str]:
+    data, figures = statistics.data, figures_of(statistics)
+    said = [f"{people(data.weights[data.totals.answered > 0].people)} answered {counted(len(data.columns), 'item')}."]
+    spread = f", with an SD of {figures['sd'][0]:,.1f}" if "sd" in figures else ""
+    highest = f" out of {len(data.columns)}" * all(item.key is not None and item.points.max() == 1 for item in data.columns)
+    said.append(f"The mean {'prorated ' * data.totals.has_gaps}total is {figures['mean'][0]:,.1f}{highest}{spread}.")
+    if "alpha" in figures:
+        alpha, low, high = figures["alpha"]
+        meaning = next(words for least, words in _RELIABILITIES if round(alpha, 2) >= least)
+        interval = f", likely {low:.2f} to {high:.2f}" if low is not None else ""
+        said.append(f"Reliability is {alpha:.2f} (alpha{interval}), which is {meaning}.")
+    if "sem" in figures:
+        said.append(f"A person's total may be off by about {NORMAL_95 * figures['sem'][0]:,.1f} points either way.")
+    if "criterion_validity" in figures:
+        said.append("The total correlates {:.2f} with the criterion (likely {:.2f} to {:.2f}).".format(*figures["criterion_validity"]))
+    if "pass_rate" in figures:
+        said.append(f"At a pass mark of {statistics.pass_mark:g}, {figures['pass_rate'][0]:.0%} pass.")
+    if "decision_consistency" in figures:
+        said.append(f"About {figures['decision_consistency'][0]:.0%} would get the same decision on another such test.")
+    return said
+
+
+def tally(verdicts: pl.DataFrame) -> str:
+    fix, review = (int((verdicts["verdict"] == verdict).sum()) for verdict in ("fix", "review"))
+    parts = [f"{counted(count, 'item')} to {verdict}" for count, verdict in ((fix, "fix"), (review, "review")) if count]
+    unsure = int(verdicts["finding"].str.contains("too few to tell").sum())
+    caution = f" There are too few people to tell how well {counted(unsure, 'other item' if parts else 'item')} work{'s' * (unsure == 1)}."
+    return (f"{' and '.join(parts)}." if parts else "No item shows a clear problem.") + caution * bool(unsure)
+
+
+def needing_attention(verdicts: pl.DataFrame) -> pl.DataFrame:
+    """Those to fix first."""
+    return verdicts.filter(pl.col("verdict") != "keep").sort("verdict", maintain_order=True)
+
+
+def fairness(result: Dif) -> str:
+    flagged, groups = list(result.findings), (f"{name} ({size:,})" for name, size in result.groups.rows())
+    opening = f"People of equal ability were compared across the groups {listing(groups, 8)}."
+    if not result.items["category"].count():
+        return f"{opening} No item could be judged."
+    if not flagged:
+        return f"{opening} No item shows a difference that is both clear and large enough to matter."
+    return f"{opening} The difference is clear, and large enough to matter, on {listing(flagged, 12)}."

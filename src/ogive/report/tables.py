@@ -1,0 +1,48 @@
+"""Tables as files, with users' text kept as text."""
+
+import io
+from collections.abc import Mapping
+
+import polars as pl
+
+MOST_SHEET_ROWS = 100_000
+_FORMULA = r"^([=+\-@\t\r])"
+
+
+def as_csv(table: pl.DataFrame) -> str:
+    """A spreadsheet would run a cell that starts like a formula, so that gets a leading apostrophe."""
+    headings = pl.DataFrame({"name": table.columns}).select(_guarded("name"))["name"]
+    guarded = table.with_columns(_guarded(pl.nth(place)) for place, kind in enumerate(table.dtypes) if kind == pl.String)
+    return guarded.rename(dict(zip(table.columns, headings, strict=True))).write_csv()
+
+
+def as_workbook(tables: Mapping[str, pl.DataFrame]) -> bytes:
+    """A sheet for each table."""
+    import xlsxwriter
+
+    content = io.BytesIO()
+    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    with xlsxwriter.Workbook(content, options) as book:
+        bold, decimals = book.add_format({"bold": True}), book.add_format({"num_format": "0.000"})
+        for name, table in tables.items():
+            sheet = book.add_worksheet(name)
+            if len(table) > MOST_SHEET_ROWS:
+                sheet.write_string(0, 0, f"This table has over {MOST_SHEET_ROWS:,} rows. It is in {name}.csv.")
+                continue
+            sheet.freeze_panes(1, 1)
+            sheet.autofilter(0, 0, len(table), table.width - 1)
+            for place, column in enumerate(table):
+                text = column.dtype == pl.String
+                longest = max(map(len, [column.name, *(column.drop_nulls().head(1000) if text else ())]))
+                fractional = column.dtype.is_float() and (column % 1 != 0).any()
+                sheet.set_column(place, place, min(max(longest + 3, 9), 70), decimals if fractional else None)
+                sheet.write_string(0, place, column.name, bold)
+                for row, cell in enumerate(column, 1):
+                    if cell is not None:
+                        (sheet.write_string if text else sheet.write)(row, place, cell)
+    return content.getvalue()
+
+
+def _guarded(column: str | pl.Expr) -> pl.Expr:
+    text = pl.col(column) if isinstance(column, str) else column
+    return pl.when(text.cast(pl.Float64, strict=False).is_finite()).then(text).otherwise(text.str.replace(_FORMULA, "'$1"))
