@@ -51,7 +51,9 @@ def survey(random, persons):
     scores[:, :3] = 6 - scores[:, :3]
     scores[:, 3] = np.array([0, 1, 2, 4, 3, 5])[scores[:, 3]]
     scores[:, 4] = np.array([0, 1, 2, 2, 4, 5])[scores[:, 4]]
-    return ogive.Responses(columns(scores)), dict(enumerate([*["reversed"] * 3, "disordered categories", "unused category"]))
+    return ogive.Responses(columns(scores)), dict(
+        enumerate([*["reversed"] * 3, "disordered categories", "unused category"])
+    )
 
 
 def columns(table):

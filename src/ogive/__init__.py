@@ -4,20 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ogive.analyses.classical import classical
     from ogive import plots
+    from ogive.analyses.classical import classical
     from ogive.analyses.comparison import compare
+    from ogive.analyses.dif import dif
     from ogive.analyses.irt.bank import ItemBank
     from ogive.analyses.irt.calibration import calibrate
+    from ogive.analyses.linking import link
     from ogive.analyses.regression import regress
     from ogive.analyses.review import review
-    from ogive.analyses.dif import dif
-    from ogive.analyses.linking import link
     from ogive.data.responses import Responses, read
     from ogive.errors import InputError
     from ogive.report.analysis import analyze
 
-__all__ = ["InputError", "ItemBank", "Responses", "analyze", "calibrate", "classical", "compare", "dif", "link", "plots", "read", "regress", "review"]
+__all__ = [
+    "InputError",
+    "ItemBank",
+    "Responses",
+    "analyze",
+    "calibrate",
+    "classical",
+    "compare",
+    "dif",
+    "link",
+    "plots",
+    "read",
+    "regress",
+    "review",
+]
 
 # Each name loads on first use, so that `ogive --help` does not wait for numba or matplotlib.
 _HOMES = {

@@ -1,6 +1,7 @@
 """The one error that bad input raises."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -13,3 +14,17 @@ def choice(option: str, value: object, allowed: Collection[str]) -> str:
     if name is None or name not in allowed:
         raise InputError(f"{option}={value!r} is not known. Choose from: {', '.join(allowed)}.")
     return name
+
+
+@contextmanager
+def unreadable(path: object, kind: str) -> Iterator[None]:
+    """A library that is given a damaged file may fail in any way, a Rust one even by a panic."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:100]
+        raise InputError(
+            f"{path} cannot be read as {kind} ({cause}). It may be damaged or locked: save it again."
+        ) from None

@@ -48,7 +48,9 @@ def _whole(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
     for pair in pairwise(fits):
         small, large = sorted(pair, key=lambda fit: fit.free_parameters)
         holds, on_edge = nesting(small.hypothesis, large.hypothesis, jointly=True)
-        obstacle = _obstacle(small, large) or (None if small.converged and large.converged else "no test: not converged")
+        obstacle = _obstacle(small, large) or (
+            None if small.converged and large.converged else "no test: not converged"
+        )
         gain, df = large.loglik - small.loglik, large.free_parameters - small.free_parameters
         tests.append(_test(gain, df, bool(holds.all()), bool(on_edge.any()), obstacle))
     figures = {name: [getattr(fit, name) for fit in fits] for name in ("loglik", "aic", "bic")}
@@ -61,10 +63,18 @@ def _by_item(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
     for (one, before), (other, after) in pairwise(zip(fits, tables, strict=True)):
         dfs = (after["parameters"] - before["parameters"]).to_numpy()
         gains = np.sign(dfs) * (after["loglik"] - before["loglik"]).to_numpy()
-        up, down = (nesting(*pair, jointly=False) for pair in ((one.hypothesis, other.hypothesis), (other.hypothesis, one.hypothesis)))
-        holds, on_edge = (np.where(dfs > 0, among(a, one.curves.known), among(b, one.curves.known)) for a, b in zip(up, down, strict=True))
+        up, down = (
+            nesting(*pair, jointly=False)
+            for pair in ((one.hypothesis, other.hypothesis), (other.hypothesis, one.hypothesis))
+        )
+        holds, on_edge = (
+            np.where(dfs > 0, among(a, one.curves.known), among(b, one.curves.known))
+            for a, b in zip(up, down, strict=True)
+        )
         shares = among(_shares(one.hypothesis) | _shares(other.hypothesis), one.curves.known)
-        obstacles = [_obstacle(one, other) or "no test: a parameter is shared with other items" * own for own in shares.tolist()]
+        obstacles = [
+            _obstacle(one, other) or "no test: a parameter is shared with other items" * own for own in shares.tolist()
+        ]
         tests.append(
             [
                 _test(*figures) if not math.isnan(figures[0]) else (math.nan, math.nan, math.nan, status)
@@ -114,7 +124,10 @@ def _shares(hypothesis: Hypothesis) -> Flags:
 def labels_of(fits: Sequence[Fit]) -> list[str]:
     labels = []
     for fit in fits:
-        models, groups = fit.hypothesis.curves.models, len(fit.hypothesis.constraints.offset) - len(fit.hypothesis.curves.models)
+        models, groups = (
+            fit.hypothesis.curves.models,
+            len(fit.hypothesis.constraints.offset) - len(fit.hypothesis.curves.models),
+        )
         kinds = dict.fromkeys(each.model.name + " probit" * (each.model.link == "probit") for each in models)
         labels.append(" + ".join(["/".join(kinds), *models[0].covariates, *["groups"] * (groups > 0)]))
     return [f"{label} ({place})" if labels.count(label) > 1 else label for place, label in enumerate(labels, 1)]
@@ -123,18 +136,23 @@ def labels_of(fits: Sequence[Fit]) -> list[str]:
 def _require_comparable(one: Fit, other: Fit) -> None:
     first, second = one.hypothesis, other.hypothesis
     if first.method != second.method:
-        raise InputError(f"These fits are by different methods ({first.method}, {second.method}), so they cannot be ranked.")
+        raise InputError(
+            f"These fits are by different methods ({first.method}, {second.method}), so they cannot be ranked."
+        )
     same_answers = first.curves.names == second.curves.names and all(
         a is b or (a.repeats(b) and np.array_equal(a.counts, b.counts))
         for a, b in zip(first.answers, second.answers, strict=False)
     )
     if not same_answers:
-        raise InputError("These fits are of different data: their items, people or scores differ. They cannot be ranked.")
+        raise InputError(
+            "These fits are of different data: their items, people or scores differ. They cannot be ranked."
+        )
     pairs = zip(first.curves.models, second.curves.models, strict=True)
     unlike = [
         a.name
         for a, b in pairs
-        if (a.model.kind == "linear") != (b.model.kind == "linear") or ((a.options or b.options) and len(a.points) != len(b.points))
+        if (a.model.kind == "linear") != (b.model.kind == "linear")
+        or ((a.options or b.options) and len(a.points) != len(b.points))
     ]
     if unlike:
         raise InputError(

@@ -106,11 +106,17 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
     review = review.adding(fairness.findings) if review and fairness else review
     verdicts = review.table if review else None
     if not (review and review.grouping) and (shown := _shown(data, verdicts, choices)):
-        models = {each.name: "3pl" for each in calibration.curves.models if each.model.name == "3pl" and each.name in shown} if calibration else {}
+        models = (
+            {each.name: "3pl" for each in calibration.curves.models if each.model.name == "3pl" and each.name in shown}
+            if calibration
+            else {}
+        )
         curves = attempt("Fitting item curves", lambda: regress(data, models, ability="rest", items=shown))
         if keyed := [own for own in shown if data.item(own).key is not None and len(data.item(own).levels) > 1]:
             common = Responses.of(list(map(_with_common_options, data.columns)), data.weights, (), ())
-            option_curves = attempt("Fitting option curves", lambda: regress(common, "nominal", ability="rest", items=keyed))
+            option_curves = attempt(
+                "Fitting option curves", lambda: regress(common, "nominal", ability="rest", items=keyed)
+            )
     return Examination(
         name=name,
         statistics=statistics,
@@ -131,7 +137,9 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
 def _calibration(data: Responses, choices: list[str]) -> Calibration | None:
     varied = [item for item in data.columns if len(item.levels) > 1]
     if measured := [item.name for item in varied if is_measurement(item)]:
-        choices.append(f"Scores are continuous on {listing(measured, 4)}, so they get linear regression, and there is no IRT model.")
+        choices.append(
+            f"Scores are continuous on {listing(measured, 4)}, so they get linear regression, and there is no IRT model."
+        )
         return None
     answers = int(np.median([item.size for item in varied])) if varied else 0
     if answers < FEWEST_FOR_IRT or len(varied) < 3:
@@ -141,14 +149,18 @@ def _calibration(data: Responses, choices: list[str]) -> Calibration | None:
     if len(binary) < len(varied):
         choices.append("Items with more than two scores get the graded model.")
     if binary and answers < FEWEST_FOR_SLOPES and len(binary) == len(varied):
-        choices.append(f"The IRT model is Rasch's: {answers} answers to an item are too few to give each its own slope.")
+        choices.append(
+            f"The IRT model is Rasch's: {answers} answers to an item are too few to give each its own slope."
+        )
         return calibrate(data, "rasch")
     fit = calibrate(data)
     guessable = {item.name: "3pl" for item in binary if item.key is not None}
     if guessable and answers >= FEWEST_FOR_GUESSING:
         guessing = calibrate(data, guessable)
         if guessing.converged and guessing.bic < fit.bic:
-            choices.append(f"Keyed items get the 3PL, which allows for guessing: its BIC is {fit.bic - guessing.bic:,.0f} under the 2PL's.")
+            choices.append(
+                f"Keyed items get the 3PL, which allows for guessing: its BIC is {fit.bic - guessing.bic:,.0f} under the 2PL's."
+            )
             return guessing
         choices.append("Right-or-wrong items get the 2PL. Allowing for guessing (the 3PL) was no better by BIC.")
     elif binary:
@@ -160,7 +172,11 @@ def _calibration(data: Responses, choices: list[str]) -> Calibration | None:
 def _shown(data: Responses, verdicts: pl.DataFrame | None, choices: list[str]) -> list[str]:
     if len(data.columns) <= MOST_CURVES:
         return data.items
-    flagged = [] if verdicts is None else verdicts.filter(pl.col("verdict") != "keep").sort("verdict", maintain_order=True)["item"].to_list()
+    flagged = (
+        []
+        if verdicts is None
+        else verdicts.filter(pl.col("verdict") != "keep").sort("verdict", maintain_order=True)["item"].to_list()
+    )
     which = f"the first {MOST_CURVES} flagged items" if len(flagged) > MOST_CURVES else "flagged items"
     choices.append(f"With over {MOST_CURVES} items, only {which} get a card. items.csv has every item.")
     return flagged[:MOST_CURVES]
@@ -176,4 +192,10 @@ def _with_common_options(item: Item) -> Item:
     places[kept] = np.arange(len(kept))
     written = (*(item.options[place] for place in kept), "(other)")
     counts = np.bincount(places, item.counts, len(written))
-    return replace(item, answers=item.coded(places, len(written)), counts=counts, points=np.append(item.points[kept], 0), written=written)
+    return replace(
+        item,
+        answers=item.coded(places, len(written)),
+        counts=counts,
+        points=np.append(item.points[kept], 0),
+        written=written,
+    )

@@ -39,14 +39,22 @@ def _exam(random: np.random.Generator) -> Example:
         columns[f"Q{index + 1}"] = np.array(list("ABCD"))[np.where(knows, key, pulls.argmax(axis=1))]
     keys[6] = (keys[6] + 1) % 4
     people = {"student": [f"S{number:03}" for number in range(1, 401)], "class": np.where(evening, "evening", "day")}
-    return Example(pl.DataFrame(people | columns), pl.DataFrame({"item": list(columns), "key": ["ABCD"[key] for key in keys]}))
+    return Example(
+        pl.DataFrame(people | columns), pl.DataFrame({"item": list(columns), "key": ["ABCD"[key] for key in keys]})
+    )
 
 
 def _survey(random: np.random.Generator) -> Example:
     """R5 is worded in reverse."""
     theta = random.normal(size=500)
     columns = {
-        f"R{number}": 1 + _scores(random, -theta if number == 5 else theta, random.uniform(1.2, 2.4), random.normal(0, 0.4) + np.linspace(-1.6, 1.6, 4))
+        f"R{number}": 1
+        + _scores(
+            random,
+            -theta if number == 5 else theta,
+            random.uniform(1.2, 2.4),
+            random.normal(0, 0.4) + np.linspace(-1.6, 1.6, 4),
+        )
         for number in range(1, 13)
     }
     people = {"respondent": np.arange(1, 501), "region": random.choice(["north", "south"], 500)}
@@ -56,7 +64,12 @@ def _survey(random: np.random.Generator) -> Example:
 def _mixed(random: np.random.Generator) -> Example:
     theta = random.normal(size=600)
     columns = {
-        f"Task {number}": _scores(random, theta, random.uniform(1.0, 2.0), random.normal(0, 0.6) + (np.array([-1, 0, 1]) if number > 10 else np.zeros(1)))
+        f"Task {number}": _scores(
+            random,
+            theta,
+            random.uniform(1.0, 2.0),
+            random.normal(0, 0.6) + (np.array([-1, 0, 1]) if number > 10 else np.zeros(1)),
+        )
         for number in range(1, 16)
     }
     people = {"candidate": np.arange(1, 601), "school": random.choice(["city", "rural"], 600)}

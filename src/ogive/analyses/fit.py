@@ -114,7 +114,9 @@ class Fit(Result):
         design, curves = self._design(abilities(ability), {})[None], self.curves
         scores = np.empty((design.shape[2], len(curves.models)))
         for family, items, rows, own, at in curves.items.batches(curves.values, design):
-            scores[rows, items] = family.means(family.predictors(own, at), curves.points[items, : family.categories])[0].T
+            scores[rows, items] = family.means(family.predictors(own, at), curves.points[items, : family.categories])[
+                0
+            ].T
         return scores
 
     def locations(self) -> Floats:
@@ -126,7 +128,9 @@ class Fit(Result):
         scores, middle = self.expected_scores(levels), self.expected_scores(self.axis.mean)[0]
         kinds, points = np.array([each.model.kind for each in self.curves.models]), self.curves.points
         halfway = (points.min(axis=1) + points.max(axis=1)) / 2
-        gaps = scores - np.select([kinds == "linear", kinds == "binary"], [np.nanmean(middle), scores[[0, -1]].mean(axis=0)], halfway)
+        gaps = scores - np.select(
+            [kinds == "linear", kinds == "binary"], [np.nanmean(middle), scores[[0, -1]].mean(axis=0)], halfway
+        )
         # A nominal item's curve may cross twice, so the crossing nearest the mean is taken.
         distances = np.where(gaps[:-1] * gaps[1:] <= 0, np.abs(levels[:-1] - self.axis.mean)[:, None], np.inf)
         flat = flat_slopes(self.curves, self.typical_values, self.axis.sd) | ~self.curves.items.named("slope")

@@ -47,6 +47,11 @@ class ItemModel:
     def labels(self) -> tuple[str, ...]:
         return self.options or tuple(map(number_label, self.points.tolist()))
 
+    @property
+    def key(self) -> str | None:
+        """Where its categories are options, those that score."""
+        return "|".join(own for own, points in zip(self.options or (), self.points, strict=False) if points > 0) or None
+
     def parameter_names(self, *, irt: bool) -> list[tuple[str, str | None]]:
         """Each parameter's name and category, as users see them."""
         renamed = IRT_NAMES if irt and self.family.slope_of else {}
@@ -135,7 +140,9 @@ def unused_ratings(items: Sequence[Item]) -> dict[str, list[float]]:
         scale = np.arange(scale[0], scale[-1] + 1)
     unused = {}
     for item in (item for item in rated if len(item.levels) > 2):
-        low, high = usual if usual and usual[0] <= item.levels[0] and item.levels[-1] <= usual[1] else item.levels[[0, -1]]
+        low, high = (
+            usual if usual and usual[0] <= item.levels[0] and item.levels[-1] <= usual[1] else item.levels[[0, -1]]
+        )
         unused[item.name] = np.setdiff1d(scale[(scale >= low) & (scale <= high)], item.levels).tolist()
     return unused
 
@@ -148,7 +155,9 @@ def remark_on_categories(items: Sequence[Item], models: Sequence[ItemModel], rem
     def unused(item: Item, model: ItemModel) -> list[str]:
         if model.options is not None:
             return [option for option in item.options if option not in model.options]
-        own = np.setdiff1d(model.points, item.levels).tolist() if model.model.shares_steps else ratings.get(item.name, [])
+        own = (
+            np.setdiff1d(model.points, item.levels).tolist() if model.model.shares_steps else ratings.get(item.name, [])
+        )
         return list(map(number_label, own))
 
     lacking = [unused(*pair) for pair in pairs]

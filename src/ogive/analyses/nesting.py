@@ -25,11 +25,16 @@ def nesting(small: Hypothesis, large: Hypothesis, *, jointly: bool) -> tuple[Fla
         return holds, on_edge
     labels = list(dict.fromkeys([*small.curves.models[0].covariates, *large.curves.models[0].covariates]))
     terms = np.random.default_rng(0).uniform(-2, 2, (1 + len(labels), 12 + 4 * len(labels)))
-    designs = [terms[None, [0, *(1 + labels.index(own) for own in each.curves.models[0].covariates)]] for each in (small, large)]
+    designs = [
+        terms[None, [0, *(1 + labels.index(own) for own in each.curves.models[0].covariates)]]
+        for each in (small, large)
+    ]
     linear = np.array([each.model.kind == "linear" for each in small.curves.models])
     for which in (own for own in (linear, ~linear) if own.any()):
         given, wanted = (each.curves.take(np.flatnonzero(which).tolist()) for each in (small, large))
-        constraints = large.constraints.take(np.pad(which, (0, len(large.constraints.offset) - count)), wanted.items.width)
+        constraints = large.constraints.take(
+            np.pad(which, (0, len(large.constraints.offset) - count)), wanted.items.width
+        )
         values, left = _imitation(given, wanted, constraints, *designs)
         holds[which] = left < 1e-6
         lower, upper = wanted.items.bounds
@@ -41,7 +46,9 @@ def nesting(small: Hypothesis, large: Hypothesis, *, jointly: bool) -> tuple[Fla
     return holds, on_edge
 
 
-def _imitation(given: Curves, wanted: Curves, constraints: Constraints, source: Floats, design: Floats) -> tuple[Floats, Floats]:
+def _imitation(
+    given: Curves, wanted: Curves, constraints: Constraints, source: Floats, design: Floats
+) -> tuple[Floats, Floats]:
     """The values that come nearest, and how far short each item falls."""
     items, rows = wanted.items, design.shape[2]
     design = np.broadcast_to(design, (len(items), *design.shape[1:]))
@@ -55,14 +62,21 @@ def _imitation(given: Curves, wanted: Curves, constraints: Constraints, source: 
         places = _places(*pair)
         target[places[places >= 0]] = _PEOPLE * np.exp(own[: len(places)][places >= 0])
     loss = Likelihood(items, design, counts)
-    starts = [wanted.values, *(items.put_in_order(constraints.impose(own), constraints.feeding) for own in loss.starts())]
+    starts = [
+        wanted.values,
+        *(items.put_in_order(constraints.impose(own), constraints.feeding) for own in loss.starts()),
+    ]
     solution = solve_best(loss, constraints, starts)
     return solution.values, solution.loss + _PEOPLE * (np.exp(logs) * logs).sum(axis=(1, 2))
 
 
 def _places(given: ItemModel, wanted: ItemModel) -> Integers:
     """Where each of one model's categories is among the other's, or -1."""
-    own, others = (given.labels, wanted.labels) if given.options and wanted.options else (given.points.tolist(), wanted.points.tolist())
+    own, others = (
+        (given.labels, wanted.labels)
+        if given.options and wanted.options
+        else (given.points.tolist(), wanted.points.tolist())
+    )
     return np.array([others.index(each) if each in others else -1 for each in own])
 
 

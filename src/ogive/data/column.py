@@ -1,6 +1,7 @@
 """A column of cells, as its distinct values and a code for each row. Every rule then looks at a value only once."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -23,6 +24,16 @@ class Column:
     """Text, or numbers; each is used by some row."""
     codes: Integers
     counts: Integers
+    meanings: Mapping[float, str] = field(default_factory=dict)
+    """The words that its numbers stand for."""
+    rows: Integers | None = None
+    """The rows that it has cells in, where not all."""
+    lines: Integers | None = None
+    """The line of the file that each cell came from, where a row's cells came from several."""
+
+    @classmethod
+    def of_frame(cls, names: Sequence[str], cells: pl.DataFrame) -> list[Self]:
+        return [cls.of_text(name, own) for name, own in zip(names, cells, strict=True)]
 
     @classmethod
     def of_text(cls, name: str, cells: pl.Series) -> Self:
@@ -83,12 +94,48 @@ class Column:
     def first_row(self, values: Flags) -> int:
         return int(values[self.codes].argmax())
 
+    def text(self) -> pl.Series:
+        return pl.Series(self.name, self.labels, dtype=pl.String).gather(self.codes)
+
+    def distinct(self) -> tuple[Integers, Integers]:
+        """A number for each row, in order of first appearance and the same for the same text; and each one's first row."""
+        same = pl.Series(self.labels, dtype=pl.String).rank("dense").to_numpy()[self.codes]
+        firsts = pl.Series(same).arg_unique().sort().to_numpy().astype(np.int64)
+        numbers = np.zeros(len(self.counts) + 1, np.int64)
+        numbers[same[firsts]] = np.arange(len(firsts))
+        return numbers[same], firsts
+
+    def relabelled(self, labels: Sequence[str]) -> Self:
+        return replace(self, values=pl.Series(labels, dtype=pl.String))
+
+    def take(self, cells: Integers | Flags) -> Self:
+        codes, lines = self.codes[cells], None if self.lines is None else self.lines[cells]
+        if len(codes) > len(self.counts):
+            return replace(
+                self, codes=codes, counts=np.bincount(codes, minlength=len(self.counts)), lines=lines
+            )._trimmed()
+        used, codes, counts = np.unique(codes, return_inverse=True, return_counts=True)
+        values = self.values.gather(used) if isinstance(self.values, pl.Series) else self.values[used]
+        return replace(self, values=values, codes=codes.astype(code_type(len(used))), counts=counts, lines=lines)
+
     def keeping(self, rows: Flags) -> Self:
-        codes = self.codes[rows]
-        return replace(self, codes=codes, counts=np.bincount(codes, minlength=len(self.counts)))._trimmed()
+        if self.rows is None:
+            return self.take(rows)
+        return replace(self.take(own := rows[self.rows]), rows=(np.cumsum(rows) - 1)[self.rows[own]])
+
+    def for_everyone(self, height: int) -> Self:
+        """With a blank in each row that it lacks."""
+        if self.rows is None:
+            return self
+        text = pl.repeat("", height, eager=True).scatter(self.rows, self.text())
+        return replace(self.of_text(self.name, text), meanings=self.meanings)
 
     def series(self) -> pl.Series:
         """As numbers if that loses nothing, or else as text."""
+        if self.meanings and all(number in self.meanings for number in self.numbers[~self.empty].tolist()):
+            return pl.Series(self.name, list(map(self.meanings.get, self.numbers.tolist())), dtype=pl.String).gather(
+                self.codes
+            )
         padded = isinstance(self.values, pl.Series) and self.values.str.contains(r"^0\d|^\d{16}").any()
         if self.words.any() or padded:
             values = pl.Series([label or None for label in self.labels], dtype=pl.String)

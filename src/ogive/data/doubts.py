@@ -12,32 +12,8 @@ from ogive.data.table import Table
 from ogive.errors import InputError
 from ogive.wording import listing, people
 
-_USUAL_CODES = (
-    7,
-    8,
-    9,
-    66,
-    77,
-    88,
-    97,
-    98,
-    99,
-    888,
-    998,
-    999,
-    9999,
-    -1,
-    -2,
-    -7,
-    -8,
-    -9,
-    -77,
-    -88,
-    -98,
-    -99,
-    -999,
-    -9999,
-)
+_USUAL_CODES = [7, 8, 9, 66, 77, 88, 97, 98, 99, 888, 998, 999, 9999]
+_USUAL_CODES += [-1, -2, -7, -8, -9, -77, -88, -98, -99, -999, -9999]
 
 
 def refuse_planned_blanks(source: str, blanks: Flags) -> None:
@@ -105,13 +81,13 @@ def unchosen_keys(items: Sequence[Item]) -> list[str]:
     return [f"Nobody gave the key's answer to {listing(unchosen)}. Check the key."] if unchosen else []
 
 
-def total_notes(columns: Sequence[Column], totals: Floats) -> list[str]:
+def total_notes(columns: Sequence[Column], totals: Floats, items: int) -> list[str]:
     """A total in the file is a free check of the items and the key."""
-    differing = {}
+    differing, slack = {}, 0.011 + 0.005 * items * bool((totals % 0.25).any())  # marks such as 0.33 were rounded
     for column in columns:
         if vocabulary.is_total(column.name) and column.numeric and column.variety:
             gaps = np.abs(column.numbers[column.codes] - totals)
-            differing[column.name] = (int((gaps > 0.011).sum()), int((gaps >= 0).sum()))
+            differing[column.name] = (int((gaps > slack).sum()), int((gaps >= 0).sum()))
     if agreeing := [name for name, (wrong, compared) in differing.items() if compared and not wrong]:
         return [f"The items add up to the column {agreeing[0]!r}."]
     return [

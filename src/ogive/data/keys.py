@@ -3,31 +3,31 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+
 from ogive.data import vocabulary
+from ogive.data.column import parse_numbers
+from ogive.data.formats import contents, sheet_rows
+from ogive.data.formats.records import SPACES, TextFile
 from ogive.data.frames import as_table, cell_text
-from ogive.data.records import SPACES, TextFile
-from ogive.data.table import Table
+from ogive.data.table import Key, Table
 from ogive.errors import InputError
 from ogive.files import PathLike
 
 KeySource = PathLike | Mapping[str, object] | Iterable[object]
 
+_POINT_HEADINGS = ("points", "point", "marks", "weight", "max points", "points possible", "max score", "value", "score")
 _ANSWER_HEADINGS = ("answer", "answers", "response", "ans", "x")
-
-
-@dataclass(frozen=True)
-class Key:
-    entries: tuple[str, ...]
-    names: tuple[str, ...] | None = None
-    """The item that each entry belongs to; None where they go by position."""
-    path: Path | None = None
 
 
 def read_key(source: KeySource, table: Table) -> Key:
     """`table` is the answers: its column names tell a key's item names from its entries."""
+    if isinstance(source, str) and source in table.known.sheets:
+        return _from_rows(table.known.sheets[source], table, None)
     if isinstance(source, str) and not os.path.isfile(source) and re.fullmatch(r"[\w|,; ]+", source):  # noqa: PTH113
         parts = re.split(r"\s*[,;]\s*|\s+", source.strip())
         return Key(tuple(parts if len(parts) > 1 else re.findall(r"\w(?:\|\w)*", source)))
@@ -54,7 +54,9 @@ def _entry(entry: object) -> str:
 
 
 def _from_file(path: Path, table: Table) -> Key:
-    file = TextFile.open(path, table.encoding)
+    if (rows := sheet_rows(path, raw := contents(path))) is not None:
+        return _from_rows(rows, table, path)
+    file = TextFile.of(path, raw, table.encoding)
     rows = [record.cells for record in file.records()]
     if file.separator in (SPACES, "|"):
         # In a key, these occur within entries too: they separate cells only if they cut every line alike.
@@ -72,6 +74,13 @@ def _from_rows(rows: list[list[str]], table: Table, path: Path | None) -> Key:
         rows = [row for row in rows if sum(map(bool, row)) > 1 or _names_items(["".join(row)], table)]
     columns = [list(column) for column in zip(*rows, strict=True) if any(column)]
     rows = [list(row) for row in zip(*columns, strict=True)]
+    if not rows:
+        raise InputError(f"There is no key in {path or 'that table'}: it is empty.")
+    for lines in (columns, rows):
+        if len(lines) > 1 and (
+            worth := next((own for own in lines if vocabulary.words(own[0]) in _POINT_HEADINGS), None)
+        ):
+            return _with_points([own for own in lines if own is not worth], worth, table, path)
     if len(rows) == 1 or len(columns) == 1:
         entries = _without_heading(rows[0] if len(rows) == 1 else columns[0], table)
         return Key(tuple(entries[0] if len(entries) == 1 and entries[0].isalpha() else entries), None, path)
@@ -101,6 +110,21 @@ def _from_rows(rows: list[list[str]], table: Table, path: Path | None) -> Key:
     if not _names_items(labels, table):
         return Key(tuple(entry for _, entry in sorted(pairs, key=lambda pair: int(pair[0]))), None, path)
     return Key(tuple(entry for _, entry in pairs), tuple(name for name, _ in pairs), path)
+
+
+def _with_points(lines: list[list[str]], worth: list[str], table: Table, path: Path | None) -> Key:
+    """The points are read as a second key, so that they are put in order in the same way."""
+    key, headed = (
+        _from_rows(list(map(list, zip(*lines, strict=True))), table, path),
+        [own for own in lines if _is_heading(own[0])],
+    )
+    beside = [["key", *worth[1:]], *(own for own in lines if headed and own not in headed)]
+    points = parse_numbers(
+        pl.Series(_from_rows(list(map(list, zip(*beside, strict=True))), table, path).entries, dtype=pl.String)
+    )
+    if len(points) != len(key.entries) or np.isnan(points).any():
+        raise InputError(f"In {path or 'the key'}, the column {worth[0]!r} needs a number for each item.")
+    return replace(key, points=tuple(points.tolist()))
 
 
 def _names_items(cells: list[str], table: Table) -> bool:

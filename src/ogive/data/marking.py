@@ -11,12 +11,14 @@ import polars as pl
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.column import NO_VALUE, Column, number_label, parse_numbers
 from ogive.data.item import Coded, Item, compact, recode
+from ogive.data.limits import within_limit
 from ogive.data.table import Table
 from ogive.errors import InputError
 
 BLANK = "(blank)"
 """The option of those who gave no answer, where that counts as wrong."""
 
+_MOST_CHOICES = 64
 _MARKS = re.compile(r"[a-j](?:[\s,;+&/]*[a-j])+|[a-z](?:\s*[,;+&]\s*[a-z])+")
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|\.\d+)")
 
@@ -44,9 +46,9 @@ def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Fla
     if (unreadable := column.words & ~declared).any():
         row = column.first_row(unreadable)
         remedy = (
-            "Correct it, or if it means no score, say so with missing=."
+            f"Correct it, {'list the ratings with levels=, ' * bool(column.meanings)}or if it means no score, say so with missing=."
             if column.numeric
-            else "If these are answers, give a key; if this is no item, name the items with items=."
+            else "If these are answers, give a key; if ratings, their order with levels=; if no item, name the items with items=."
         )
         raise InputError(f"{table.place(row, column)} holds {column.label_at(row)!r}, which is not a score. {remedy}")
     numbers = np.where(column.empty, 0.0, column.numbers)
@@ -54,7 +56,23 @@ def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Fla
     points = np.unique(numbers[scoring]) + 0.0  # no negative zero
     options = np.where(scoring, np.searchsorted(points, numbers), -1)
     answers, counts = _answers(column, options, len(points), zeroed)
-    return Item(column.name, answers, counts, points)
+    written = [column.meanings.get(own, number_label(own)) for own in points.tolist()] if column.meanings else []
+    return Item(column.name, answers, counts, points, tuple(written) if len(set(written)) == len(points) > 0 else None)
+
+
+def with_answers(item: Item, answers: Column | None, persons: int) -> Item:
+    """With the answers that earned its scores as its options, if they are a few choices that each earn one score."""
+    if answers is None or not item.size or item.points.max() <= 0 or answers.variety > _MOST_CHOICES:
+        return item
+    labels = answers.for_everyone(persons).text().gather(np.arange(persons)[item.who]).replace("", BLANK)
+    pairs = pl.DataFrame({"option": labels, "points": item.scores}).unique()
+    options = sorted(pairs["option"], key=lambda option: _natural("" if option == BLANK else option))
+    if len(options) > len(set(options)):
+        return item
+    worth, codes = dict(pairs.rows()), labels.cast(pl.Enum(options)).to_physical().to_numpy().astype(np.int8)
+    key = "|".join(option for option in options if worth[option] == item.levels[-1])
+    points = np.array([worth[option] for option in options])
+    return Item(item.name, Coded(item.who, codes, len(options)), np.bincount(codes), points, tuple(options), key)
 
 
 def blank_values(columns: Sequence[Column], entries: Sequence[str]) -> list[Flags]:
@@ -66,12 +84,10 @@ def blank_values(columns: Sequence[Column], entries: Sequence[str]) -> list[Flag
 
 
 def keyed_item(column: Column, entry: str, blank: Flags, missing: MissingCodes, zeroed: Flags | None) -> Item:
+    within_limit(f"The item {column.name!r}", len(column.counts), "different answers")
     declared = missing.among(column)
     given = [label for label, skip in zip(column.labels, blank | declared, strict=True) if not skip]
-    in_order = _is_ordering(given, entry)
-    whole = canonical(entry, in_order) in {canonical(label, in_order) for label in given}
-    alternatives = [entry] if whole else [part.strip() for part in entry.split("|") if part.strip()]
-    accepted = {canonical(part, in_order): part for part in alternatives}
+    accepted, in_order = accepted_answers(entry, given)
 
     meanings = [
         None if skip or (is_blank and zeroed is None) else "" if is_blank else canonical(label, in_order)
@@ -88,9 +104,20 @@ def keyed_item(column: Column, entry: str, blank: Flags, missing: MissingCodes, 
     return Item(column.name, answers, counts, points, tuple(spelling[meaning] for meaning in order), entry)
 
 
+def accepted_answers(entry: str, given: Sequence[str]) -> tuple[dict[str, str], bool]:
+    """Each answer that a key entry accepts, by its canonical spelling; and whether the order of marks matters."""
+    in_order = _is_ordering(given, entry)
+    whole = canonical(entry, in_order) in {canonical(label, in_order) for label in given}
+    alternatives = [entry] if whole else [part.strip() for part in entry.split("|") if part.strip()]
+    return {canonical(part, in_order): part for part in alternatives}, in_order
+
+
 def _answers(column: Column, options: Integers, size: int, zeroed: Flags | None) -> tuple[Coded, Integers]:
     """`options` is the option that each of the column's values stands for, or -1 for no score."""
     codes = recode(column.codes, options, size)
+    if column.rows is not None:
+        kept = codes >= 0 if zeroed is None else (codes >= 0) & zeroed[column.rows]
+        return Coded(column.rows[kept].astype(np.int32), codes[kept], size), np.bincount(codes[kept], minlength=size)
     if options.min() >= 0 and (zeroed is None or zeroed.all()):
         return Coded(slice(None), codes, size), np.bincount(options, column.counts, size).astype(int)
     who = compact(codes >= 0 if zeroed is None else (codes >= 0) & zeroed)
@@ -107,7 +134,7 @@ def canonical(label: str, in_order: bool) -> str:
     return text
 
 
-def _is_ordering(given: list[str], entry: str) -> bool:
+def _is_ordering(given: Sequence[str], entry: str) -> bool:
     """Where most answers are the key's letters in another order, the order is the answer."""
     letters = canonical(entry, in_order=False)
     shuffles = {canonical(label, in_order=True) for label in given if canonical(label, in_order=False) == letters}

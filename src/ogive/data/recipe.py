@@ -12,7 +12,10 @@ _PER_PERSON = ("frequencies", "weights", "group", "criterion", "ability")
 def call_text(function: str, arguments: Sequence[str], options: Mapping[str, object]) -> str:
     """Options that are None are left out. A value for each person stands as the option's own name."""
     given = {name: value for name, value in options.items() if value is not None}
-    written = (f"{name}={name if name in _PER_PERSON and not isinstance(value, str) else literal(value)}" for name, value in given.items())
+    written = (
+        f"{name}={name if name in _PER_PERSON and not isinstance(value, str) else literal(value)}"
+        for name, value in given.items()
+    )
     return f"{function}({', '.join([*arguments, *written])})"
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 
 import numpy as np
 
 from ogive.data.column import number_label
 from ogive.data.item import Item, item_index
+from ogive.data.marking import accepted_answers, canonical
 from ogive.errors import InputError
 from ogive.wording import listing
 
@@ -30,6 +32,45 @@ def reversed_items(items: Sequence[Item], reverse: Reversals) -> tuple[list[Item
             result[index] = item.reversed(mirror)
             by_sum.setdefault(mirror, []).append(item.name)
     return result, [f"Reversed, as {number_label(total)} - score: {listing(own, 12)}." for total, own in by_sum.items()]
+
+
+def weighted_items(items: Sequence[Item], points: object) -> list[Item]:
+    """With each right-or-wrong item worth so many points: one number, one for each item, or a dict for some."""
+    names = [item.name for item in items]
+    if isinstance(points, Mapping):
+        worth = {item_index(names, name, "points="): own for name, own in points.items()}
+    else:
+        worth = dict(enumerate(list(points) if isinstance(points, Iterable) else [points] * len(items)))
+        if len(worth) != len(items):
+            raise InputError(f"points= has {len(worth):,} numbers for {len(items):,} items.")
+    result = list(items)
+    for index, own in worth.items():
+        if not isinstance(own, Real) or not 0 <= float(own) < np.inf:
+            raise InputError(f"points= gives {own!r} for {names[index]!r}. It needs a number, 0 or more.")
+        if not set(items[index].points.tolist()) <= {0, 1}:
+            raise InputError(f"points= is for right-or-wrong items, and {names[index]!r} has its own scores.")
+        result[index] = replace(items[index], points=items[index].points * float(own))
+    return result
+
+
+def rekeyed_items(items: Sequence[Item], keys: Mapping[str, str]) -> tuple[list[Item], list[str]]:
+    names, result, notes = [item.name for item in items], list(items), []
+    for name, entry in keys.items():
+        item = items[index := item_index(names, name, "The new key")]
+        if item.key is None:
+            raise InputError(f"{item.name!r} has scores but no answers, so it cannot be given a new key.")
+        accepted, in_order = accepted_answers(str(entry), item.options)
+        meanings = [canonical(option, in_order) for option in item.options]
+        if not accepted or accepted.keys() - set(meanings):
+            raise InputError(f"Nobody gave {entry!r} on {item.name!r}, whose answers are {listing(item.options, 12)}.")
+        result[index] = replace(
+            item, points=np.isin(meanings, list(accepted)) * (item.points.max() or 1), key=str(entry)
+        )
+        changed = item.weights[result[index].scores != item.scores].people
+        notes.append(
+            f"The key of {item.name} was changed from {item.key} to {entry}, which changes {changed:,} totals."
+        )
+    return result, notes
 
 
 def dichotomized_items(items: Sequence[Item], cut: float | Mapping[str, float]) -> tuple[list[Item], list[str]]:

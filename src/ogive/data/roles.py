@@ -8,8 +8,7 @@ import numpy as np
 
 from ogive.data import vocabulary
 from ogive.data.column import Column
-from ogive.data.keys import Key
-from ogive.data.table import Table
+from ogive.data.table import Key, Table
 from ogive.errors import InputError
 from ogive.wording import counted, listing
 
@@ -69,12 +68,16 @@ def _entries(table: Table, items: list[int], key: Key, by_key: list[int] | None)
 
 
 def _find_id(table: Table, items: set[int]) -> int | None:
-    others = [(index, column) for index, column in enumerate(table.columns) if index not in items]
+    others = [
+        (index, column) for index, column in enumerate(table.columns) if index not in items and column.rows is None
+    ]
     for is_named in (vocabulary.is_id, vocabulary.is_personal_name):
         found = [(index, column) for index, column in others if is_named(column.name)]
         found = [(index, column) for index, column in found if column.name or (index == 0 and _all_differ(column))]
         if found:  # a real id is better than a spreadsheet's row numbers
             return max(found, key=lambda pair: (pair[1].variety, not _counts_rows(pair[1])))[0]
+    if table.known.items is not None:
+        return None
     first, rest = table.columns[0], table.columns[1:]
     if 0 in items or not rest or not _all_differ(first) or 0 in _numbered(table, range(len(table.columns))):
         return None

@@ -4,9 +4,7 @@ import numpy as np
 
 from ogive.data import vocabulary
 from ogive.data.column import Column
-from ogive.data.keys import Key
-from ogive.data.table import Table
-from ogive.errors import InputError
+from ogive.data.table import Key, Table
 from ogive.wording import counted, listing
 
 _NEAR_AN_END = 6
@@ -14,7 +12,6 @@ _NEAR_AN_END = 6
 
 def people_only(table: Table) -> tuple[Table, Key | None]:
     """The table without them, and the key if a row held one."""
-    _refuse_long_layout(table)
     if table.named and len(table.columns) > 1:
         last = table.columns[-1]
         same = np.flatnonzero(np.isin(last.codes, np.flatnonzero(last.values == last.name))) if last.words.any() else []
@@ -71,15 +68,3 @@ def _is_footnote(table: Table, row: int) -> bool:
     if " " not in label or len(table.columns) < 3 or any(table.row(row)[1:]):
         return False
     return len(label) > 2 * np.median([len(other) for other in first.labels[:1000]])
-
-
-def _refuse_long_layout(table: Table) -> None:
-    for column in table.columns:
-        if (
-            vocabulary.words(column.name) in ("item", "item id", "question", "question id")
-            and table.height > column.variety
-        ):
-            raise InputError(
-                f"{table.source} seems to have a row for each answer (see its column {column.name!r}). "
-                "Ogive reads a row for each person and a column for each item: pivot it first."
-            )

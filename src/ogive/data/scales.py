@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ogive.data.delimited import read_table
+from ogive.data.formats import read_table
 from ogive.data.frames import cell_text
 from ogive.errors import InputError
 from ogive.files import PathLike

@@ -54,7 +54,9 @@ class Weights:
     @cached_property
     def effective(self) -> float:
         """Kish's effective number of people."""
-        return float(self.people if self.sampling is None or not self.rows else self.each.sum() ** 2 / self.squares.sum())
+        return float(
+            self.people if self.sampling is None or not self.rows else self.each.sum() ** 2 / self.squares.sum()
+        )
 
     def mean(self, values: Floats | Flags) -> float:
         if not self.rows:

@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 
 from ogive.arrays import Flags, Floats, Integers
-from ogive.estimation.constraints import Constraints
 from ogive.estimation.expectation import score_products
 from ogive.estimation.loss import observed_information
 from ogive.estimation.marginal import Point

@@ -129,7 +129,9 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
     return Maximum(point, cycle, decrement <= tolerance and grid == point.grid)
 
 
-def _proposals(point: Point, stepped: Floats, expanded: Floats, anderson: Anderson, information: Floats) -> Iterator[Floats]:
+def _proposals(
+    point: Point, stepped: Floats, expanded: Floats, anderson: Anderson, information: Floats
+) -> Iterator[Floats]:
     """Where to go next, boldest first. The last is a plain EM step, which cannot lower the objective."""
     guess = anderson.guess(point.values, expanded, information)
     if guess is not None:

@@ -21,8 +21,20 @@ def dif_item(result: Dif, name: str, *, size: Size = (6.4, 4.0)) -> Figure:
     first = next(iter(fits.values()))
     model = first.curves.models[0]
     rows = result.items.filter(pl.col("item") == model.name)
-    decision = f"flagged, class {rows['category'].max()!s}" if rows["flagged"].any() else "not flagged" if rows["category"].count() else "not judged"
-    figure, axes = canvas(first.axis.label, score_heading(model), f"{model.name[:30]}: {decision}", size=size, legend=legend_room(list(fits)))
+    decision = (
+        f"flagged, class {rows['category'].max()!s}"
+        if rows["flagged"].any()
+        else "not flagged"
+        if rows["category"].count()
+        else "not judged"
+    )
+    figure, axes = canvas(
+        first.axis.label,
+        score_heading(model),
+        f"{model.name[:30]}: {decision}",
+        size=size,
+        legend=legend_room(list(fits)),
+    )
     lines = []
     for place, fit in enumerate(fits.values()):
         (colour, dash, marker), levels = series(place), np.linspace(fit.axis.low, fit.axis.high, 80)
@@ -37,7 +49,9 @@ def dif_totals(result: Dif, *, size: Size = (6.4, 4.0)) -> Figure:
     """Each group's expected total at each score on the anchors: what the flagged items add up to."""
     fits = _some(result.regressions())
     first = next(iter(fits.values()))
-    figure, axes = canvas(first.axis.label, "Expected total", "Totals of equally able people", size=size, legend=legend_room(list(fits)))
+    figure, axes = canvas(
+        first.axis.label, "Expected total", "Totals of equally able people", size=size, legend=legend_room(list(fits))
+    )
     lines = []
     for place, fit in enumerate(fits.values()):
         levels, constants = np.linspace(fit.axis.low, fit.axis.high, 80), [item.mean for item in fit.hypothesis.answers]
@@ -49,16 +63,23 @@ def dif_totals(result: Dif, *, size: Size = (6.4, 4.0)) -> Figure:
 
 def dif_effects(result: Dif, *, width: float = 6.4) -> Figure:
     """Each item's effect, against the band in which an effect is too small to matter. A long test shows the largest."""
-    least = pl.col("effect_kind").replace_strict({kind: own[0] for kind, own in THRESHOLDS.items()}, return_dtype=pl.Float64)
+    least = pl.col("effect_kind").replace_strict(
+        {kind: own[0] for kind, own in THRESHOLDS.items()}, return_dtype=pl.Float64
+    )
     rows = result.items.drop_nulls("effect").with_columns(relative=pl.col("effect") / least).with_row_index()
     if rows.is_empty():
         raise InputError("No item could be judged, so there are no effects to show.")
     title = "Differences between equally able people" + f" (largest {_MOST_ROWS})" * (len(rows) > _MOST_ROWS)
     rows = rows.top_k(_MOST_ROWS, by=["flagged", pl.col("relative").abs()]).sort("index")
-    labels = [plain(item if len(result.groups) == 2 else f"{item[:16]}, {group}", 26) for item, group in rows.select("item", "group").rows()]
+    labels = [
+        plain(item if len(result.groups) == 2 else f"{item[:16]}, {group}", 26)
+        for item, group in rows.select("item", "group").rows()
+    ]
     delta = (rows["effect_kind"] == "delta").all()
     heading = "ETS delta" if delta else "Effect, in multiples of the least that matters"
-    figure, axes = canvas(heading, "", title, size=(width, 1.5 + 0.17 * len(rows)), left=0.25 + 0.072 * max(map(len, labels)))
+    figure, axes = canvas(
+        heading, "", title, size=(width, 1.5 + 0.17 * len(rows)), left=0.25 + 0.072 * max(map(len, labels))
+    )
     effects, flagged, places = rows["relative"].to_numpy(), rows["flagged"].to_numpy(), np.arange(len(rows))
     axes.grid(visible=False)
     axes.axvspan(-1, 1, color=FAINT, linewidth=0)
@@ -70,7 +91,10 @@ def dif_effects(result: Dif, *, width: float = 6.4) -> Figure:
     axes.set_yticks(places, labels, fontsize=8)
     axes.set(xlim=(-reach, reach), ylim=(len(rows) - 0.3, -2))
     focal = f"group {rows['group'][0]}" if len(result.groups) == 2 else "the named group"
-    for x, side, words in ((-0.98, "left", f"← {focal} scores lower"), (0.98, "right", f"group {result.reference} scores lower →")):
+    for x, side, words in (
+        (-0.98, "left", f"← {focal} scores lower"),
+        (0.98, "right", f"group {result.reference} scores lower →"),
+    ):
         axes.text(x * reach, -1.2, plain(words, 44), ha=side, va="center", fontsize=8, color=INK)
     return figure
 

@@ -42,7 +42,11 @@ def item(
         tables, labels = [each.predict(abilities, items=[name]) for each in fits], labels_of(fits)
     else:
         parts = fit.predict(abilities, kind, items=[name]).partition_by("category")
-        tables = sorted(parts, key=lambda part: (part["category"][0].startswith("("), part["category"][0])) if model.options else parts
+        tables = (
+            sorted(parts, key=lambda part: (part["category"][0].startswith("("), part["category"][0]))
+            if model.options
+            else parts
+        )
         labels = [_label(model, part["category"][0], kind) for part in tables]
     room = legend_room(labels) if kind != "score" or len(fits) > 1 else 0
     heading = _HEADINGS.get(kind) or score_heading(model)
@@ -56,7 +60,9 @@ def item(
         if kind != "score":
             observed_dots(axes, observed.filter(pl.col("category") == table["category"][0]), colour, marker, 22)
         elif len(fits) == 1:
-            axes.fill_between(abilities, *table.select("lower", "upper").to_numpy().T, color=BLUE, alpha=0.16, linewidth=0)
+            axes.fill_between(
+                abilities, *table.select("lower", "upper").to_numpy().T, color=BLUE, alpha=0.16, linewidth=0
+            )
     if kind == "score":
         observed_dots(axes, observed, INK, "o", 60)
     if room:
@@ -79,7 +85,10 @@ def curves(fit: Fit, items: Iterable[str] | None = None) -> Figure:
         lines += axes.plot(abilities, estimates, dash, color=colour, linewidth=1.4, alpha=1 if named else 0.3)
     if named:
         legend(axes, lines, names)
-    limit(axes, np.concatenate([each.points for each in models]) if all(len(each.points) for each in models) else np.zeros(0))
+    limit(
+        axes,
+        np.concatenate([each.points for each in models]) if all(len(each.points) for each in models) else np.zeros(0),
+    )
     return figure
 
 

@@ -57,7 +57,13 @@ def recovery(estimated: ItemBank, true: ItemBank) -> Figure:
         axes.set(xlim=(low, high), ylim=(low, high), aspect="equal")
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         error = np.sqrt(np.mean(np.diff(values) ** 2))
-        axes.set_title(plain(f"{part['parameter'][0]}: RMS error {error:.2f}"), loc="left", color=INK, fontsize=11, fontweight="bold")
+        axes.set_title(
+            plain(f"{part['parameter'][0]}: RMS error {error:.2f}"),
+            loc="left",
+            color=INK,
+            fontsize=11,
+            fontweight="bold",
+        )
     return figure
 
 

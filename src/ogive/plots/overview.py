@@ -25,7 +25,15 @@ def scores(statistics: Classical, *, size: tuple[float, float] = (6.4, 4.0)) -> 
     axes.bar(edges[:-1] + width / 2, counts, 0.9 * width, color=BLUE)
     if statistics.pass_mark is not None:
         axes.axvline(statistics.pass_mark - step / 2, color=ORANGE, linewidth=2)
-        axes.annotate("pass mark", (statistics.pass_mark - step / 2, 1), (4, -10), ("data", "axes fraction"), "offset points", color=ORANGE, fontsize=9)
+        axes.annotate(
+            "pass mark",
+            (statistics.pass_mark - step / 2, 1),
+            (4, -10),
+            ("data", "axes fraction"),
+            "offset points",
+            color=ORANGE,
+            fontsize=9,
+        )
         axes.margins(y=0.12)
     return figure
 
@@ -35,7 +43,9 @@ def difficulty_discrimination(
 ) -> Figure:
     """Each item's mean against its correlation with the rest. `marked` items stand out, and are named first."""
     table = statistics.items.drop_nulls(["difficulty", "item_rest"])
-    figure, axes = canvas("Mean, as a share of the item's range", "Correlation with the rest", "Ease and discrimination", size=size)
+    figure, axes = canvas(
+        "Mean, as a share of the item's range", "Correlation with the rest", "Ease and discrimination", size=size
+    )
     x, y, names = table["difficulty"].to_numpy(), table["item_rest"].to_numpy(), table["item"].to_list()
     flagged = np.array([name in marked for name in names], bool)
     axes.axhline(0, color=GREY, linewidth=0.8)
@@ -44,14 +54,24 @@ def difficulty_discrimination(
     axes.set(xlim=(0, 1), ylim=(min(y.min(initial=0) - 0.05, -0.05), max(y.max(initial=0) + 0.1, 0.5)))
     inches = axes.transData.transform(np.column_stack([x, y])) / figure.dpi
     taken = [(*(spot - 0.03), *(spot + 0.03)) for spot in inches]
-    for index in np.argsort(~flagged, kind="stable")[: _MOST_LABELS if len(names) <= _MOST_LABELS else min(flagged.sum(), _MOST_LABELS)]:
+    for index in np.argsort(~flagged, kind="stable")[
+        : _MOST_LABELS if len(names) <= _MOST_LABELS else min(flagged.sum(), _MOST_LABELS)
+    ]:
         label, (across, up) = plain(names[index], 14), inches[index]
         width = 0.07 * len(label)
         for left, bottom in ((0.06, -0.055), (-0.06 - width, -0.055), (-width / 2, 0.05), (-width / 2, -0.16)):
             box = (across + left, up + bottom, across + left + width, up + bottom + 0.11)
             if box[0] > 0.75 and box[2] < size[0] and not any(_overlap(box, other) for other in taken):
                 taken.append(box)
-                axes.annotate(label, (x[index], y[index]), (72 * (left + width / 2), 72 * bottom + 1), textcoords="offset points", ha="center", fontsize=8, color=INK)
+                axes.annotate(
+                    label,
+                    (x[index], y[index]),
+                    (72 * (left + width / 2), 72 * bottom + 1),
+                    textcoords="offset points",
+                    ha="center",
+                    fontsize=8,
+                    color=INK,
+                )
                 break
     return figure
 

@@ -35,15 +35,30 @@ class Plot(Figure):
 
 
 def canvas(
-    x: str, y: str, title: str | None = None, *, size: tuple[float, float] = (6.4, 4.0), legend: float = 0.0, left: float = 0.72
+    x: str,
+    y: str,
+    title: str | None = None,
+    *,
+    size: tuple[float, float] = (6.4, 4.0),
+    legend: float = 0.0,
+    left: float = 0.72,
 ) -> tuple[Figure, Axes]:
     """`legend` is the inches kept free on the right. Margins are fixed, as measuring text takes longer than drawing."""
     (width, height), figure = size, Plot(figsize=size)
     bottom, top = 0.52, 0.4 if title else 0.14
-    axes = figure.add_axes((left / width, bottom / height, (width - left - 0.2 - legend) / width, (height - bottom - top) / height))
+    axes = figure.add_axes(
+        (left / width, bottom / height, (width - left - 0.2 - legend) / width, (height - bottom - top) / height)
+    )
     dress(axes, x, y)
     if title:
-        figure.text(0.72 / width, 1 - 0.25 / height, plain(title, int(10 * (width - 1))), fontsize=11, fontweight="bold", color=INK)
+        figure.text(
+            0.72 / width,
+            1 - 0.25 / height,
+            plain(title, int(10 * (width - 1))),
+            fontsize=11,
+            fontweight="bold",
+            color=INK,
+        )
     return figure, axes
 
 
@@ -72,7 +87,15 @@ def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None
     """On the right, in the room that `legend_room` asked for."""
     size = min(9.0, 200 * axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi / 4.4 / len(labels))
     shown = axes.legend(
-        handles, ["."] * len(labels), loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, frameon=False, fontsize=size, labelcolor=INK, handletextpad=0.5
+        handles,
+        ["."] * len(labels),
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        borderaxespad=0,
+        frameon=False,
+        fontsize=size,
+        labelcolor=INK,
+        handletextpad=0.5,
     )
     for text, label in zip(shown.get_texts(), labels, strict=True):  # a label that starts with _ would be dropped
         text.set_text(plain(label, 18))

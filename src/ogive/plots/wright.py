@@ -19,7 +19,10 @@ def wright_map(fit: Fit, *, width: float = 7.6) -> Figure:
     (abilities, counts), locations, axis = fit.distribution(), fit.locations(), fit.axis
     placed = ~np.isnan(locations)
     limit = 2 * axis.sd
-    ends = [min(abilities.min(), max(locations[placed].min(initial=np.inf), axis.low - limit)), max(abilities.max(), min(locations[placed].max(initial=-np.inf), axis.high + limit))]
+    ends = [
+        min(abilities.min(), max(locations[placed].min(initial=np.inf), axis.low - limit)),
+        max(abilities.max(), min(locations[placed].max(initial=-np.inf), axis.high + limit)),
+    ]
     step = (ends[1] - ends[0] or 1) / (_ROWS - 1)
     edges = ends[0] + step * (np.arange(_ROWS + 1) - 0.5)
     figure = Plot(figsize=(width, 6.2))
@@ -36,7 +39,12 @@ def wright_map(fit: Fit, *, width: float = 7.6) -> Figure:
     rows = np.clip(np.searchsorted(edges, locations) - 1, 0, _ROWS - 1)
     for row in np.unique(rows[placed]):
         members = [index for index in np.argsort(locations) if placed[index] and rows[index] == row]
-        names = [fit.curves.names[index] + " ↑" * bool(locations[index] > edges[-1]) + " ↓" * bool(locations[index] < edges[0]) for index in members]
+        names = [
+            fit.curves.names[index]
+            + " ↑" * bool(locations[index] > edges[-1])
+            + " ↓" * bool(locations[index] < edges[0])
+            for index in members
+        ]
         line, size = _line(names, (width - 2.5) * _LETTERS_TO_AN_INCH)
         items.text(0.015, edges[row] + step / 2, line, va="center", fontsize=size, color=INK)
     figure.text(0.72 / width, 0.958, "People and items, hardest at the top", fontsize=11, fontweight="bold", color=INK)

@@ -22,9 +22,12 @@ from ogive.report.blocks import Document
 from ogive.report.rendering import as_html, as_pdf
 from ogive.report.sections import document
 from ogive.report.tables import as_csv, as_workbook
-from ogive.wording import counted, listing, people
+from ogive.wording import counted, listing, people, shortened
 
-OUTPUTS = re.compile(r"report\.(html|pdf)|pdf-error\.txt|tables\.xlsx|(test|items|options|persons|parameters|dif)\.csv|bank(-\d+-.*)?\.json")
+_MOST_LISTED = 12
+OUTPUTS = re.compile(
+    r"report\.(html|pdf)|pdf-error\.txt|tables\.xlsx|(test|items|options|persons|parameters|dif)\.csv|bank(-\d+-.*)?\.json"
+)
 """The names that `save` may write."""
 
 
@@ -46,7 +49,10 @@ class Analysis(Result):
     def reading(self) -> list[str]:
         """How the file was read."""
         data, scaled = self.data, {name for items in self.data.scales.values() for name in items}
-        lines = [f"Read {people(data.weights.people)} and {counted(len(data.columns), 'item')}: {listing(data.items, 4)}.", *data.notes]
+        lines = [
+            f"Read {people(data.weights.people)} and {counted(len(data.columns), 'item')}: {listing(data.items, 4)}.",
+            *data.notes,
+        ]
         if scaled and (loose := [name for name in data.items if name not in scaled]):
             lines.append(f"In no subscale, so not analysed: {listing(loose, 12)}.")
         return lines
@@ -64,17 +70,32 @@ class Analysis(Result):
         """By name. With subscales, each has a `scale` column."""
         parts: dict[str, list[pl.DataFrame]] = {}
         for test in self.tests:
-            own = {"items": test.items, "options": test.statistics.options, "persons": test.persons, "test": test.statistics.test}
-            for name, table in (own | {"parameters": test.estimates, "dif": test.dif.items if test.dif else None}).items():
+            own = {
+                "items": test.items,
+                "options": test.statistics.options,
+                "persons": test.persons,
+                "test": test.statistics.test,
+            }
+            for name, table in (
+                own | {"parameters": test.estimates, "dif": test.dif.items if test.dif else None}
+            ).items():
                 if table is not None and len(table):
-                    parts.setdefault(name, []).append(table.select(pl.lit(test.name).alias("scale"), pl.all()) if test.name else table)
+                    parts.setdefault(name, []).append(
+                        table.select(pl.lit(test.name).alias("scale"), pl.all()) if test.name else table
+                    )
         return {name: pl.concat(tables, how="diagonal_relaxed") for name, tables in parts.items()}
 
     @cached_property
     def document(self) -> Document:
         settings = {each.name: getattr(self.settings, each.name) for each in fields(self.settings)}
         call = call_text("ogive.analyze", ["data"], settings | {"scales": dict(self.data.scales) or None})
-        return document(self.tests, self.title, self.reading, self.changes, f"import ogive\ndata = {self.data.recipe}\n{call}.save('results')")
+        return document(
+            self.tests,
+            self.title,
+            self.reading,
+            self.changes,
+            f"import ogive\ndata = {self.data.recipe}\n{call}.save('results')",
+        )
 
     def files(self) -> dict[str, str | bytes]:
         """What `save` writes, by name."""
@@ -107,10 +128,32 @@ class Analysis(Result):
     def _of_each(self, lines: Callable[[Examination], Sequence[str]]) -> list[str]:
         return [f"{test.name}: {line}" if test.name else line for test in self.tests for line in lines(test)]
 
+    @property
+    def conclusions(self) -> list[str]:
+        """Each test in a few lines, with its gravest findings."""
+        lines = []
+        for test in self.tests:
+            lines += [
+                *[f"{test.name}:"] * bool(test.name),
+                *([test.review.warning] if test.review and test.review.warning else []),
+            ]
+            lines += summary.sentences(test.statistics)
+            if test.verdicts is not None:
+                flagged = (
+                    summary.needing_attention(test.verdicts)
+                    .head(_MOST_LISTED)
+                    .select("verdict", "item", "finding", "suggested_key")
+                )
+                lines.append(summary.tally(test.verdicts))
+                lines += [
+                    f"  {verdict:<7}{shortened(item)}: {found}" + f" (try {key})" * bool(key)
+                    for verdict, item, found, key in flagged.rows()
+                ]
+            lines += [line for line in test.choices if "could not be done" in line]
+        return lines
+
     def _summary(self) -> tuple[str, pl.DataFrame]:
-        said = self._of_each(lambda test: [" ".join([*summary.sentences(test.statistics), *([] if test.verdicts is None else [summary.tally(test.verdicts)])])])
-        flagged = summary.needing_attention(self.items) if "verdict" in self.items.columns else self.items
-        return "\n".join(said), flagged.select(name for name in ("item", "verdict", "finding", "suggested_key") if name in flagged.columns)
+        return "\n".join(self.conclusions), self.tables["test"]
 
 
 def analyze(
@@ -141,6 +184,10 @@ def analyze(
     if len(data.scales) > 1 and not (model is None or isinstance(model, str)):
         raise InputError("With subscales, model= takes one name for all items.")
     settings = Settings(model, group, reference, criterion, pass_mark)
-    parts: Mapping[str | None, Responses] = {name: data.select(items) for name, items in data.scales.items()} or {None: data}
+    parts: Mapping[str | None, Responses] = {name: data.select(items) for name, items in data.scales.items()} or {
+        None: data
+    }
     tests = tuple(examine(part, name, settings) for name, part in parts.items())
-    return Analysis(data, tests, title or (data.sources[0].name if data.recipe.startswith("ogive.read") else "Responses"), settings)
+    return Analysis(
+        data, tests, title or (data.sources[0].name if data.recipe.startswith("ogive.read") else "Responses"), settings
+    )

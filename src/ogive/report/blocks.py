@@ -69,8 +69,17 @@ class Table:
     def of(cls, caption: str, table: pl.DataFrame, anchors: Sequence[str] = (), *, sortable: bool = False) -> "Table":
         """A column whose heading ends in % holds shares."""
         table = table.select(column for column in table if column.count() or column.name == table.columns[0])
-        rows = [[shown(cell, heading) for cell, heading in zip(row, table.columns, strict=True)] for row in table.rows()]
-        return cls(caption, [name.removesuffix(" %") for name in table.columns], [kind.is_numeric() for kind in table.dtypes], rows, anchors, sortable)
+        rows = [
+            [shown(cell, heading) for cell, heading in zip(row, table.columns, strict=True)] for row in table.rows()
+        ]
+        return cls(
+            caption,
+            [name.removesuffix(" %") for name in table.columns],
+            [kind.is_numeric() for kind in table.dtypes],
+            rows,
+            anchors,
+            sortable,
+        )
 
 
 @dataclass(frozen=True)

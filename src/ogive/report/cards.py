@@ -40,15 +40,25 @@ def option_table(statistics: Classical, name: str) -> Table | None:
     if not 1 < len(options) <= (1_000_000 if keyed else 12):
         return None
     commonest = options.with_row_index().top_k(_MOST_OPTIONS if keyed else 12, by=["is_key", "n"]).sort("index")
-    labels = [shortened(option, 40) + " (key)" * bool(is_key) for option, is_key in commonest.select("option", "is_key").rows()]
-    headings = {"n": "People", "share": "All %", **{f"share_{own}_third": f"{own.title()} third %" for own in ("lower", "middle", "upper")}}
+    labels = [
+        shortened(option, 40) + " (key)" * bool(is_key)
+        for option, is_key in commonest.select("option", "is_key").rows()
+    ]
+    headings = {
+        "n": "People",
+        "share": "All %",
+        **{f"share_{own}_third": f"{own.title()} third %" for own in ("lower", "middle", "upper")},
+    }
     table = commonest.select(pl.Series("Answer" if keyed else "Score", labels), *headings).rename(headings)
     more = f" (the commonest {len(table)} of {len(options):,})" * (len(table) < len(options))
     return Table.of(f"Who gave each {table.columns[0].lower()}, by total score{more}", table)
 
 
 def _plots(test: Examination, name: str, *, both: bool) -> Iterator[tuple[Any, str]]:
-    curves, options = (fit if fit and name in fit.curves.names and fit.curves.known[fit.curves.names.index(name)] else None for fit in (test.curves, test.option_curves))
+    curves, options = (
+        fit if fit and name in fit.curves.names and fit.curves.known[fit.curves.names.index(name)] else None
+        for fit in (test.curves, test.option_curves)
+    )
     if curves is None:
         return
     yield plots.item(curves, name, title=False, size=SIZE), "The fitted curve and its 95% band, over what was observed."
@@ -61,7 +71,7 @@ def _plots(test: Examination, name: str, *, both: bool) -> Iterator[tuple[Any, s
 def _line(row: dict[str, Any]) -> str:
     parts = [people(row["n"])]
     if row["key"] is not None and row["mean"] is not None:
-        parts += [f"key {shortened(row['key'], 40)}", f"{row['mean']:.0%} right"]
+        parts += [f"key {shortened(row['key'], 40)}", f"{row['difficulty']:.0%} right"]
     elif row["mean"] is not None:
         parts.append(f"mean {row['mean']:,.2f}")
     if row["upper_lower"] is not None:

@@ -11,7 +11,11 @@ import matplotlib
 from ogive.report.blocks import Document
 
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("ogive.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    loader=jinja2.PackageLoader("ogive.report"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
 )
 
 
@@ -24,5 +28,7 @@ def as_pdf(document: Document) -> bytes:
 
     source = (files("ogive.report") / "templates" / "report.typ").read_bytes()
     fonts = Path(matplotlib.get_data_path()) / "fonts" / "ttf"  # the plots were laid out for these
-    pdf: bytes = typst.compile(source, font_paths=[str(fonts)], sys_inputs={"document": json.dumps(asdict(document), ensure_ascii=False)})
+    pdf: bytes = typst.compile(
+        source, font_paths=[str(fonts)], sys_inputs={"document": json.dumps(asdict(document), ensure_ascii=False)}
+    )
     return pdf

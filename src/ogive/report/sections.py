@@ -8,7 +8,19 @@ import polars as pl
 from ogive import plots
 from ogive.analyses.examination import Examination
 from ogive.report import summary
-from ogive.report.blocks import Attention, AttentionList, Block, Bullets, Document, Facts, Heading, Picture, Pictures, Table, Text
+from ogive.report.blocks import (
+    Attention,
+    AttentionList,
+    Block,
+    Bullets,
+    Document,
+    Facts,
+    Heading,
+    Picture,
+    Pictures,
+    Table,
+    Text,
+)
 from ogive.report.cards import SIZE, carded, cards
 from ogive.wording import counted
 
@@ -39,8 +51,13 @@ _METHODS = (
 Anchors = dict[str, str]
 
 
-def document(tests: Sequence[Examination], title: str, reading: Sequence[str], changes: Sequence[str], script: str) -> Document:
-    anchors = [{name: f"item-{place}-{number}" for number, name in enumerate(carded(test), 1)} for place, test in enumerate(tests)]
+def document(
+    tests: Sequence[Examination], title: str, reading: Sequence[str], changes: Sequence[str], script: str
+) -> Document:
+    anchors = [
+        {name: f"item-{place}-{number}" for number, name in enumerate(carded(test), 1)}
+        for place, test in enumerate(tests)
+    ]
 
     def section(heading: str, part: Callable[[Examination, Anchors], Iterable[Block]]) -> list[Block]:
         blocks: list[Block] = []
@@ -92,7 +109,10 @@ def _summary(test: Examination, anchors: Anchors) -> Iterator[Block]:
 
 
 def _test(test: Examination, anchors: Anchors) -> Iterator[Block]:
-    statistics, marked = test.statistics, [] if test.verdicts is None else summary.needing_attention(test.verdicts)["item"].to_list()
+    statistics, marked = (
+        test.statistics,
+        [] if test.verdicts is None else summary.needing_attention(test.verdicts)["item"].to_list(),
+    )
     yield Pictures(
         [
             Picture.of(plots.scores(statistics, size=(4.6, 3.3)), "How many people got each total."),
@@ -103,13 +123,19 @@ def _test(test: Examination, anchors: Anchors) -> Iterator[Block]:
         ]
     )
     table = statistics.test.drop_nulls("estimate").with_columns(pl.col("statistic").replace(_STATISTICS))
-    yield Table.of("The total score", table.rename({"statistic": "Statistic", "estimate": "Value", "lower": "Likely from", "upper": "To"}))
+    yield Table.of(
+        "The total score",
+        table.rename({"statistic": "Statistic", "estimate": "Value", "lower": "Likely from", "upper": "To"}),
+    )
     if fit := test.calibration:
         caption = "A person level with an item has an even chance on it, or expects the middle score. Items measure best the people near them."
         yield Pictures([Picture.of(plots.wright_map(fit), caption)])
         yield Pictures(
             [
-                Picture.of(plots.information(fit.bank, size=SIZE), "The higher the curve, the more the test tells about people there."),
+                Picture.of(
+                    plots.information(fit.bank, size=SIZE),
+                    "The higher the curve, the more the test tells about people there.",
+                ),
                 Picture.of(plots.standard_error(fit.bank, size=SIZE), "The same, as the error of an ability estimate."),
             ]
         )
@@ -123,35 +149,80 @@ def _fairness(test: Examination, anchors: Anchors) -> Iterator[Block]:
         yield Bullets(result.notes)
     if not result.items["category"].count():
         return
-    yield Pictures([Picture.of(plots.dif_effects(result, width=7.6), "Effects in the grey band are too small to matter. Diamonds are flagged.")])
+    yield Pictures(
+        [
+            Picture.of(
+                plots.dif_effects(result, width=7.6),
+                "Effects in the grey band are too small to matter. Diamonds are flagged.",
+            )
+        ]
+    )
     if names := list(result.findings)[:_MOST_DIF_PLOTS]:
-        pictures = [Picture.of(plots.dif_item(result, name, size=SIZE), "Each group's curve, over what was observed.") for name in names]
+        pictures = [
+            Picture.of(plots.dif_item(result, name, size=SIZE), "Each group's curve, over what was observed.")
+            for name in names
+        ]
         yield Pictures([*pictures, Picture.of(plots.dif_totals(result, size=SIZE), "What the differences add up to.")])
-        headings = {"item": "Item", "group": "Group", "effect": "Effect", "effect_kind": "In", "category": "Class", "p_adjusted": "p (adjusted)"}
-        yield Table.of("Flagged items", result.items.filter("flagged").select(*headings).rename(headings).head(_MOST_ROWS))
+        headings = {
+            "item": "Item",
+            "group": "Group",
+            "effect": "Effect",
+            "effect_kind": "In",
+            "category": "Class",
+            "p_adjusted": "p (adjusted)",
+        }
+        yield Table.of(
+            "Flagged items", result.items.filter("flagged").select(*headings).rename(headings).head(_MOST_ROWS)
+        )
 
 
 def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
     items = test.items
     if len(items) > _MOST_ROWS:
-        yield Text(f"{_MOST_ROWS} of the {counted(len(items), 'item')} are listed, flagged ones first. items.csv has all.", "aside")
-        items = items.sort(pl.col("verdict").replace("keep", "z"), maintain_order=True) if test.verdicts is not None else items
+        yield Text(
+            f"{_MOST_ROWS} of the {counted(len(items), 'item')} are listed, flagged ones first. items.csv has all.",
+            "aside",
+        )
+        items = (
+            items.sort(pl.col("verdict").replace("keep", "z"), maintain_order=True)
+            if test.verdicts is not None
+            else items
+        )
     items = items.head(_MOST_ROWS)
     keyed = items["key"].count() == len(items)
-    headings = {"item": "Item", "verdict": "Verdict", "key": "Key", "n": "People", "mean": "Right %" if keyed else "Mean"}
-    headings |= {} if keyed else {"sd": "SD"}
-    headings |= {"item_rest": "With the rest", "upper_lower": "Upper less lower", "alpha_if_dropped": "Alpha without", "criterion": "With criterion"}
+    headings = {
+        "item": "Item",
+        "verdict": "Verdict",
+        "key": "Key",
+        "n": "People",
+    }
+    headings |= {"difficulty": "Right %"} if keyed else {"mean": "Mean", "sd": "SD"}
+    headings |= {
+        "item_rest": "With the rest",
+        "upper_lower": "Upper less lower",
+        "alpha_if_dropped": "Alpha without",
+        "criterion": "With criterion",
+    }
     links = [anchors.get(name, "") for name in items["item"]]
-    yield Text("With the rest is the item's correlation with the other items' total. Upper less lower sets the strongest third against the weakest.", "aside")
+    yield Text(
+        "With the rest is the item's correlation with the other items' total. Upper less lower sets the strongest third against the weakest.",
+        "aside",
+    )
     yield Table.of("Classical statistics", _headed(items, headings), links, sortable=True)
     if test.calibration:
         parameters = [name for name in test.calibration.curves.wide_table().columns if name not in ("item", "model")]
         if len(parameters) > 7:  # too many thresholds to read
             places = dict(zip(test.data.items, test.calibration.locations().tolist(), strict=True))
-            items, parameters = items.with_columns(location=pl.col("item").replace_strict(places).fill_nan(None)), ["a", "location"]
+            items, parameters = (
+                items.with_columns(location=pl.col("item").replace_strict(places).fill_nan(None)),
+                ["a", "location"],
+            )
         headings = {"item": "Item", "model": "Model", **{name: name.replace("_", " ") for name in parameters}}
         headings |= {"infit": "Infit", "outfit": "Outfit", "s_x2_p_adjusted": "p (S-X2, adjusted)"}
-        yield Text("a is how sharply the item separates people, b is its difficulty, and c is the chance of a guess. A small p means that the curve misses the data.", "aside")
+        yield Text(
+            "a is how sharply the item separates people, b is its difficulty, and c is the chance of a guess. A small p means that the curve misses the data.",
+            "aside",
+        )
         yield Table.of("IRT estimates", _headed(items, headings), links, sortable=True)
 
 
@@ -163,11 +234,23 @@ def _choices(test: Examination, anchors: Anchors) -> Iterator[Block]:
     lines = [*test.choices, *test.statistics.notes, *(test.review.notes if test.review else ())]
     if fit := test.calibration:
         ending = "converged" if fit.converged else "did not converge"
-        lines += [f"The calibration {ending}: log-likelihood {fit.loglik:,.1f}, marginal reliability {fit.reliability()['marginal'][0]:.2f}.", *fit.notes]
+        lines += [
+            f"The calibration {ending}: log-likelihood {fit.loglik:,.1f}, marginal reliability {fit.reliability()['marginal'][0]:.2f}.",
+            *fit.notes,
+        ]
     if test.model_fit is not None:
         row = test.model_fit.row(0, named=True)
-        tested = "{test} = {statistic:,.1f} on {df:,} df, p = {p:.3f}, RMSEA {rmsea:.3f}".format(**row) if row["status"] == "ok" else row["status"]
-        lines.append(f"Model fit: {tested.replace('p = 0.000', 'p < 0.001')}" + (f"; SRMSR {row['srmsr']:.3f}." if row["srmsr"] is not None else "."))
+        tested = (
+            "{test} = {statistic:,.1f} on {df:,} df, p = {p:.3f}, RMSEA {rmsea:.3f}".format(**row)
+            if row["status"] == "ok"
+            else row["status"]
+        )
+        lines.append(
+            f"Model fit: {tested.replace('p = 0.000', 'p < 0.001')}"
+            + (f"; SRMSR {row['srmsr']:.3f}." if row["srmsr"] is not None else ".")
+        )
     if test.dif:
-        lines.append(f"Fairness is by Mantel-Haenszel on a purified total, against the group {test.dif.reference!r}, with Benjamini-Hochberg adjustment.")
+        lines.append(
+            f"Fairness is by Mantel-Haenszel on a purified total, against the group {test.dif.reference!r}, with Benjamini-Hochberg adjustment."
+        )
     yield Bullets(list(dict.fromkeys(lines)))

@@ -35,7 +35,9 @@ def sentences(statistics: Classical) -> list[str]:
     data, figures = statistics.data, figures_of(statistics)
     said = [f"{people(data.weights[data.totals.answered > 0].people)} answered {counted(len(data.columns), 'item')}."]
     spread = f", with an SD of {figures['sd'][0]:,.1f}" if "sd" in figures else ""
-    highest = f" out of {len(data.columns)}" * all(item.key is not None and item.points.max() == 1 for item in data.columns)
+    highest = f" out of {sum(item.points.max(initial=0) for item in data.columns):g}" * all(
+        item.key for item in data.columns
+    )
     said.append(f"The mean {'prorated ' * data.totals.has_gaps}total is {figures['mean'][0]:,.1f}{highest}{spread}.")
     if "alpha" in figures:
         alpha, low, high = figures["alpha"]
@@ -45,7 +47,11 @@ def sentences(statistics: Classical) -> list[str]:
     if "sem" in figures:
         said.append(f"A person's total may be off by about {NORMAL_95 * figures['sem'][0]:,.1f} points either way.")
     if "criterion_validity" in figures:
-        said.append("The total correlates {:.2f} with the criterion (likely {:.2f} to {:.2f}).".format(*figures["criterion_validity"]))
+        said.append(
+            "The total correlates {:.2f} with the criterion (likely {:.2f} to {:.2f}).".format(
+                *figures["criterion_validity"]
+            )
+        )
     if "pass_rate" in figures:
         said.append(f"At a pass mark of {statistics.pass_mark:g}, {figures['pass_rate'][0]:.0%} pass.")
     if "decision_consistency" in figures:

@@ -12,7 +12,9 @@ _FORMULA = r"^([=+\-@\t\r])"
 def as_csv(table: pl.DataFrame) -> str:
     """A spreadsheet would run a cell that starts like a formula, so that gets a leading apostrophe."""
     headings = pl.DataFrame({"name": table.columns}).select(_guarded("name"))["name"]
-    guarded = table.with_columns(_guarded(pl.nth(place)) for place, kind in enumerate(table.dtypes) if kind == pl.String)
+    guarded = table.with_columns(
+        _guarded(pl.nth(place)) for place, kind in enumerate(table.dtypes) if kind == pl.String
+    )
     return guarded.rename(dict(zip(table.columns, headings, strict=True))).write_csv()
 
 
@@ -45,4 +47,6 @@ def as_workbook(tables: Mapping[str, pl.DataFrame]) -> bytes:
 
 def _guarded(column: str | pl.Expr) -> pl.Expr:
     text = pl.col(column) if isinstance(column, str) else column
-    return pl.when(text.cast(pl.Float64, strict=False).is_finite()).then(text).otherwise(text.str.replace(_FORMULA, "'$1"))
+    return (
+        pl.when(text.cast(pl.Float64, strict=False).is_finite()).then(text).otherwise(text.str.replace(_FORMULA, "'$1"))
+    )

@@ -16,7 +16,9 @@ FIGURES = [
 ]
 OPTION_COLUMNS = pl.Schema(
     {"item": str, "option": str, "is_key": bool, "n": int}
-    | dict.fromkeys(("share", "item_rest", "mean_rest", "share_lower_third", "share_middle_third", "share_upper_third"), float)
+    | dict.fromkeys(
+        ("share", "item_rest", "mean_rest", "share_lower_third", "share_middle_third", "share_upper_third"), float
+    )
 )
 _MOST_OPTIONS = 30  # an unkeyed item with more values than this is a measurement, and has no options to list
 
@@ -47,7 +49,13 @@ def figures(cells: Cells, cuts: tuple[float, float], test_range: tuple[float, fl
 
 def difficulty(item: Item, test_range: tuple[float, float]) -> tuple[float, float, float]:
     """The mean's place between the item's lowest and highest score. A constant item borrows the test's range."""
-    low, high = (0, 1) if item.key is not None else item.levels[[0, -1]] if len(item.levels) > 1 else test_range
+    low, high = (
+        (min(item.points.min(), 0), item.points.max() or 1)
+        if item.key is not None
+        else item.levels[[0, -1]]
+        if len(item.levels) > 1
+        else test_range
+    )
     if len(item.levels) == 1 and (low == 0 or low == high == 1):
         low, high = 0, item.mean or 1
     if low == high:
@@ -69,9 +77,15 @@ def options(cells: Cells, cuts: tuple[float, float]) -> list[tuple[object, ...]]
     if len(rested.rest) and rested.rest.min() < rested.rest.max():
         others = np.where((counts > 0) & (counts < counts.sum()), counts.sum() - counts, np.nan)
         correlations = rested.by_option(rested.weights.standardised(rested.rest)) / np.sqrt(counts * others)
-    shares = [own / (own.sum() or np.nan) for own in (item.counts, *(cells.by_option(1.0 * (groups == third)) for third in range(3)))]
+    shares = [
+        own / (own.sum() or np.nan)
+        for own in (item.counts, *(cells.by_option(1.0 * (groups == third)) for third in range(3)))
+    ]
     columns = zip(item.options, item.points, chose, shares[0], correlations, means, *shares[1:], strict=True)
-    return [(item.name, option, None if item.key is None else bool(points), int(count), *rest) for option, points, count, *rest in columns]
+    return [
+        (item.name, option, None if item.key is None else bool(0 < points == item.points.max()), int(count), *rest)
+        for option, points, count, *rest in columns
+    ]
 
 
 def _upper_lower(cells: Cells, groups: Integers) -> tuple[float, float, float]:

@@ -56,23 +56,35 @@ class Classical(Result):
         """The total's mean, SD, reliability and error, with 95% intervals where there are any."""
         totals, alpha = self.data.totals, math.nan if self.alpha is None else self.alpha
         scores, weights = totals.prorated[totals.answered > 0], self.data.weights[totals.answered > 0]
-        sd, matrix = math.sqrt(weights.covariance(scores, scores)), reliability.covariances(self.data, reliability.MOST_ITEMS_FOR_OMEGA)
+        sd, matrix = (
+            math.sqrt(weights.covariance(scores, scores)),
+            reliability.covariances(self.data, reliability.MOST_ITEMS_FOR_OMEGA),
+        )
         count = sum(bool(item.size) for item in self.data.columns)
         rows = {
             "mean": [weights.mean(scores)],
             "sd": [sd],
-            "alpha": [alpha, *reliability.alpha_interval(alpha, weights.effective * totals.answered[totals.answered > 0].mean() / count, count)],
+            "alpha": [
+                alpha,
+                *reliability.alpha_interval(
+                    alpha, weights.effective * totals.answered[totals.answered > 0].mean() / count, count
+                ),
+            ],
             "omega": [math.nan if matrix is None else reliability.omega(matrix)],
             "split_half": [math.nan if matrix is None else reliability.split_half(matrix)],
             "sem": [sd * math.sqrt(1 - alpha) if 0 <= alpha <= 1 else math.nan],
         }
         if self._criterion is not None:
-            rows["criterion_validity"] = list(Correlation.of(scores, self._criterion[totals.answered > 0], weights).with_interval)
+            rows["criterion_validity"] = list(
+                Correlation.of(scores, self._criterion[totals.answered > 0], weights).with_interval
+            )
         if self.pass_mark is not None:
             whole = self.data.weights[~np.isnan(totals.total)]
             rate = whole.mean(1.0 * (totals.total[~np.isnan(totals.total)] >= self.pass_mark))
             rows["pass_rate"] = [rate, *(share_bound(rate, whole.effective, sign * NORMAL_95) for sign in (-1, 1))]
-            rows["decision_consistency"], rows["decision_kappa"] = ([own] for own in reliability.decision_consistency(rate, alpha))
+            rows["decision_consistency"], rows["decision_kappa"] = (
+                [own] for own in reliability.decision_consistency(rate, alpha)
+            )
         figures = np.array([[*own, math.nan, math.nan][:3] for own in rows.values()])
         return tidy({"statistic": list(rows), **dict(zip(("estimate", "lower", "upper"), figures.T, strict=True))})
 
@@ -98,7 +110,11 @@ def classical(data: Responses, *, criterion: object = None, pass_mark: float | N
     data = as_responses(data)
     items, totals = data.columns, data.totals
     notes = [PRORATING] if totals.has_gaps else []
-    outside = None if criterion is None else as_numbers(person_variable(data.variables, len(data), criterion, "criterion"), "criterion")
+    outside = (
+        None
+        if criterion is None
+        else as_numbers(person_variable(data.variables, len(data), criterion, "criterion"), "criterion")
+    )
     notes += _pass_mark_notes(data, pass_mark)
     cuts, levels = _cuts(data, notes), np.concatenate([item.levels for item in items])
     figures, options, with_total = [], [], []
@@ -111,11 +127,15 @@ def classical(data: Responses, *, criterion: object = None, pass_mark: float | N
     alpha, dropped = _alpha(data, variances, np.array(with_total), notes)
     columns = dict(zip(item_statistics.FIGURES, np.array(figures).T, strict=True)) | {"alpha_if_dropped": dropped}
     if outside is not None:
-        columns["criterion"] = np.array([Correlation.of(item.scores, outside[item.who], item.weights).estimate for item in items])
+        columns["criterion"] = np.array(
+            [Correlation.of(item.scores, outside[item.who], item.weights).estimate for item in items]
+        )
 
     remarks, varieties = Remarks(data.items), np.array([len(item.levels) for item in items])
     remarks.add(varieties == 0, "no answers", "Nobody has a score on {items}, which the total leaves out.")
-    remarks.add(varieties == 1, "constant", "Everyone has the same score on {items}, so correlations are undefined there.")
+    remarks.add(
+        varieties == 1, "constant", "Everyone has the same score on {items}, so correlations are undefined there."
+    )
     remarks.add((varieties > 1) & np.isnan(columns["item_rest"]), "the rest score does not vary")
     remarks.add((varieties > 1) & np.isnan(columns["upper_lower"]), "no upper or lower group")
     table = {
@@ -140,13 +160,17 @@ def _pass_mark_notes(data: Responses, pass_mark: object) -> list[str]:
         raise InputError(f"pass_mark={pass_mark!r} must be a total in points, and the highest possible is {highest:g}.")
     if (undecided := np.isnan(data.totals.total)).all():
         raise InputError('Nobody has a total, as everyone lacks an item. If a gap scores 0, read with blank="wrong".')
-    return [f"No pass or fail is given to those with no total: {people(data.weights[undecided].people)}."] * bool(undecided.any())
+    return [f"No pass or fail is given to those with no total: {people(data.weights[undecided].people)}."] * bool(
+        undecided.any()
+    )
 
 
 def _cuts(data: Responses, notes: list[str]) -> tuple[float, float]:
     (levels, which), counts = data.totals.distinct, data.totals.level_counts
     cuts = item_statistics.cuts_for_thirds(levels, counts)
-    sizes = np.bincount(np.append(item_statistics.thirds(levels, cuts), 3)[which], data.weights.frequencies, 4)[:3].astype(int)
+    sizes = np.bincount(np.append(item_statistics.thirds(levels, cuts), 3)[which], data.weights.frequencies, 4)[
+        :3
+    ].astype(int)
     if np.abs(sizes[[0, 2]] / sizes.sum() - 1 / 3).max() > 0.1:
         notes.append(f"Tied scores make the groups uneven: {sizes[0]:,} in the lower and {sizes[2]:,} in the upper.")
     return cuts

@@ -31,7 +31,9 @@ class Splitting:
         if name not in self._usable:
             return Outcome(status="no test: its scores do not vary in both groups")
         if not (self._usable.keys() & self.anchors) - {name}:
-            raise InputError("An IRT test needs anchors other than the item itself, with scores that vary in both groups.")
+            raise InputError(
+                "An IRT test needs anchors other than the item itself, with scores that vary in both groups."
+            )
         apart = self._fitted(self._apart | {name}) if name in self.anchors else self._baseline
         halves = apart.curves.take(indices := apart.curves.indices(self._halves(name)))
         if self.wald:
@@ -44,7 +46,9 @@ class Splitting:
             return Outcome(status="no test: the calibration has no finite estimates")
         grid, focal = Grid.spaced(4, 0.2), apart.bank.populations[1]
         chances = halves.probabilities(focal.mean + focal.sd * grid.points)
-        return Outcome(statistic, df, *effect_of(self._usable[name], halves.models[0], *chances, weights=np.exp(grid.log_weights)))
+        return Outcome(
+            statistic, df, *effect_of(self._usable[name], halves.models[0], *chances, weights=np.exp(grid.log_weights))
+        )
 
     @cached_property
     def _usable(self) -> dict[str, Item]:
@@ -71,7 +75,9 @@ class Splitting:
     def _fitted(self, apart: set[str]) -> Calibration:
         items, sides = [], (self.contrast.reference, self.contrast.focal)
         for name, item in self._usable.items():
-            halves = (replace(item.among(side), name=half) for side, half in zip(sides, self._halves(name), strict=True))
+            halves = (
+                replace(item.among(side), name=half) for side, half in zip(sides, self._halves(name), strict=True)
+            )
             items += list(halves) if name in apart else [item]
         # Priors would move the likelihoods that are compared, but asymptotes cannot do without them.
         priors = "default" if self.model and model_named(self.model).asymptotes else None

@@ -16,10 +16,18 @@ def by_regression(data: Responses, contrast: Contrast, scores: Floats, model: st
     """For each of the data's items."""
     ability, focal = np.where(contrast.either, scores, np.nan), contrast.focal & ~np.isnan(scores)
     small, large = (
-        regress(data, model, ability=ability, covariates={"focal": 1.0 * contrast.focal} if terms else None, interactions=terms == 2)
+        regress(
+            data,
+            model,
+            ability=ability,
+            covariates={"focal": 1.0 * contrast.focal} if terms else None,
+            interactions=terms == 2,
+        )
         for terms in TERMS[kind]
     )
-    gains, dfs = (large.by_item()[name].to_numpy() - small.by_item()[name].to_numpy() for name in ("loglik", "parameters"))
+    gains, dfs = (
+        large.by_item()[name].to_numpy() - small.by_item()[name].to_numpy() for name in ("loglik", "parameters")
+    )
     groups = pools(scores[focal], data.weights[focal].each, 50)
     sizes, sums = (np.bincount(groups, own) for own in data.weights[focal].applied(scores[focal]))
     return [
@@ -34,7 +42,9 @@ def _effect(fit: Regression, index: int, levels: Floats, sizes: Floats) -> tuple
     model, item = fit.curves.models[index], fit.hypothesis.answers[index]
     kind = "score" if model.model.kind == "linear" else "category"
     reference, focal = (
-        fit.predict(levels, kind, items=[model.name], covariates={"focal": side})["estimate"].to_numpy().reshape(-1, len(levels))
+        fit.predict(levels, kind, items=[model.name], covariates={"focal": side})["estimate"]
+        .to_numpy()
+        .reshape(-1, len(levels))
         for side in (0, 1)
     )
     if kind == "score":

@@ -81,7 +81,9 @@ class Dif(Result):
     def _summary(self) -> tuple[str, pl.DataFrame]:
         flagged = self.items.filter("flagged")["item"].unique(maintain_order=True)
         outcome = f"Flagged: {listing(flagged, 12)}" if len(flagged) else "No item is flagged"
-        return f"DIF by {self.method}, against the group {self.reference!r}. {outcome}", self.items.drop("n_reference", "n_focal", "effect_kind", "p")
+        return f"DIF by {self.method}, against the group {self.reference!r}. {outcome}", self.items.drop(
+            "n_reference", "n_focal", "effect_kind", "p"
+        )
 
 
 def dif(
@@ -109,7 +111,7 @@ def dif(
     """
     data, method, kind = as_responses(data), choice("method", method, METHODS), choice("kind", kind, TERMS)
     if kind != "both" and method not in _REGRESSIONS:
-        raise InputError(f"kind={kind!r} applies to the regression methods, such as \"logistic\".")
+        raise InputError(f'kind={kind!r} applies to the regression methods, such as "logistic".')
     if model is not None and (method not in ("lr", "wald") or model_named(model).kind == "nominal"):
         raise InputError('model= names a binary or ordinal model for method="lr" or "wald".')
     groups = Membership.of(data, group, reference)
@@ -149,7 +151,9 @@ class _Search:
             if sound in tried or len(tried) == _MOST_ROUNDS:
                 break
             if 2 * len(sound) < len(self.data.items) or sum(len(self.data.item(name).levels) > 1 for name in sound) < 2:
-                notes.append("Most items differ by group, so no sound matching score was found. Name anchors= to give one.")
+                notes.append(
+                    "Most items differ by group, so no sound matching score was found. Name anchors= to give one."
+                )
                 break
             anchors = sound
         if dropped := [name for name in self.data.items if name not in anchors]:
@@ -159,20 +163,35 @@ class _Search:
     def table(self, anchors: list[str], untested: Sequence[str] = ()) -> pl.DataFrame:
         rows = []
         for name, contrast, sizes in self._contrasts:
-            judged = [item for item, own in zip(self.data.columns, sizes, strict=True) if min(own) >= FEWEST_PEOPLE and item.name not in untested]
+            judged = [
+                item
+                for item, own in zip(self.data.columns, sizes, strict=True)
+                if min(own) >= FEWEST_PEOPLE and item.name not in untested
+            ]
             found = self._outcomes(judged, contrast, anchors) if judged else {}
             weights = self.data.weights[contrast.either]
             for place, (item, own) in enumerate(zip(self.data.items, sizes, strict=True)):
                 outcome = found.get(item) or Outcome(status="anchor" if item in untested else "too few people to judge")
                 # Unequal weights make a sample count for less (Rao and Scott's first-order correction).
                 worth = 1 if self.method == "wald" else weights.effective / weights.each.sum()
-                rows.append((place, item, name, own, outcome._replace(statistic=worth * outcome.statistic, error=outcome.error / math.sqrt(worth))))
+                rows.append(
+                    (
+                        place,
+                        item,
+                        name,
+                        own,
+                        outcome._replace(statistic=worth * outcome.statistic, error=outcome.error / math.sqrt(worth)),
+                    )
+                )
         return _decided(sorted(rows, key=lambda row: row[0]))
 
     @cached_property
     def _contrasts(self) -> list[tuple[str, Contrast, list[tuple[int, int]]]]:
         codes, count = self.groups.codes, len(self.groups.names)
-        sizes = [np.bincount(codes[item.who] + 1, item.weights.frequencies, count + 1)[1:].astype(int) for item in self.data.columns]
+        sizes = [
+            np.bincount(codes[item.who] + 1, item.weights.frequencies, count + 1)[1:].astype(int)
+            for item in self.data.columns
+        ]
         return [
             (name, Contrast(codes == 0, codes == code), [(int(own[0]), int(own[code])) for own in sizes])
             for code, name in enumerate(self.groups.names[1:], 1)
@@ -182,19 +201,25 @@ class _Search:
         found = {item.name: Outcome(status="no test: everyone has the same score") for item in items}
         names = [item.name for item in items if len(item.among(contrast.either).levels) > 1]
         if self.method in ("lr", "wald"):
-            splitting = Splitting(self.data.columns, self.data.weights, contrast, anchors, self.model, self.method == "wald")
+            splitting = Splitting(
+                self.data.columns, self.data.weights, contrast, anchors, self.model, self.method == "wald"
+            )
             for done, name in enumerate(names, 1):
                 found[name] = splitting.tested(name)
                 announce("Testing items", done / len(names))
             return found
         # An item is always part of its own matching score: without it, a real gap between groups would look like DIF.
         kept = set(anchors)
-        for batch in filter(None, [[name for name in names if name in kept], *([name] for name in names if name not in kept)]):
+        for batch in filter(
+            None, [[name for name in names if name in kept], *([name] for name in names if name not in kept)]
+        ):
             scores, strata = self.matching.on({*anchors, *batch})
             if self.method == "mh":
                 outcomes = [mantel(self.data.item(name), contrast, strata) for name in batch]
             else:
-                outcomes = by_regression(self.data.select(batch), contrast, scores, _REGRESSIONS[self.method], self.kind)
+                outcomes = by_regression(
+                    self.data.select(batch), contrast, scores, _REGRESSIONS[self.method], self.kind
+                )
             found.update(zip(batch, outcomes, strict=True))
         return found
 
@@ -241,7 +266,9 @@ def _notes_on_groups(data: Responses, names: Sequence[str], sizes: list[int]) ->
     if tiny := [name for name, size in named if size < FEWEST_PEOPLE]:
         notes.append(f"Too small to judge, with under {FEWEST_PEOPLE} people: the group {listing(tiny)}.")
     if small := [name for name, size in named if FEWEST_PEOPLE <= size < _ENOUGH_PEOPLE]:
-        notes.append(f"Only large differences can be found in the group {listing(small)}. No flag is not proof of fairness.")
+        notes.append(
+            f"Only large differences can be found in the group {listing(small)}. No flag is not proof of fairness."
+        )
     if data.weights.sampling is not None:
         notes.append("Tests allow for unequal sampling weights, roughly, and not for clustering.")
     return notes

@@ -16,7 +16,9 @@ def mantel(item: Item, contrast: Contrast, strata: Integers) -> Outcome:
     scores = item.scores[kept]
     if len(levels := np.unique(scores)) == 2:
         scores = 1.0 * (scores == levels[1])
-    tables = np.array([np.bincount(cells, weights * scores**power, 2 * own.max() + 2).reshape(-1, 2).T for power in range(3)])
+    tables = np.array(
+        [np.bincount(cells, weights * scores**power, 2 * own.max() + 2).reshape(-1, 2).T for power in range(3)]
+    )
     counts, sums, squares = tables[:, :, (tables[0] > 0).all(axis=0) & (tables[0].sum(axis=0) > 1)]
     people, total = counts.sum(axis=0), sums.sum(axis=0)
     deviation = (sums[1] - counts[1] * total / people).sum()
@@ -27,7 +29,9 @@ def mantel(item: Item, contrast: Contrast, strata: Integers) -> Outcome:
         delta, error = _delta(sums, counts - sums, people)
         return Outcome(max(abs(deviation) - 0.5, 0) ** 2 / variance, 1, delta, "delta", error)
     gap = np.average(sums[1] / counts[1] - sums[0] / counts[0], weights=counts[1])
-    return Outcome(deviation**2 / variance, 1, float(gap) / math.sqrt(item.weights[kept].covariance(scores, scores)), "smd")
+    return Outcome(
+        deviation**2 / variance, 1, float(gap) / math.sqrt(item.weights[kept].covariance(scores, scores)), "smd"
+    )
 
 
 def _delta(right: Floats, wrong: Floats, people: Floats) -> tuple[float, float]:

@@ -10,16 +10,17 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses.curves import Curves, abilities
-from ogive.analyses.irt import bank_file, bank_table, scoring
+from ogive.analyses.irt import bank_file, foreign, scoring
 from ogive.analyses.irt.groups import EVERYONE, Group, Membership
 from ogive.analyses.irt.simulation import simulated
 from ogive.analyses.result import Result, tidy
 from ogive.arrays import Floats
+from ogive.data.formats import contents
 from ogive.data.frames import cell_text
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError
 from ogive.estimation.grid import Grid
-from ogive.files import PathLike, read_bytes, write_whole
+from ogive.files import PathLike, write_whole
 from ogive.wording import counted, listing
 
 
@@ -40,21 +41,26 @@ class ItemBank(Result):
         *,
         scale: float | None = None,
         items: Iterable[str] | None = None,
+        model: str | None = None,
+        lowest: float | None = None,
         encoding: str | None = None,
     ) -> "ItemBank":
-        """Open a saved bank, or a table with the columns a, b and perhaps c and d.
+        """Open a saved bank; a table of a, b, c and d; or a parameter file of mirt, catR, flexMIRT, BILOG or Winsteps.
 
-        A table does not show its metric, so it needs `scale`: 1 for logistic slopes, 1.7 for the normal metric.
-        `items` names its rows, where the table does not.
+        What a file does not show, it needs: `scale` (1 for logistic slopes, 1.7 for the normal metric), and for ratings
+        the `model` and the `lowest` rating. `items` names its rows, where the file does not.
         """
         path = Path(path).expanduser()
-        raw = read_bytes(path)
+        raw = contents(path)
         if not (path.suffix.lower() == ".json" or raw.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")):
-            curves, notes = bank_table.read(path, scale, items, encoding)
-            return cls(curves, notes=notes)
-        if scale not in (None, 1) or items is not None:
-            raise InputError(f"{path} records its own metric and item names. Leave out scale= and items=.")
+            return cls(*foreign.read(path, raw, scale, items, model, lowest, encoding))
+        if scale not in (None, 1) or any(own is not None for own in (items, model, lowest)):
+            raise InputError(f"{path} records its own metric, names and models. Leave out the options that give them.")
         return cls(*bank_file.loads(raw, path))
+
+    def table_for(self, program: str) -> pl.DataFrame:
+        """The parameters under the headings that "mirt" or "catR" use, with D = 1."""
+        return foreign.tables.written_for(self._known, program)
 
     def save(self, path: PathLike) -> None:
         """Write it as JSON. A failure leaves any earlier file whole."""
@@ -66,6 +72,12 @@ class ItemBank(Result):
     @property
     def items(self) -> list[str]:
         return list(self.curves.names)
+
+    @property
+    def key(self) -> dict[str, str] | None:
+        """The right answers, where every item is nominal and so knows its options."""
+        keys = {each.name: each.key for each in self.curves.models if each.key}
+        return keys if len(keys) == len(self.items) else None
 
     @property
     def mean(self) -> float:

@@ -153,7 +153,10 @@ def _originals(answers: Sequence[Item], curves: Curves, which: Flags, remarks: R
             earlier.append(index)
     if (copies := originals != np.arange(len(answers))).any():
         remarks.add(copies, "repeats another item")
-        pairs = (f"{answers[index].name} repeats {answers[originals[index]].name}" for index in np.flatnonzero(copies).tolist())
+        pairs = (
+            f"{answers[index].name} repeats {answers[originals[index]].name}"
+            for index in np.flatnonzero(copies).tolist()
+        )
         remarks.notes.append(
             f"Some items have exactly the same answers ({listing(pairs)}). They count once, in the fit and in scores; "
             "a copy shows its original's estimates."

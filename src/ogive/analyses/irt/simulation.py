@@ -25,9 +25,8 @@ def simulated(curves: Curves, theta: Floats, random: np.random.Generator) -> Res
         codes = drawn(curves, index, theta, random)
         codes = np.argsort(order).astype(codes.dtype)[codes]
         options = each.options and tuple(each.options[place] for place in order)
-        key = options and "|".join(own for own, points in zip(options, each.points[order], strict=True) if points > 0)
         answers, counts = Coded(slice(None), codes, len(order)), np.bincount(codes, minlength=len(order))
-        items.append(Item(each.name, answers, counts, each.points[order], options, key or None, each.mirror))
+        items.append(Item(each.name, answers, counts, each.points[order], options, each.key, each.mirror))
     return Responses.of(
         items, Weights(len(theta)), [Column.of_numbers("theta", theta)], ["These answers are simulated."]
     )

@@ -43,7 +43,11 @@ class Link(Result):
         """The line by every method, with standard errors: on all common items, and without any that drifted."""
         rows = [(method, name, common) for method in METHODS for name, common in self._choices.items()]
         figures = np.array([[*common.line(method), *common.errors(method)] for method, _, common in rows])
-        columns = {"method": [row[0] for row in rows], "items": [row[1] for row in rows], "n": [len(row[2]) for row in rows]}
+        columns = {
+            "method": [row[0] for row in rows],
+            "items": [row[1] for row in rows],
+            "n": [len(row[2]) for row in rows],
+        }
         return tidy(columns | dict(zip(("slope", "intercept", "slope_se", "intercept_se"), figures.T, strict=True)))
 
     def equating_table(self) -> pl.DataFrame:
@@ -55,7 +59,10 @@ class Link(Result):
         return equating_table(new, base, self.bank.populations[0])
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
-        return f"Link by {self.method}: base ability = {self.slope:.4f} x new ability {'-' if self.intercept < 0 else '+'} {abs(self.intercept):.4f}", self.constants
+        return (
+            f"Link by {self.method}: base ability = {self.slope:.4f} x new ability {'-' if self.intercept < 0 else '+'} {abs(self.intercept):.4f}",
+            self.constants,
+        )
 
 
 def link(
@@ -89,14 +96,27 @@ def link(
     if len(steady) < _ENOUGH_ITEMS:
         notes.append(f"The link rests on {counted(len(steady), 'item')}. With under {_ENOUGH_ITEMS}, it is rough.")
     populations = (Group(own.name, slope * own.mean + intercept, slope**2 * own.variance) for own in new.populations)
-    moved = replace(new, curves=new.curves.rescaled(-intercept / slope, 1 / slope), populations=tuple(populations), reporting=base.reporting)
-    table = {"item": names, "displacement": common.displacements(line)[0], "drifting": [name in drifting for name in names]}
+    moved = replace(
+        new,
+        curves=new.curves.rescaled(-intercept / slope, 1 / slope),
+        populations=tuple(populations),
+        reporting=base.reporting,
+    )
+    table = {
+        "item": names,
+        "displacement": common.displacements(line)[0],
+        "drifting": [name in drifting for name in names],
+    }
     return Link(slope, intercept, method, drifting, tidy(table), moved, base, tuple(notes), choices)
 
 
 def _common(new: ItemBank, base: ItemBank) -> tuple[Common, list[str]]:
     places = {plain_name(base.curves.names[place]): place for place in base.curves.indices(None)}
-    pairs = {index: places[name] for index in new.curves.indices(None) if (name := plain_name(new.curves.names[index])) in places}
+    pairs = {
+        index: places[name]
+        for index in new.curves.indices(None)
+        if (name := plain_name(new.curves.names[index])) in places
+    }
     unlike = []
     for index, place in list(pairs.items()):
         one, other = new.curves.models[index], base.curves.models[place]

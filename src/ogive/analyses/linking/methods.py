@@ -47,7 +47,9 @@ class Common:
         # A nearly flat item has a wild difficulty, so the search starts from medians.
         slope = 1.0 if unit else np.median(np.abs(new_a)) / np.median(np.abs(base_a))
         start = np.array([[1, slope * np.median(new_b) - np.median(base_b)]]) / slope
-        free = Constraints(np.diag([not unit, 1.0])[None], np.array([[unit, 0.0]]), np.full((1, 2), -np.inf), np.full((1, 2), np.inf))
+        free = Constraints(
+            np.diag([not unit, 1.0])[None], np.array([[unit, 0.0]]), np.full((1, 2), -np.inf), np.full((1, 2), np.inf)
+        )
         solution = solve(_Distance(self, summed=method == "stocking-lord"), free, start, tolerance=1e-18)
         stretch, shift = solution.values[0]
         return np.array([1 / stretch, -shift / stretch])
@@ -55,7 +57,10 @@ class Common:
     def errors(self, method: str) -> Floats:
         """By the jackknife over items, which counts both their estimation error and their drift."""
         blocks = min(len(self), _MOST_BLOCKS)
-        lines = [self.take([index for index in range(len(self)) if index % blocks != block]).line(method) for block in range(blocks)]
+        lines = [
+            self.take([index for index in range(len(self)) if index % blocks != block]).line(method)
+            for block in range(blocks)
+        ]
         return np.sqrt((blocks - 1) * np.var(lines, axis=0))
 
     def displacements(self, line: Floats) -> tuple[Floats, Floats]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ogive.analyses.uncertainty import NORMAL_95
 from ogive.analyses.regression.tabulation import Tabulation, Terms
+from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
 from ogive.estimation.constraints import Constraints

@@ -38,15 +38,24 @@ def _extremes(item: Item) -> Iterator[Finding]:
     if not item.size:
         yield Finding("review", "no answers", "Nobody has a score on it.")
         return
-    count, right_or_wrong = item.weights.effective, item.key is not None or (len(item.levels) <= 2 and item.levels[0] == 0) or set(item.levels) == {1}
-    commonest = max(item.levels.tolist(), key=lambda level: item.counts[item.points == level].sum()) if len(item.levels) < 12 else np.nan
+    count, right_or_wrong = (
+        item.weights.effective,
+        item.key is not None or (len(item.levels) <= 2 and item.levels[0] == 0) or set(item.levels) == {1},
+    )
+    commonest = (
+        max(item.levels.tolist(), key=lambda level: item.counts[item.points == level].sum())
+        if len(item.levels) < 12
+        else np.nan
+    )
     share = item.counts[item.points > 0 if right_or_wrong else item.points == commonest].sum() / item.counts.sum()
     said = f"{percent(share).capitalize()} of {people(item.size)}"
     if share > EASY and (share_bound(share, count, -ONE_SIDED_95) > EASY - 0.05 or (share == 1 and count >= 10)):
         if right_or_wrong:
             yield Finding("review", "too easy", f"{said} got it right, so it tells few of them apart.")
         else:
-            yield Finding("review", "little variety", f"{said} scored {number_label(commonest)}, so it tells few of them apart.")
+            yield Finding(
+                "review", "little variety", f"{said} scored {number_label(commonest)}, so it tells few of them apart."
+            )
     elif right_or_wrong and share < HARD and share_bound(share, count, ONE_SIDED_95) < HARD + 0.05:
         yield Finding("review", "too hard", f"{said} got it right. Check the wording, and that it was taught.")
 
@@ -67,7 +76,9 @@ def _idle_options(item: Item, usual: list[str]) -> Iterator[Finding]:
         if option not in keys and share < RARE and share_bound(share, item.weights.effective, ONE_SIDED_95) < 1.5 * RARE
     ]
     if idle:
-        yield Finding("keep", "idle distractor", f"Hardly anyone picks {listing(idle)}; a likelier distractor would do more.")
+        yield Finding(
+            "keep", "idle distractor", f"Hardly anyone picks {listing(idle)}; a likelier distractor would do more."
+        )
 
 
 def _unused(item: Item, ratings: list[float]) -> Iterator[Finding]:
@@ -103,5 +114,7 @@ def _blanks(data: Responses) -> list[list[Finding]]:
 
 def _blank(item: Item, persons: int) -> Flags:
     blank = np.ones(persons, bool)
-    blank[item.who] = item.written is not None and BLANK in item.written and item.answers.codes == item.written.index(BLANK)
+    blank[item.who] = (
+        item.written is not None and BLANK in item.written and item.answers.codes == item.written.index(BLANK)
+    )
     return blank

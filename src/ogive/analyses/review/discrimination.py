@@ -27,8 +27,12 @@ def reversal(cells: Cells, relation: Correlation) -> Finding:
     """`relation` is that of the item as it stands."""
     evidence = f"People who score higher on it score lower on the other items ({_quoted(relation)})."
     if len(cells.item.levels) > 2:
-        return Finding("fix", "reversed", f"It runs backward. {evidence} If it is worded in reverse, reverse its scores.")
-    return Finding("fix", "reversed", f"It runs backward. {evidence} Check its key, or whether it is worded in reverse.")
+        return Finding(
+            "fix", "reversed", f"It runs backward. {evidence} If it is worded in reverse, reverse its scores."
+        )
+    return Finding(
+        "fix", "reversed", f"It runs backward. {evidence} Check its key, or whether it is worded in reverse."
+    )
 
 
 def discrimination_findings(cells: Cells, floor: float) -> Iterator[Finding]:
@@ -46,7 +50,9 @@ def discrimination_findings(cells: Cells, floor: float) -> Iterator[Finding]:
         if relation.bound(-ONE_SIDED_95) > floor * _attainable(cells) / 2:
             yield Finding("keep", "sound", f"It tells stronger people from weaker ones ({_quoted(relation)}).")
         else:
-            reason = f"With {people(cells.item.size)}, there are too few to tell how well it works ({_quoted(relation)})."
+            reason = (
+                f"With {people(cells.item.size)}, there are too few to tell how well it works ({_quoted(relation)})."
+            )
             yield Finding("keep", "too few to tell", reason)
 
 
@@ -66,7 +72,11 @@ def _disorder(cells: Cells) -> Iterator[Finding]:
     item = cells.item
     if len(item.levels) < 3 or is_measurement(item):
         return
-    groups = [(level, cells.rest[own], cells.weights[own]) for level in item.levels.tolist() if (own := cells.scores == level).any()]
+    groups = [
+        (level, cells.rest[own], cells.weights[own])
+        for level in item.levels.tolist()
+        if (own := cells.scores == level).any()
+    ]
     figures = [
         (level, weights.mean(rest), weights.covariance(rest, rest) / weights.effective)
         for level, rest, weights in groups

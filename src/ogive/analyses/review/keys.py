@@ -51,9 +51,13 @@ class _Options:
         each = weights.each * min(weights.effective, _MOST_PEOPLE) / weights.each.sum()
         # Each person is shared between the two nearest levels, so that one table of curves serves every item.
         place = np.interp(weights.standardised(cells.rest), _LEVELS, np.arange(len(_LEVELS)) * (1 - 1e-12))
-        lower, chose = place.astype(int), np.vstack([np.ones(len(each)), cells.scores > 0, cells.codes == rivals[:, None]])
+        lower, chose = (
+            place.astype(int),
+            np.vstack([np.ones(len(each)), cells.scores > 0, cells.codes == rivals[:, None]]),
+        )
         sizes, *choosers = (
-            np.bincount(lower, own * (1 - place % 1), len(_LEVELS)) + np.bincount(lower + 1, own * (place % 1), len(_LEVELS))
+            np.bincount(lower, own * (1 - place % 1), len(_LEVELS))
+            + np.bincount(lower + 1, own * (place % 1), len(_LEVELS))
             for own in chose * each
         )
         below, above = _curves()
@@ -122,7 +126,7 @@ def _wrong_key(cells: Cells, rival: int, chance: float) -> Finding:
     reason = (
         f"The key {'is probably' if chance > 0.8 else 'may be'} wrong: {option} behaves like the right answer. "
         f"{_standing(cells, cells.codes == rival, option)}; {_standing(cells, cells.scores > 0, f'the key, {item.key}')}. "
-        f"With {option} as the key, {gain:,} would gain a point and {lose:,} would lose one."
+        f"With {option} as the key, {gain:,} people would gain on it and {lose:,} would lose."
     )
     return Finding("fix", "wrong key", reason, option, gain + lose)
 
@@ -134,10 +138,14 @@ def _second_answer(cells: Cells, rival: int) -> Finding | None:
     if cells.weights.mean(1.0 * chose) < 0.1 or not (relation.estimate > 0.08 and relation.bound(-2.3) > 0):
         return None
     gain = cells.item.weights[cells.item.answers.codes == rival].people
-    claim = "is part of the key, and may deserve credit" if _is_part(cells.item, rival) else "may be a defensible answer too"
+    claim = (
+        "is part of the key, and may deserve credit"
+        if _is_part(cells.item, rival)
+        else "may be a defensible answer too"
+    )
     reason = (
         f"{option} {claim}: stronger people choose it more often than weaker ones. "
-        f"{_standing(cells, chose, option)}. Accepting it would give {gain:,} a point."
+        f"{_standing(cells, chose, option)}. Accepting it would raise {gain:,} totals."
     )
     return Finding("review", "second answer", reason, scores_changed=gain)
 

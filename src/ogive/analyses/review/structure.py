@@ -75,7 +75,14 @@ class Structure:
         beyond = (r - np.outer(shared, shared)) / np.sqrt(np.outer(1 - shared**2, 1 - shared**2))
         least = np.tanh(np.arctanh(np.minimum(r, 0.99)) - 3 / np.sqrt(np.maximum(self.people - 3, 1e-9)))
         # Two items that only a few people miss can agree by chance.
-        unusual = np.array([1 - item.counts[item.points == item.points[item.counts.argmax()]].sum() / item.counts.sum() if item.size else 0 for item in self.items])
+        unusual = np.array(
+            [
+                1 - item.counts[item.points == item.points[item.counts.argmax()]].sum() / item.counts.sum()
+                if item.size
+                else 0
+                for item in self.items
+            ]
+        )
         alike = (r >= 0.8) & (least > 0.7) & (beyond > 0.5) & (np.minimum(unusual, unusual[:, None]) * self.people >= 8)
         findings: list[list[Finding]] = [[] for _ in self.items]
         for index in np.flatnonzero(alike.any(axis=1)).tolist():
@@ -92,7 +99,9 @@ class Structure:
         size = np.count_nonzero(signs)
         if size < _FEWEST_IN_GROUP:
             return False
-        mean = (signs @ self._filled @ signs - size) / size / (size - 1) - float(np.median(self.people[np.ix_(signs != 0, signs != 0)])) ** -0.5
+        mean = (signs @ self._filled @ signs - size) / size / (size - 1) - float(
+            np.median(self.people[np.ix_(signs != 0, signs != 0)])
+        ) ** -0.5
         return bool(mean > 0 and size * mean / (1 + (size - 1) * mean) >= _LEAST_ALPHA)
 
     def _separate(self, groups: list[Floats]) -> list[Floats]:

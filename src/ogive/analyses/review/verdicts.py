@@ -18,7 +18,9 @@ from ogive.data.responses import Responses, as_responses
 from ogive.progress import announce
 from ogive.wording import listing
 
-_COLUMNS = pl.Schema({"item": str, "verdict": str, "suggested_key": str, "reason": str, "finding": str, "scores_changed": int})
+_COLUMNS = pl.Schema(
+    {"item": str, "verdict": str, "suggested_key": str, "reason": str, "finding": str, "scores_changed": int}
+)
 _NO_TRAIT = 0.05  # a median item-rest correlation under this shows no common trait
 _SAYS_LEAST = ("sound", "too few to tell", "not judged")
 _EXPLAINED_BY_KEY = ("negative discrimination", "low discrimination", "too hard", "idle distractor", *_SAYS_LEAST)
@@ -36,7 +38,10 @@ class Review:
     notes: tuple[str, ...]
 
     def adding(self, findings: dict[str, Finding]) -> "Review":
-        return replace(self, findings={name: [*own, findings[name]] if name in findings else own for name, own in self.findings.items()})
+        return replace(
+            self,
+            findings={name: [*own, findings[name]] if name in findings else own for name, own in self.findings.items()},
+        )
 
     @property
     def table(self) -> pl.DataFrame:
@@ -49,7 +54,9 @@ def review(data: Responses) -> pl.DataFrame:
     Where the data has subscales, each item is judged within the first that holds it.
     """
     data = as_responses(data)
-    findings = {name: [Finding("keep", "not judged", "It is in no subscale, so it was not judged.")] for name in data.items}
+    findings = {
+        name: [Finding("keep", "not judged", "It is in no subscale, so it was not judged.")] for name in data.items
+    }
     for items in reversed(data.scales.values() or [data.items]):
         findings |= reviewed(data.select(items) if data.scales else data).findings
     return Review(findings, [], None, ()).table
@@ -61,7 +68,9 @@ def reviewed(data: Responses) -> Review:
     if structure is None:
         notes.append(f"With over {MOST_ITEMS:,} items, near-duplicates and separate traits were not looked for.")
     grouping = structure.grouping if structure else []
-    cells, turned = (list(cells_of(data)), np.zeros(len(data.columns), bool)) if grouping else _oriented(data, structure)
+    cells, turned = (
+        (list(cells_of(data)), np.zeros(len(data.columns), bool)) if grouping else _oriented(data, structure)
+    )
     announce("Reviewing", 0.4)
     with_rest = np.array([own.with_rest.estimate for own in cells])
     typical = float(np.median(known)) if len(known := with_rest[~np.isnan(with_rest)]) else 0.0
@@ -81,7 +90,10 @@ def reviewed(data: Responses) -> Review:
     parts = [answer_findings(data), structure.repeats(with_rest) if structure else [[]] * len(cells)]
     if not grouping:
         parts.insert(0, key_findings(cells))
-    parts.insert(1, [_on_rest(own, typical, backward, withheld=bool(warning)) for own, backward in zip(cells, turned, strict=True)])
+    parts.insert(
+        1,
+        [_on_rest(own, typical, backward, withheld=bool(warning)) for own, backward in zip(cells, turned, strict=True)],
+    )
     announce("Reviewing", 1.0)
     findings = {name: [each for part in own for each in part] for name, *own in zip(data.items, *parts, strict=True)}
     return Review(findings, grouping, warning, tuple(notes))
@@ -119,4 +131,11 @@ def _row(name: str, findings: Sequence[Finding]) -> tuple[object, ...]:
     first = ordered[0]
     said = [each for each in ordered if first.verdict == "keep" or each.kind not in _SAYS_LEAST]
     kinds = [each.kind for each in said if each.kind != "sound" or len(said) == 1]
-    return name, first.verdict, first.suggested_key, " ".join(each.reason for each in said), "; ".join(kinds), first.scores_changed
+    return (
+        name,
+        first.verdict,
+        first.suggested_key,
+        " ".join(each.reason for each in said),
+        "; ".join(kinds),
+        first.scores_changed,
+    )

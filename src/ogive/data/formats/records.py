@@ -12,11 +12,11 @@ from typing import NamedTuple, Self
 from charset_normalizer import from_bytes
 
 from ogive.errors import InputError
-from ogive.files import read_bytes
 
 SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
-_LOOK = 60
+LOOK = 60
+"""How many rows are looked at to find the table."""
 
 
 class Record(NamedTuple):
@@ -35,8 +35,8 @@ class TextFile:
     separator: str
 
     @classmethod
-    def open(cls, path: Path, encoding: str | None = None) -> Self:
-        text = _decode(path, encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    def of(cls, path: Path, raw: bytes, encoding: str | None = None) -> Self:
+        text = _decode(path, raw, encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         text = text.rstrip("\n\x1a")
         if not text.strip(" \t\n,;"):
             raise InputError(f"{path} is empty. Check that it was saved, and that it is the right file.")
@@ -63,7 +63,7 @@ class TextFile:
             ) from None
 
     def first_records(self) -> list[Record]:
-        return list(islice((record for record in self.records(strict=False) if record.filled), _LOOK))
+        return list(islice((record for record in self.records(strict=False) if record.filled), LOOK))
 
     def _regularity(self) -> float:
         """The share of the first rows that this separator cuts into the same number of cells."""
@@ -81,8 +81,7 @@ class TextFile:
         return share * {SPACES: 0.5, "|": 0.6, ",": 0.9}.get(self.separator, 1.0)
 
 
-def _decode(path: Path, encoding: str | None) -> str:
-    raw = read_bytes(path)
+def _decode(path: Path, raw: bytes, encoding: str | None) -> str:
     if encoding is not None:
         try:
             return raw.decode(encoding)

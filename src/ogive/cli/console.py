@@ -1,0 +1,60 @@
+"""Words and progress on the terminal, and results in files."""
+
+import re
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ogive.files import write_whole
+from ogive.progress import listening
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_OPTION = re.compile(
+    r"""\b(ability|anchors|attempt|baseline|blank|covariates|criterion|encoding|frequencies|group|header|id|id_width|item|items
+    |key|kind|layout|levels|link|lowest|max_cycles|method|missing|model|pass_mark|points|reference|response|reverse|scale|scales|se|sheet
+    |threads|version|versions|weights)=(\[[^]]*\]|"\w+"|'[^']*'|[\d.]*\d)?""",
+    re.VERBOSE,
+)
+
+
+def say(text: object, *, error: bool = False) -> None:
+    """The library's options are spelt as flags, and control characters in users' text are not sent to the terminal."""
+    stream = sys.stderr if error else sys.stdout
+    words = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", _OPTION.sub(_as_flag, str(text)))
+    print(words.encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8"), file=stream)
+
+
+def _as_flag(match: re.Match[str]) -> str:
+    value = "none" if match[2] == "[]" else (match[2] or "").strip('[]"').replace(", ", ",")
+    return f"--{match[1].replace('_', '-')} {value}".strip()
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """A bar for each stage of the work, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bars:
+        task = bars.add_task("Reading", total=1)
+        with listening(lambda stage, share: bars.update(task, description=stage, completed=share)):
+            yield
+
+
+def deliver(output: Path | None, files: Mapping[str, "pl.DataFrame | str"], inputs: Collection[Path]) -> None:
+    """Into a folder; or, where the output is named as a file of one of their kinds, the first of that kind alone."""
+    if output is None:
+        return
+    from ogive.report.tables import as_csv
+
+    single = next((name for name in files if Path(name).suffix == output.suffix.lower()), None)
+    places = {output: files[single]} if single else {output / name: content for name, content in files.items()}
+    write_whole({path: own if isinstance(own, str) else as_csv(own) for path, own in places.items()}, inputs=inputs)
+    say(f"Wrote {', '.join(map(str, places))}")

@@ -1,0 +1,117 @@
+"""The commands that fit one model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import ogive
+from ogive.cli.console import deliver, progress, say
+from ogive.cli.reading import Group, Output, Reference, Source, listed, numbers, pairs, reads_answers
+
+Model = Annotated[str | None, Option(help="Such as 2pl, 3pl, graded or nominal: one, or one for each item.")]
+Link = Annotated[str, Option(help="logit or probit.")]
+Form = Annotated[str, Option(help="irt or slope-intercept.")]
+Fixed = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Hold a parameter, as in c=0.25.")]
+Priors = Annotated[bool, Option(help="Use the default priors.")]
+
+
+@reads_answers
+def regress(
+    source: Source,
+    output: Output = None,
+    model: Model = None,
+    ability: Annotated[str, Option(help="zscore, total, rest, or a column.")] = "zscore",
+    link: Link = "logit",
+    method: Annotated[str, Option(help="ml or nls.")] = "ml",
+    se: Annotated[str | None, Option(help="classical or sandwich.")] = None,
+    covariates: Annotated[str | None, Option(help="Columns whose effects are added.")] = None,
+    interactions: Annotated[str | None, Option(help="Columns whose effects change with ability.")] = None,
+    baseline: Annotated[str | None, Option(help="A nominal item's baseline option.")] = None,
+    cut: Annotated[float | None, Option(help="Count ratings above this as 1, and the rest as 0.")] = None,
+    fixed: Fixed = None,
+    priors: Priors = True,
+    form: Form = "irt",
+) -> None:
+    """Fit each item's curve on an observed ability."""
+    data = source.read()
+    with progress():
+        fit = ogive.regress(
+            data if cut is None else data.dichotomized(cut),
+            ability=ability,
+            method=method,
+            se=se,
+            covariates=listed(covariates),
+            interactions=listed(interactions) or False,
+            baseline=baseline,
+            **_shared(model, link, fixed, priors),
+        )
+        items = fit.by_item().hstack(fit.describe(form).drop("item"))
+    say(fit)
+    deliver(output, {"parameters.csv": fit.parameters(form), "items.csv": items}, data.sources)
+
+
+@reads_answers
+def calibrate(
+    source: Source,
+    output: Output = None,
+    model: Model = None,
+    group: Group = None,
+    reference: Reference = None,
+    anchors: Annotated[Path | None, Option(help="A saved bank whose items are held at its values.")] = None,
+    link: Link = "logit",
+    fixed: Fixed = None,
+    priors: Priors = True,
+    form: Form = "irt",
+    reporting: Annotated[str | None, Option(metavar="MEAN,SD", help="A reporting scale to store in the bank.")] = None,
+    max_cycles: int = 1000,
+) -> None:
+    """Estimate IRT parameters, and save them as an item bank."""
+    data, scale = source.read(), reporting and [*numbers(reporting, "--reporting"), 0][:2]
+    with progress():
+        fit = ogive.calibrate(
+            data,
+            group=group,
+            reference=reference,
+            anchors=anchors,
+            max_cycles=max_cycles,
+            **_shared(model, link, fixed, priors),
+        )
+        files: dict[str, Any] = {"bank.json": (fit.bank.with_scale(*scale) if scale else fit.bank).to_json()}
+        if output and output.suffix.lower() != ".json":
+            files |= {"parameters.csv": fit.parameters(form), "groups.csv": fit.group_parameters()}
+            files |= {"item_fit.csv": fit.item_fit(), "model_fit.csv": fit.model_fit()}
+    say(fit)
+    deliver(output, files, [*data.sources, *filter(None, [anchors])])
+
+
+@reads_answers
+def dif(
+    source: Source,
+    group: Annotated[str, Option(help="The column that holds people's groups.")],
+    output: Output = None,
+    method: Annotated[str, Option(help="mh, logistic, 3pl, cumulative, adjacent, multinomial, lr or wald.")] = "mh",
+    reference: Reference = None,
+    purify: Annotated[bool, Option(help="Drop flagged items from the matching score.")] = True,
+    anchors: Annotated[str | None, Option(help="The items to match on.")] = None,
+    kind: Annotated[str, Option(help="uniform, nonuniform or both.")] = "both",
+    model: Annotated[str | None, Option(help="The IRT model, for lr and wald.")] = None,
+) -> None:
+    """Find items on which equally able people of different groups differ."""
+    data = source.read()
+    with progress():
+        result = ogive.dif(
+            data, group, method, reference=reference, purify=purify, anchors=listed(anchors), kind=kind, model=model
+        )
+    say(result)
+    deliver(output, {"dif.csv": result.items}, data.sources)
+
+
+def _shared(model: str | None, link: str, fixed: list[str] | None, priors: bool) -> dict[str, Any]:
+    held = {name: numbers(value, "--fixed")[0] for name, value in pairs(fixed, "--fixed").items()}
+    return {
+        "model": listed(model) if model and "," in model else model,
+        "link": link,
+        "fixed": held,
+        "priors": "default" if priors else None,
+    }

@@ -1,0 +1,108 @@
+"""The options that say how to read a file of answers, which most commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import ogive
+from ogive.cli.console import say
+from ogive.errors import InputError
+
+Output = Annotated[Path | None, Option("--output", "-o", help="The folder to write to, or one file.")]
+Group = Annotated[str | None, Option(help="The column that holds people's groups.")]
+Reference = Annotated[str | None, Option(help="The reference group; the first in sorted order by default.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler; FILE is then a folder of Parquet files.")
+]
+
+if TYPE_CHECKING:
+    from ogive.data.responses import Responses
+
+
+def listed(text: str | None) -> list[str] | None:
+    return None if text is None else [part.strip() for part in text.split(",") if part.strip()]
+
+
+def pairs(texts: list[str] | None, option: str) -> dict[str, str]:
+    if wrong := [text for text in texts or () if "=" not in text]:
+        raise InputError(f"{option} takes NAME=VALUE, not {wrong[0]!r}.")
+    return {name.strip(): value.strip() for name, _, value in (text.rpartition("=") for text in texts or ())}
+
+
+def numbers(text: str, option: str) -> list[float]:
+    try:
+        return list(map(float, listed(text) or [""]))
+    except ValueError:
+        raise InputError(f"{option} takes numbers with commas between them, not {text!r}.") from None
+
+
+def _choices(
+    file: Annotated[Path, Argument(help="The answers: a table, a workbook or an export.", show_default=False)],
+    key: Annotated[str | None, Option(help="The right answers: a file, a sheet, or a string such as DBAD.")] = None,
+    rekey: Annotated[
+        list[str] | None, Option(metavar="ITEM=KEY", help="Correct one item's key. May be repeated.")
+    ] = None,
+    points: Annotated[
+        str | None, Option(help="What right answers are worth: one number, or one for each item.")
+    ] = None,
+    items: Annotated[str | None, Option(help="The items' columns, with commas between them.")] = None,
+    id: Annotated[str | None, Option(help="The column of people's ids.")] = None,
+    missing: Annotated[str | None, Option(help="Values that mean no score, or 'none'.")] = None,
+    blank: Annotated[str | None, Option(help="Whether a blank is 'wrong' or 'missing'.")] = None,
+    levels: Annotated[str | None, Option(help="Ratings in words, from lowest to highest.")] = None,
+    reverse: Annotated[str | None, Option(help="Items that are worded in reverse.")] = None,
+    frequencies: Annotated[str | None, Option(help="The column of how many people each row stands for.")] = None,
+    weights: Annotated[str | None, Option(help="The column of sampling weights.")] = None,
+    layout: Annotated[str | None, Option(help="wide, long or transposed.")] = None,
+    item: Annotated[str | None, Option(help="A long file's column of item names.")] = None,
+    response: Annotated[str | None, Option(help="A long file's column of answers.")] = None,
+    attempt: Annotated[str | None, Option(help="Of several attempts: first, last or all.")] = None,
+    version: Annotated[str | None, Option(help="The one version of the exam to read, or 'all'.")] = None,
+    versions: Annotated[Path | None, Option(help="A file with the columns version, position, item and key.")] = None,
+    sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
+    header: Annotated[bool | None, Option(help="Whether the first row holds names.")] = None,
+    encoding: Annotated[str | None, Option(help="One other than UTF-8, UTF-16 and Windows-1252.")] = None,
+    id_width: Annotated[int | None, Option(help="In a scanner file, the characters before the answers.")] = None,
+) -> dict[str, Any]:
+    given = dict(locals())
+    given |= {name: listed(given[name]) for name in ("items", "missing", "levels", "reverse")}
+    worth = None if points is None else numbers(points, "--points")
+    given |= {
+        "points": worth[0] if worth and len(worth) == 1 else worth,
+        "missing": [] if missing == "none" else given["missing"],
+    }
+    return {name: value for name, value in given.items() if value is not None}
+
+
+class Source:
+    """The file and the choices on how to read it. A command reads it when it is ready to."""
+
+    def __init__(self, choices: dict[str, Any]) -> None:
+        self.path: Path = choices.pop("file")
+        self.rekeys, self.options = pairs(choices.pop("rekey", None), "--rekey"), choices
+
+    def read(self, *, aside: bool = False, **defaults: Any) -> "Responses":
+        """What was decided in reading is said first; `aside`, on the error stream, to keep the output a clean table."""
+        data = ogive.read(self.path, **{name: value for name, value in defaults.items() if value} | self.options)
+        data = data.rekeyed(self.rekeys) if self.rekeys else data
+        say(f"{data}\n", error=aside)
+        return data
+
+
+def reads_answers(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading options, in place of its first parameter, a `Source`."""
+    file, *shared = inspect.signature(_choices).parameters.values()
+    own = list(inspect.signature(command).parameters.values())[1:]
+
+    @functools.wraps(command)
+    def wrapped(**given: Any) -> None:
+        command(Source(_choices(**{each.name: given.pop(each.name) for each in (file, *shared)})), **given)
+
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (file, *own, *shared)]
+    vars(wrapped).update(__signature__=inspect.Signature(parameters))
+    wrapped.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapped

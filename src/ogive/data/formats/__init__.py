@@ -1,0 +1,46 @@
+"""From a file to a table of cells. One module for each kind of file."""
+
+from pathlib import Path
+
+from ogive.data.formats import delimited, json_lines, statistical, strings, workbook
+from ogive.data.formats.records import TextFile
+from ogive.data.limits import within_limit
+from ogive.data.table import Table
+from ogive.errors import InputError
+from ogive.files import read_bytes
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_table(
+    path: Path,
+    *,
+    encoding: str | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    id_width: int | None = None,
+    answers: bool = False,
+) -> Table:
+    """A file is known by its contents. `answers` says that it may be in a layout that only answers come in."""
+    raw = contents(path)
+    if raw.startswith(_WORKBOOKS):
+        return workbook.read(path, raw, sheet, header)
+    if sheet is not None:
+        raise InputError(f"{path} is not a workbook, so it has no sheets. Leave out sheet=.")
+    if table := statistical.read(path, raw, encoding):
+        return table
+    file = TextFile.of(path, raw, encoding)
+    del raw
+    special = json_lines.read(file) or (strings.read(file, id_width) if answers else None)
+    return special or delimited.read(file, encoding, header)
+
+
+def contents(path: Path) -> bytes:
+    if path.is_file():
+        within_limit(path, path.stat().st_size, "bytes")
+    return read_bytes(path)
+
+
+def sheet_rows(path: Path, raw: bytes) -> list[list[str]] | None:
+    """The cells of a workbook's key sheet, or of its only one. None if it is no workbook."""
+    return workbook.key_rows(path, raw) if raw.startswith(_WORKBOOKS) else None

@@ -1,0 +1,129 @@
+"""Finding the table among rows of cells: its title rows, its header and its body."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from ogive.arrays import Integers
+from ogive.data.column import NO_VALUE, Column, parse_numbers
+from ogive.data.formats.records import Record
+from ogive.data.limits import within_limit
+from ogive.data.table import Table
+from ogive.errors import InputError
+from ogive.wording import counted
+
+
+@dataclass(frozen=True)
+class Heading:
+    path: Path
+    names: list[str]
+    named: bool
+    start: int
+    """The body's first line."""
+    notes: list[str]
+
+    @classmethod
+    def of(cls, path: Path, records: list[Record], header: bool | None) -> Self:
+        """From the first rows that hold anything."""
+        if not records:
+            raise InputError(f"{path} is empty. Check that it was saved, and that it is the right file.")
+        within_limit(path, max(len(record.cells) for record in records), "columns")
+        top = _top_row(records)
+        first, body = records[top], records[top + 1 :]
+        named = _is_header(first.cells, body) if header is None else header
+        if named and not body:
+            raise InputError(f"{path} has a header, but no rows below it.")
+        names, notes = first.cells, [f"Skipped {counted(top, 'title row')} above the table."] if top else []
+        if not named:
+            names = [str(index + 1) for index in range(max(len(first.cells), _usual_width(records[top:])))]
+            notes.append(
+                "The first row looks like answers, not names, so the columns are numbered (header= overrides)."
+            )
+        elif all(len(own.cells) == len(names) + 1 for own in body) and all(own.cells[-1] for own in body[:3]):
+            names = ["", *names]  # R's write.table leaves out the header of the row names
+        return cls(
+            path, [" ".join(name.split()) for name in names], named, body[0].line if named else first.line, notes
+        )
+
+    def table(self, cells: pl.DataFrame, lines: Integers, encoding: str | None) -> Table:
+        columns = Column.of_frame(self.names, cells)
+        nameless = [len(own.counts) == 1 and own.labels == [""] and not (self.named and own.name) for own in columns]
+        # In a file without names, an empty column between others is an item that nobody answered.
+        edges = np.minimum.accumulate(nameless) | np.minimum.accumulate(nameless[::-1])[::-1]
+        kept = tuple(own for own, spare in zip(columns, nameless if self.named else edges, strict=True) if not spare)
+        if not kept:
+            raise InputError(f"{self.path} has no columns that hold anything.")
+        table, empty = Table(kept, self.named, self.path, encoding, lines, tuple(self.notes)), np.ones(len(cells), bool)
+        for column in kept:
+            if not empty.any():
+                break
+            empty &= (pl.Series(column.values) == "").to_numpy()[column.codes]
+        return table.without_rows(empty, f"Skipped {counted(int(empty.sum()), 'empty row')}.")
+
+
+def _usual_width(records: list[Record]) -> int:
+    widths = Counter(len(record.cells) for record in records[len(records) // 3 :])
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _top_row(records: list[Record]) -> int:
+    """The first row of the table proper. Titles above it are thin, or are cut into a different number of cells."""
+    width = _usual_width(records)
+    fullest = max(record.filled for record in records if len(record.cells) >= width)
+    for index, record in enumerate(records[:-1]):
+        if record.cells[0].startswith("#") and record.cells[0] != "#" and len(record.cells) != width:
+            continue
+        following = records[index + 1]
+        thin = 2 * record.filled <= fullest and fullest > 1
+        if not thin and len(record.cells) >= width - 1:
+            # A long title can fall into about as many pieces as there are columns, but then a header follows it.
+            if len(record.cells) == width or len(following.cells) < width - 1 or index + 2 >= len(records):
+                return index
+            if not _is_header(following.cells, records[index + 2 :]):
+                return index
+        elif len(record.cells) >= width and not _has_header_below(records, index, fullest):
+            return index  # a person who answered little, in a file with no header
+    return len(records) - 1
+
+
+def _has_header_below(records: list[Record], index: int, fullest: int) -> bool:
+    below = next((at for at in range(index + 1, len(records)) if 2 * records[at].filled > fullest), None)
+    lone_title = records[index].filled == 1 and " " in "".join(records[index].cells)
+    return lone_title or (below is not None and _is_header(records[below].cells, records[below + 1 :]))
+
+
+def _is_header(cells: list[str], body: list[Record]) -> bool:
+    """A header's cells are unlike those below them, or they count upward."""
+    names = [cell for cell in cells if cell]
+    numbers = parse_numbers(pl.Series(names, dtype=pl.String))
+    if not names:
+        return False
+    counting = numbers[np.isnan(numbers).cumsum() == np.isnan(numbers).sum()] if np.isnan(numbers[0]) else numbers
+    counting = counting[~np.isnan(counting)]
+    if len(counting) >= max(3, len(names) / 2) and counting[0] in (0, 1) and (np.diff(counting) == 1).all():
+        return True
+    if (
+        body
+        and any(len(cell) > 5 and cell.isalpha() for cell in cells)
+        and any("importid" in own.cells[0].lower() for own in body[:2])
+    ):
+        return True  # Qualtrics repeats its header's words below it
+    seen = {cell.casefold() for record in body for cell in record.cells}
+    below = parse_numbers(pl.Series(list(seen), dtype=pl.String))
+    continuous = np.count_nonzero(~np.isnan(below)) > max(12, 1.5 * len(body))
+    strange = 0
+    for name, number in zip(names, numbers, strict=True):
+        if np.isnan(number):
+            strange += name.casefold() not in seen and name.casefold() not in NO_VALUE and not _like(name, seen)
+        else:
+            strange += bool(body) and not continuous and number not in below and len(set(names)) == len(names)
+    return 2 * strange > len(names) or (2 * strange == len(names) and len(set(names)) == len(names) > 2)
+
+
+def _like(name: str, seen: set[str]) -> bool:
+    """With few rows to go by, a lone letter is an answer even if nobody else gave it."""
+    return len(name) == 1 and all(len(cell) <= 1 for cell in seen) and not any(cell.isdigit() for cell in seen)

@@ -1,0 +1,141 @@
+"""A row for each answer. Each item becomes a column of only those who have it, so sparse data stays small."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ogive.arrays import Integers
+from ogive.data import vocabulary
+from ogive.data.column import Column
+from ogive.data.layouts.attempts import other_attempts
+from ogive.data.limits import within_limit
+from ogive.data.table import Table
+from ogive.errors import InputError
+from ogive.wording import counted, listing
+
+_ITEM = (
+    "item",
+    "item id",
+    "itemid",
+    "item name",
+    "question",
+    "question id",
+    "variable",
+    "task",
+    "task id",
+    "problem id",
+)
+_SCORES = ("resp", "score", "item score", "correct", "is correct", "points", "rating", "response", "value", "mark", "y")
+_ANSWERS = ("answer", "response", "option", "choice", "resp raw")
+
+
+def widened(
+    table: Table, person: str | None, item: str | None, response: str | None, attempt: str, *, keyed: bool
+) -> Table | None:
+    """None if the table has no column of repeated item names."""
+    names = [vocabulary.words(column.name) for column in table.columns]
+    items = table.index(item, "item=") if item is not None else _first(names, _ITEM)
+    if items is None or (item is None and (not table.named or table.columns[items].variety in (1, table.height))):
+        if response is not None:
+            raise InputError("response= is for a file with a row for each answer. Name its column of items with item=.")
+        return None
+    names[items] = "\0"
+    people = table.index(person, "id=") if person is not None else _person(table, items)
+    scores, answers = _first(names, _SCORES), _first(names, _ANSWERS)
+    value = (
+        table.index(response, "response=")
+        if response is not None
+        else answers
+        if (keyed and answers is not None) or scores is None
+        else scores
+    )
+    if value is None and len(rest := set(range(len(names))) - {items, people}) == 1:
+        value = rest.pop()
+    if people is None or value is None or len({people, items, value}) < 3:
+        raise InputError(
+            f"{table.source} seems to have a row for each answer (see its column {table.columns[items].name!r}). Name its "
+            'columns with id=, item= and response=, or use layout="wide" if each row is a person.'
+        )
+    if (nameless := table.columns[people].text() == "").any():
+        raise InputError(
+            f"{table.place(nameless.arg_max() or 0, table.columns[people])} is empty. Each answer needs its person."
+        )
+    if (numbers := _first(names, ("attempt",))) is not None:
+        order = table.columns[numbers].numbers[table.columns[numbers].codes]
+        if attempt == "all":
+            both = Column.of_text(
+                table.columns[people].name, table.columns[people].text() + " #" + table.columns[numbers].text()
+            )
+            table = replace(table, columns=(*table.columns[:people], both, *table.columns[people + 1 :]))
+        dropped = other_attempts(table.columns[people], order, attempt)
+        table = table.without_rows(dropped, f"Only each person's {attempt} attempt is used (attempt= overrides).")
+    return _spread(table, people, items, value, None if answers in (None, value) or keyed else answers)
+
+
+def _spread(table: Table, people: int, items: int, value: int, answers: int | None) -> Table:
+    (person, firsts), (item, first_of_item) = table.columns[people].distinct(), table.columns[items].distinct()
+    within_limit(table.source, len(first_of_item), "columns")
+    order = np.argsort(cells := item * len(firsts) + person, kind="stable")
+    if len(twice := np.flatnonzero(np.diff(cells[order]) == 0)):
+        row = int(order[twice[0] + 1])
+        raise InputError(
+            f"{table.place(row, table.columns[items])}: {table.columns[people].label_at(row)!r} has a second answer to "
+            f"{table.columns[items].label_at(row)!r}. Keep one for each person and item, or give each rater or wave its own id."
+        )
+    parts = np.split(order, np.flatnonzero(np.diff(item[order])) + 1)
+    parts = [
+        rows for rows in parts if table.columns[items].label_at(int(rows[0])) or table.columns[value].take(rows).variety
+    ]
+
+    def columns_of(source: int) -> list[Column]:
+        return [
+            replace(
+                table.columns[source].take(rows),
+                name=table.columns[items].label_at(int(rows[0])),
+                rows=None if len(rows) == len(firsts) else person[rows],
+                lines=rows + 1 if table.lines is None else table.lines[rows],
+            )
+            for rows in parts
+        ]
+
+    others = [column for index, column in enumerate(table.columns) if index not in (items, value, answers)]
+    steady = [_is_steady(column, person, firsts) for column in others]
+    wide = Table(
+        tuple(column.take(firsts) for column, own in zip(others, steady, strict=True) if own),
+        True,
+        table.path,
+        table.encoding,
+        notes=table.notes,
+        known=table.known,
+    )
+    names = [table.columns[index].name for index in (people, items, value)]
+    wide = wide.noting(
+        "Read {} in the long layout: people in {!r}, items in {!r} and answers in {!r}.".format(
+            counted(table.height, "row"), *names
+        )
+    )
+    if not all(steady):
+        wide = wide.noting(
+            f"Not used, as they vary within a person: {listing(own.name for own, kept in zip(others, steady, strict=True) if not kept)}."
+        )
+    return wide.with_items(columns_of(value), [], [] if answers is None else columns_of(answers)).understood(
+        id=names[0]
+    )
+
+
+def _is_steady(column: Column, person: Integers, firsts: Integers) -> bool:
+    codes = column.distinct()[0]
+    return bool((codes == codes[firsts][person]).all())
+
+
+def _person(table: Table, items: int) -> int | None:
+    """A column that is named like an id, and repeats: a row number does not."""
+    for is_named in (vocabulary.is_id, vocabulary.is_personal_name):
+        for index, column in enumerate(table.columns):
+            if index != items and column.name and is_named(column.name) and column.variety < table.height:
+                return index
+    return None
+
+
+def _first(names: list[str], wanted: tuple[str, ...]) -> int | None:
+    return next((names.index(name) for name in wanted if name in names), None)

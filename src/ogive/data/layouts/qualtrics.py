@@ -1,0 +1,44 @@
+"""Qualtrics, whose header is followed by the questions' text and, except in the legacy export, their import ids."""
+
+import re
+
+from ogive.data.table import Table, plain_name
+from ogive.wording import counted
+
+_LEGACY_METADATA = re.compile(r"V\d+|Location.*|.*_TEXT", re.IGNORECASE)
+_NOT_REAL = ("survey preview", "survey test", "spam", "preview spam", "1", "2", "8", "9", "17")
+
+
+def read(table: Table) -> Table | None:
+    if table.height < 2:
+        return None
+    texts, ids = table.row(0), table.row(1)
+    names = [column.name for column in table.columns]
+    if any("importid" in cell.lower() for cell in ids):
+        headers = [0, 1]
+        questions = [bool(re.search(r"QID\d+(?!.*(_TEXT|_DO|_CLICK|_SUBMIT))", cell, re.IGNORECASE)) for cell in ids]
+    elif any(plain_name(text) == "responseid" for text in texts) and (
+        names[0].upper() == "V1" or names[0] == texts[0].replace(" ", "")
+    ):
+        headers = [0]
+        last = max(
+            index for index, text in enumerate(texts) if plain_name(text) in ("responseid", "finished", "userlanguage")
+        )
+        questions = [index > last and not _LEGACY_METADATA.fullmatch(name) for index, name in enumerate(names)]
+    else:
+        return None
+    table = table.without_rows(table.rows_where(headers), "Read as a Qualtrics export.")
+    meanings = {plain_name(text): index for index, text in enumerate(texts) if not questions[index]}
+    if (status := meanings.get("status", meanings.get("responsetype"))) is not None:
+        trials = table.columns[status].text().str.to_lowercase().is_in(_NOT_REAL).to_numpy()
+        table = table.without_rows(
+            trials & ~trials.all(), f"Left out as previews, tests or spam: {counted(int(trials.sum()), 'row')}."
+        )
+    table = table.understood(
+        no_items=tuple(name for name, asked in zip(names, questions, strict=True) if not asked)
+        if any(questions)
+        else ()
+    )
+    return table.identified_by(
+        "ResponseId", *(names[index] for text, index in meanings.items() if text == "responseid")
+    )

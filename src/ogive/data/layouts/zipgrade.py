@@ -1,0 +1,28 @@
+"""ZipGrade's full format. Its points are used as they are, because alternate keys earn them too."""
+
+import re
+from dataclasses import replace
+
+from ogive.data.table import Table
+
+_COLUMN = re.compile(r"(stu|prikey|key|points|earnedpt|posspt|mark) ?(\d+)", re.IGNORECASE)
+
+
+def read(table: Table) -> Table | None:
+    places = {
+        (match[1].lower(), match[2]): index
+        for index, column in enumerate(table.columns)
+        if (match := _COLUMN.fullmatch(column.name))
+    }
+    numbers = [number for kind, number in places if kind == "stu"]
+    scores = [places.get(("points", number), places.get(("earnedpt", number))) for number in numbers]
+    if not numbers or None in scores:
+        return None
+    items = [
+        replace(table.columns[index or 0], name=f"Q{number}") for number, index in zip(numbers, scores, strict=True)
+    ]
+    answers = [table.columns[places["stu", number]] for number in numbers]
+    table = table.noting("Read as a ZipGrade export, with its own points.").with_items(
+        items, list(places.values()), answers
+    )
+    return table.identified_by("StudentID", "ZipGradeID", "CustomID", "ExternalID").understood(slots=True)

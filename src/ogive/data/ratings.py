@@ -1,0 +1,153 @@
+"""Ratings in words, as numbers."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ogive.data.column import NO_VALUE, Column, number_label
+from ogive.data.table import Table
+from ogive.errors import InputError
+from ogive.wording import listing
+
+Levels = Iterable[str] | Mapping[str, float]
+
+_MIDDLE = "neutral|undecided|neither|neither {1} nor {0}|neither {0} nor {1}|neither {1} or {0}"
+_TWO_SIDED = (
+    ("disagree", "agree", "strongly|completely|totally"),
+    *(
+        (f"{prefix}{word}", word, "very|extremely|completely")
+        for prefix, word in (
+            ("dis", "satisfied"),
+            ("un", "satisfied"),
+            ("un", "likely"),
+            ("un", "important"),
+            ("in", "accurate"),
+        )
+    ),
+    ("difficult", "easy", "very|extremely"),
+)
+_ONE_SIDED = (
+    "never, sometimes, always",
+    "never, sometimes, often",
+    "never, rarely|seldom, sometimes|occasionally, often|frequently",
+    "never, sometimes, often|usually, always|almost always",
+    "never, rarely|seldom, sometimes|occasionally, often|frequently|usually, always|very often|almost always",
+    "never, almost never, sometimes, fairly often, very often",
+    "almost never, sometimes, often, almost always",
+    "not at all, several days, more than half the days, nearly every day",
+    "none of the time, a little of the time, some of the time, most of the time, all of the time",
+    "not at all, a little|a little bit|slightly, somewhat|moderately, quite a bit|very, very much|extremely",
+    "none, mild, moderate, severe",
+    "none, mild, moderate, severe, very severe|extreme",
+    "poor, fair, good, excellent",
+    "poor, fair, good, very good, excellent",
+    "very poor, poor, fair|average, good, very good|excellent",
+)
+_RIGHT_OR_WRONG = {"no": 0, "yes": 1, "incorrect": 0, "wrong": 0, "correct": 1, "right": 1, "fail": 0, "pass": 1}
+_NO_RATING = re.compile(
+    r"(i )?(don t|do not) know|prefer not to (say|answer)|not applicable|no answer|refused|does not apply"
+)
+_NUMBERED = re.compile(r"(\d{1,2})\s*[-=:.)(\u2013]?\s*[^\W\d].{2,}")
+_MOST_WORDS = 30
+
+
+def as_ratings(table: Table, levels: Levels | None, chosen: Collection[int]) -> Table:
+    """Columns of words that are `levels`, or a usual scale, as numbers. Their words stay as the numbers' meanings."""
+    worded = {index: own for index, own in enumerate(table.columns) if own.words.any() and own.variety <= _MOST_WORDS}
+    said = {index: {_plain(label) for label in own.labels if not _is_no_rating(label)} for index, own in worded.items()}
+    scales, notes = ({} if levels is None else _given(levels, said)), []
+    left = {index: words for index, words in said.items() if index not in scales and words}
+    while left:
+        # Items are pooled, so that one on which nobody gave some rating is numbered like the others.
+        scale = max(
+            _usual_scales(),
+            key=lambda scale: sum(len(words & scale.keys()) for words in left.values() if _mostly(words, scale)),
+        )
+        fitting = [index for index, words in left.items() if _mostly(words, scale)]
+        if not fitting:
+            break
+        enough = len(fitting) > 1 and (scale is not _RIGHT_OR_WRONG or 2 * len(fitting) >= len(table.columns) - 3)
+        scales |= {index: scale for index in fitting if enough or index in chosen}
+        left = {index: words for index, words in left.items() if index not in fitting}
+    columns = list(table.columns)
+    for index, column in worded.items():
+        numbered = {_plain(label): float(match[1]) for label in column.labels if (match := _NUMBERED.fullmatch(label))}
+        if index in scales or (
+            said[index]
+            and all(word in numbered or word.isdecimal() for word in said[index])
+            and len(set(numbered.values())) == len(numbered)
+        ):
+            columns[index] = _converted(column, scales.get(index, numbered))
+    for scale in {id(own): own for own in scales.values()}.values():
+        meanings = {
+            number: word
+            for index, own in scales.items()
+            if own is scale
+            for number, word in columns[index].meanings.items()
+        }
+        notes.append(
+            f"Words were read as ratings: {listing((f'{word} = {number_label(number)}' for number, word in sorted(meanings.items())), 12)}."
+        )
+    if unrated := {label for index in scales for label in worded[index].labels if _NO_RATING.fullmatch(_plain(label))}:
+        notes.append(f"These answers have no score: {listing(sorted(unrated))}.")
+    return replace(table, columns=tuple(columns), notes=(*table.notes, *notes))
+
+
+def _usual_scales() -> list[Mapping[str, float]]:
+    """Shorter ones first."""
+    steps = [[own.split("|") for own in scale.split(", ")] for scale in _ONE_SIDED]
+    for low, high, strongly in _TWO_SIDED:
+        middle = _MIDDLE.format(low, high).split("|")
+        ends, slight, plain = strongly.split("|"), ["somewhat", "slightly", "mildly"], ["", "moderately", "mostly"]
+        for degrees in ([plain], [ends, plain], [ends, slight], [ends, plain, slight]):
+            below, above = ([[f"{degree} {word}".strip() for degree in own] for own in degrees] for word in (low, high))
+            steps += [[*below, *above[::-1]], [*below, middle, *above[::-1]]]
+    scales: list[Mapping[str, float]] = [
+        {word: number for number, words in enumerate(own, 1) for word in words} for own in sorted(steps, key=len)
+    ]
+    return [_RIGHT_OR_WRONG, *scales]
+
+
+def _given(levels: Levels, said: dict[int, set[str]]) -> dict[int, Mapping[str, float]]:
+    pairs = (
+        list(levels.items())
+        if isinstance(levels, Mapping)
+        else [(word, number) for number, word in enumerate(levels, 1)]
+        if isinstance(levels, Iterable)
+        else []
+    )
+    scale = {
+        _plain(str(word)): number for word, number in pairs if isinstance(number, int | float) and np.isfinite(number)
+    }
+    if isinstance(levels, str) or len(scale) != len(pairs) or len(scale) < 2:
+        raise InputError('levels= takes different words from lowest to highest, or a dict such as {"no": 0, "yes": 1}.')
+    if not (found := {index: scale for index, words in said.items() if _mostly(words, scale)}):
+        raise InputError(f"No column holds the words in levels= ({listing(word for word, _ in pairs)}).")
+    return dict(found)
+
+
+def _mostly(words: set[str], scale: Mapping[str, float]) -> bool:
+    """A stray word does not lose the column: it is reported where it stands."""
+    return 2 * len(words & scale.keys()) > len(words)
+
+
+def _converted(column: Column, scale: Mapping[str, float]) -> Column:
+    numbers = [scale.get(_plain(label)) for label in column.labels]
+    labels = [
+        number_label(number) if number is not None else "" if _is_no_rating(label) else label
+        for label, number in zip(column.labels, numbers, strict=True)
+    ]
+    meanings = {
+        float(number): label for label, number in zip(column.labels, numbers, strict=True) if number is not None
+    }
+    return replace(column.relabelled(labels), meanings=meanings)
+
+
+def _is_no_rating(label: str) -> bool:
+    return (label.casefold() in NO_VALUE and label.casefold() != "none") or bool(_NO_RATING.fullmatch(_plain(label)))
+
+
+def _plain(label: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|[+-]+$", label.casefold())) or label

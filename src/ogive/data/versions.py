@@ -1,0 +1,161 @@
+"""Several versions of one exam, in which a column need not be the same item for everyone."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ogive.data import vocabulary
+from ogive.data.column import Column
+from ogive.data.formats import read_table
+from ogive.data.frames import cell_text
+from ogive.data.keys import read_key
+from ogive.data.marking import MissingCodes, blank_values, keyed_item
+from ogive.data.table import Table, plain_name
+from ogive.errors import InputError
+from ogive.files import PathLike
+from ogive.wording import counted, listing
+
+VersionSource = Mapping[str, object] | PathLike
+_FORMS = '{"A": {"key": "DBA"}, "B": {"key": "ADB", "items": ["Q3", "Q1", "Q2"]}}'
+
+
+@dataclass(frozen=True)
+class Version:
+    items: tuple[str, ...] | None
+    """The item in each column; None where that is the column's own."""
+    key: tuple[str, ...] | None
+
+
+def version_column(table: Table, *, needed: bool) -> Column | None:
+    for names in (
+        ("version", "key version", "exam version", "test version"),
+        ("form", "test form", "booklet", "variant") * needed,
+    ):
+        if found := [own for own in table.columns if vocabulary.words(own.name) in names and own.rows is None]:
+            return found[0]
+    if needed:
+        raise InputError(f"{table.source} has no column headed version, form or booklet to say who had which.")
+    return None
+
+
+def one_version(table: Table, version: object, *, doubtful: bool) -> Table:
+    """`doubtful` says that the columns may be positions rather than items."""
+    if version == "all" or (column := version_column(table, needed=version is not None)) is None:
+        return table
+    found = sorted({label.upper() for label in column.labels} - {""})
+    if version is None and doubtful and len(found) > 1:
+        raise InputError(
+            f"{table.source} holds the versions {listing(found)} (column {column.name!r}), so a column may not be one item. "
+            'Choose one with version=, map them onto the same items with versions=, or use version="all" if they are alike.'
+        )
+    if version is None:
+        return table
+    if cell_text(version).upper() not in found:
+        raise InputError(f"{table.source} has no version {version!r}. It has {listing(found)}.")
+    others = (column.text().str.to_uppercase() != cell_text(version).upper()).to_numpy()
+    return table.without_rows(
+        others, f"Only version {version} is used, which leaves out {counted(int(others.sum()), 'row')}."
+    )
+
+
+def read_versions(source: VersionSource, table: Table) -> tuple[dict[str, Version], Path | None]:
+    if isinstance(source, str | os.PathLike):
+        return _from_file(path := Path(source).expanduser()), path
+    if not isinstance(source, Mapping) or not source:
+        raise InputError(f"versions= takes a file, or a dict such as {_FORMS}.")
+    versions = {}
+    for name, given in source.items():
+        parts = given if isinstance(given, Mapping) else {"items": given}
+        items, key = parts.get("items"), parts.get("key")
+        if parts.keys() - {"items", "key"} or isinstance(items, str) or not isinstance(items, Iterable | None):
+            raise InputError(f"versions= cannot use {given!r} for {name!r}. It takes a dict such as {_FORMS}.")
+        if key is not None and (found := read_key(key, table)).names is not None:
+            raise InputError(f"The key of version {name!r} must be in the order of its columns: a list, or a string.")
+        versions[cell_text(name).upper()] = Version(
+            None if items is None else tuple(map(cell_text, items)), None if key is None else found.entries
+        )
+    return versions, None
+
+
+def _from_file(path: Path) -> dict[str, Version]:
+    table = read_table(path, header=True)
+    version, position, item, key = (
+        None if (index := table.find(name)) is None else table.columns[index]
+        for name in ("version", "position", "item", "key")
+    )
+    if version is None or position is None or not (item or key) or np.isnan(position.numbers).any():
+        raise InputError(f"{path} needs the columns version and position (a number), and item or key or both.")
+    rows: dict[str, list[int]] = {}
+    for row in np.argsort(position.numbers[position.codes], kind="stable").tolist():
+        rows.setdefault(version.label_at(row).upper(), []).append(row)
+    return {
+        name: Version(*(column and tuple(map(column.label_at, own)) for column in (item, key)))
+        for name, own in rows.items()
+    }
+
+
+def merged(table: Table, slots: Sequence[int], versions: dict[str, Version]) -> tuple[Table, list[str] | None]:
+    """With a column for each item; and their key, if the versions have keys that agree.
+
+    Where the keys differ, the options were shuffled too. Each version is then marked, and only the scores are kept.
+    """
+    column = version_column(table, needed=True)
+    assert column is not None
+    had, columns = column.text().str.to_uppercase(), [table.columns[index] for index in slots]
+    if unknown := sorted(set(had) - versions.keys()):
+        raise InputError(
+            f"{table.place((had == unknown[0]).arg_max() or 0, column)} holds {unknown[0]!r}, a version that versions= lacks."
+        )
+    places = _places(versions, columns)
+    keys = [{key[slot] for name, slot in own.items() if (key := versions[name].key)} for own in places.values()]
+    if len({own.key is None for own in versions.values()}) > 1:
+        raise InputError("versions= gives a key for some versions only. Give one for each, or none.")
+    shuffled = any(len(own) > 1 for own in keys)
+
+    def cells(name: str, slot: int) -> pl.Series:
+        return _marked(columns[slot], key[slot]) if shuffled and (key := versions[name].key) else columns[slot].text()
+
+    items = []
+    for item, own in places.items():
+        rows = had.is_in(list(own)).to_numpy()
+        text = pl.select(
+            pl.coalesce(pl.when(had == name).then(cells(name, slot)) for name, slot in own.items())
+        ).to_series()
+        items.append(
+            replace(Column.of_text(item, text.filter(rows)), rows=None if rows.all() else np.flatnonzero(rows))
+        )
+    lost = (
+        " Their keys differ, so only scores are kept, and a blank scores 0."
+        if shuffled
+        else " Only scores are kept." * bool(table.known.answers)
+    )
+    table = table.noting(f"The versions {listing(versions)} were mapped onto the same items.{lost}")
+    return table.with_items(items, slots), None if shuffled or not keys[0] else [own.pop() for own in keys]
+
+
+def _places(versions: dict[str, Version], columns: Sequence[Column]) -> dict[str, dict[str, int]]:
+    """For each item, its column in each version that has it. A number stands for that column's item."""
+    names = {str(number): own.name for number, own in enumerate(columns, 1)} | {
+        plain_name(own.name): own.name for own in columns
+    }
+    places: dict[str, dict[str, int]] = {own.name: {} for own in columns}
+    for name, version in versions.items():
+        items = [names.get(plain_name(own), own) for own in version.items or [own.name for own in columns]]
+        if len(set(items)) != len(columns) or len(items) != len(columns) or len(version.key or items) != len(columns):
+            raise InputError(
+                f"Version {name!r} needs a different item, and any key, for each of the {len(columns)} columns."
+            )
+        for slot, item in enumerate(items):
+            places.setdefault(item, {})[name] = slot
+    return {item: own for item, own in places.items() if own}
+
+
+def _marked(column: Column, entry: str) -> pl.Series:
+    everyone = np.ones(len(column.codes), bool)
+    return pl.Series(
+        keyed_item(column, entry, blank_values([column], [entry])[0], MissingCodes(()), everyone).scores
+    ).cast(pl.String)
