@@ -8,7 +8,7 @@ from ogive.analyses.dif import Dif
 from ogive.analyses.dif.contrast import THRESHOLDS
 from ogive.analyses.regression.regression import Regression
 from ogive.errors import InputError
-from ogive.plots.item_curves import limit, observed_dots, score_heading
+from ogive.plots.item_curves import item_title, limit, observed_dots, score_heading
 from ogive.plots.style import BLUE, FAINT, GREY, INK, ORANGE, canvas, legend, legend_room, plain, series
 
 Size = tuple[float, float]
@@ -31,7 +31,7 @@ def dif_item(result: Dif, name: str, *, size: Size = (6.4, 4.0)) -> Figure:
     figure, axes = canvas(
         first.axis.label,
         score_heading(model),
-        f"{model.name[:30]}: {decision}",
+        f"{item_title(model.name)[:30]}: {decision}",
         size=size,
         legend=legend_room(list(fits)),
     )

@@ -37,7 +37,10 @@ def item(
     kind = (kind or ("category" if model.model.kind == "nominal" and len(fits) == 1 else "score")).lower()
     if len(fits) > 1 and (kind != "score" or len({each.axis.label for each in fits}) > 1):
         raise InputError('Several fits can be overlaid only with kind="score", and on the same ability.')
-    observed, abilities = fit.observed(kind, items=[name]), np.linspace(fit.axis.low, fit.axis.high, 80)
+    observed, abilities = (
+        fit.observed(kind, items=[name], points=None if kind == "score" else 8),
+        np.linspace(fit.axis.low, fit.axis.high, 80),
+    )
     if kind == "score":
         tables, labels = [each.predict(abilities, items=[name]) for each in fits], labels_of(fits)
     else:
@@ -50,7 +53,7 @@ def item(
         labels = [_label(model, part["category"][0], kind) for part in tables]
     room = legend_room(labels) if kind != "score" or len(fits) > 1 else 0
     heading = _HEADINGS.get(kind) or score_heading(model)
-    figure, axes = canvas(fit.axis.label, heading, model.name if title else None, size=size, legend=room)
+    figure, axes = canvas(fit.axis.label, heading, item_title(model.name) if title else None, size=size, legend=room)
     lines = []
     for place, (table, label) in enumerate(zip(tables, labels, strict=True)):
         colour, dash, marker = series(place)
@@ -96,11 +99,15 @@ def empirical(statistics: Classical, name: str, width: float = 2) -> Figure:
     """An item's mean in each bin of the total score, with no model. `statistics.bins` is its table."""
     bins = statistics.bins(width, items=[name]).drop_nulls()
     binary = set(statistics.data.item(name).points.tolist()) <= {0, 1}
-    figure, axes = canvas("Total score", "Share right" if binary else "Mean score", name)
+    figure, axes = canvas("Total score", "Share right" if binary else "Mean score", item_title(name))
     axes.plot(bins["mean_total"], bins["observed"], color=GREY, linewidth=1)
     dots(axes, *bins.select("mean_total", "observed", "n").to_numpy().T, colour=BLUE, largest=90)
     limit(axes, statistics.data.item(name).points)
     return figure
+
+
+def item_title(name: str) -> str:
+    return f"Item {name}" if name.isdecimal() else name
 
 
 def score_heading(model: ItemModel) -> str:

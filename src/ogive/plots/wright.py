@@ -31,6 +31,7 @@ def wright_map(fit: Fit, *, width: float = 7.6) -> Figure:
     dress(people, "People", axis.label)
     people.barh(edges[:-1] + step / 2, np.histogram(abilities, edges, weights=counts)[0], 0.85 * step, color=BLUE)
     people.locator_params(axis="x", nbins=3)
+    people.locator_params(axis="y", nbins=9)
     people.invert_xaxis()
     people.set_ylim(edges[0], edges[-1])
     items.set_axis_off()

@@ -153,7 +153,7 @@ def _fairness(test: Examination, anchors: Anchors) -> Iterator[Block]:
         [
             Picture.of(
                 plots.dif_effects(result, width=7.6),
-                "Effects in the grey band are too small to matter. Diamonds are flagged.",
+                "Diamonds are flagged. Circles are too small to matter (the grey band), or may be chance.",
             )
         ]
     )
@@ -211,6 +211,8 @@ def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
     yield Table.of("Classical statistics", _headed(items, headings), links, sortable=True)
     if test.calibration:
         parameters = [name for name in test.calibration.curves.wide_table().columns if name not in ("item", "model")]
+        flat = pl.col("irt_status").str.contains("slope near zero")
+        items = items.with_columns(pl.when(~flat).then(name).alias(name) for name in parameters if name.startswith("b"))
         if len(parameters) > 7:  # too many thresholds to read
             places = dict(zip(test.data.items, test.calibration.locations().tolist(), strict=True))
             items, parameters = (

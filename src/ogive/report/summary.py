@@ -25,7 +25,7 @@ def facts(statistics: Classical, verdicts: pl.DataFrame | None) -> list[tuple[st
     listed = [("People", f"{data.weights[data.totals.answered > 0].people:,}"), ("Items", f"{len(data.columns):,}")]
     listed.append(("Mean total", f"{figures['mean'][0]:,.1f}"))
     if "alpha" in figures:
-        listed.append(("Reliability (alpha)", f"{figures['alpha'][0]:.2f}"))
+        listed.append(("Reliability", f"{figures['alpha'][0]:.2f}"))
     if verdicts is not None:
         listed += [(f"To {verdict}", f"{(verdicts['verdict'] == verdict).sum():,}") for verdict in ("fix", "review")]
     return listed

@@ -40,15 +40,15 @@ def discrimination_findings(cells: Cells, floor: float) -> Iterator[Finding]:
     if math.isnan(relation.estimate):
         return
     if relation.bound(CLEARLY) < 0:
-        reason = f"Stronger people do worse on it ({_quoted(relation)}). Check it for a flaw, or drop it."
+        reason = f"High scorers do worse on it ({_quoted(relation)}). Check it for a flaw, or drop it."
         yield Finding("fix", "negative discrimination", reason)
     elif relation.bound(ONE_SIDED_95) < floor * _attainable(cells):
-        reason = f"It barely tells stronger people from weaker ones ({_quoted(relation)})."
+        reason = f"It barely tells high scorers from low ones ({_quoted(relation)})."
         yield Finding("review", "low discrimination", reason)
     else:
         yield from _disorder(cells.rested)
         if relation.bound(-ONE_SIDED_95) > floor * _attainable(cells) / 2:
-            yield Finding("keep", "sound", f"It tells stronger people from weaker ones ({_quoted(relation)}).")
+            yield Finding("keep", "sound", f"It tells high scorers from low ones ({_quoted(relation)}).")
         else:
             reason = (
                 f"With {people(cells.item.size)}, there are too few to tell how well it works ({_quoted(relation)})."

@@ -25,11 +25,11 @@
   set text(size: 7.5pt)
   block(sticky: true, below: 0.5em, text(fill: grey, weight: "bold", each.caption))
   table(
-    columns: (if each.sortable { 1fr } else { auto },) + (auto,) * (each.headings.len() - 1),
+    columns: (if each.rows.any(row => row.first().len() > 24) { 1fr } else { auto },) + (auto,) * (each.headings.len() - 1),
     align: (x, y) => (if each.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
     inset: (x: 5pt, y: 3.5pt),
     stroke: (x, y) => (bottom: 0.5pt + if y == 0 { grey } else { rule }),
-    table.header(..each.headings.map(words => strong(if each.sortable { words.replace(" ", "\n", count: 1) } else { words }))),
+    table.header(..each.headings.map(words => strong(if each.sortable and words.len() > 9 { words.replace(" ", "\n", count: 1) } else { words }))),
     ..each.rows.map(row => row.zip(each.headings).map(((cell, name)) => if name == "Verdict" { badge(cell) } else { breakable(cell) })).flatten(),
   )
 }
@@ -52,7 +52,7 @@
     list(..each.lines)
   } else if each.kind == "facts" {
     grid(
-      columns: each.facts.map(((label, _)) => if label.len() > 12 { 1.35fr } else { 1fr }),
+      columns: (1fr,) * each.facts.len(),
       gutter: 5pt,
       ..each.facts.map(((label, value)) => block(width: 100%, inset: 7pt, radius: 4pt, fill: wash, {
         aside(label)
@@ -71,7 +71,7 @@
       columns: (auto, 1fr),
       inset: (x: 3pt, y: 6pt),
       stroke: (x, y) => (top: 0.5pt + rule),
-      ..each.entries.map(entry => (badge(entry.verdict), strong(breakable(entry.item)) + " " + entry.reason)).flatten(),
+      ..each.entries.map(entry => (badge(entry.verdict), strong(breakable(entry.item) + ":") + " " + entry.reason)).flatten(),
     )
   } else if each.kind == "card" {
     block(width: 100%, breakable: false, inset: 9pt, radius: 5pt, stroke: 0.5pt + rule, {

@@ -1,0 +1,201 @@
+import json
+
+import numpy as np
+import pytest
+import simulated
+from pytest import approx
+from scipy.stats import norm
+from simulated import estimates, logistic
+
+import ogive
+
+THETA = np.linspace(-9, 9, 18001)
+
+
+@pytest.fixture
+def table_bank(saved):
+    def make(a, b, c=0.0):
+        rows = np.column_stack(np.broadcast_arrays(a, b, c))
+        return ogive.ItemBank.read(
+            saved("a,b,c\n" + "".join("{},{},{}\n".format(*row) for row in rows), "items.csv"), scale=1
+        )
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    scores = np.hstack([simulated.exam(900, 4) * 2, simulated.survey(900, 5)])
+    data = ogive.Responses(scores, reverse=["9"])
+    models = ["2pl", "3pl", "4pl", "1pl", "graded", "gpcm", "pcm", "nominal", "graded"]
+    return scores, ogive.calibrate(data, models, group=np.arange(900) % 2).bank.with_scale(500, 100)
+
+
+def test_every_estimator_against_brute_force(table_bank):
+    (a, b), c = simulated.binary_items(12), 0.2
+    bank, scores = table_bank(a, b, c), simulated.binary(simulated.abilities(25), a, b, c)
+    core = logistic(a * (THETA[:, None] - b))
+    chances, rises = c + (1 - c) * core, (1 - c) * a * core * (1 - core)
+    logliks = scores @ np.log(chances).T + (1 - scores) @ np.log1p(-chances).T
+    information = (rises**2 / chances / (1 - chances)).sum(axis=1)
+    warm = np.cumsum((rises**2 * a * (1 - 2 * core) / chances / (1 - chances)).sum(axis=1) / 2 / information) * 1e-3
+    posteriors = np.exp(logliks) * norm.pdf(THETA)
+    expected = {
+        "eap": posteriors @ THETA / posteriors.sum(axis=1),
+        "map": THETA[posteriors.argmax(axis=1)],
+        "ml": THETA[np.where(np.abs(THETA) <= 4 + 1e-9, logliks, -np.inf).argmax(axis=1)],
+        "wle": THETA[(logliks + warm).argmax(axis=1)],
+    }
+    for method, theta in expected.items():
+        assert bank.score(scores, method)["theta"].to_numpy() == approx(theta, abs=2e-3)
+    assert bank.information(THETA[::1000]).sum(axis=1) == approx(information[::1000])
+
+
+def test_with_equal_slopes_the_total_holds_everything(table_bank):
+    bank, scores = table_bank(1.2, np.linspace(-1, 1, 8)), simulated.with_gaps(simulated.exam(50, 8), 0.2)
+    assert bank.score(scores, "sum")["theta"].to_numpy() == approx(bank.score(scores)["theta"].to_numpy(), abs=1e-6)
+
+
+def test_a_person_with_1300_answers(table_bank):
+    a, b = simulated.binary_items(1300)
+    bank = table_bank(a, b)
+    row = bank.score(simulated.binary(np.array([0.7]), a, b)).row(0, named=True)
+    assert row["se"] == approx(bank.information(row["theta"]).sum() ** -0.5, rel=0.01)
+    assert row["theta"] == approx(0.7, abs=3 * row["se"])
+
+
+@pytest.mark.parametrize("method", ["eap", "map", "ml", "wle", "sum"])
+def test_no_score_depends_on_other_rows(mixed, method):
+    scores, bank = mixed[0][:20].copy(), mixed[1]
+    scores[3], scores[5, 2:] = np.nan, np.nan
+    together = bank.score(scores, method)
+    assert together.row(3)[1:5] == (None, None, 0, "no answers")
+    for row in (0, 5):
+        assert bank.score(scores[row : row + 1], method)["theta"][0] == approx(together["theta"][row], abs=1e-5)
+
+
+def test_all_wrong_on_a_hard_test(table_bank):
+    bank, wrong = table_bank(1.5, np.linspace(2, 3, 10)), np.zeros((1, 10))
+    assert bank.score(wrong, "wle")["theta"][0] < 1
+    assert bank.score(wrong, "ml").select("theta", "status").row(0) == (-4, "on the lower bound")
+
+
+def test_items_are_matched_by_name(mixed):
+    scores, bank = mixed
+    shuffled = {name: scores[:, int(name) - 1] for name in "5271"}
+    found = bank.score(ogive.Responses(shuffled | {"99": scores[:, 0]}, items=[*shuffled, "99"]))
+    assert found["theta"].to_numpy() == approx(bank.select(list("1257")).score(scores)["theta"].to_numpy())
+    assert "left out: 99" in found["status"][0]
+    with pytest.raises(ogive.InputError, match="'5' has the score 6"):
+        bank.score({"5": [1, 6], "6": [2, 2]})
+
+
+def test_the_conversion_table_and_the_reporting_scale(mixed):
+    scores, bank = mixed
+    table, totals = bank.conversion_table(), scores[:, :8].sum(axis=1) + 5 - scores[:, 8]
+    assert (table["total"][0], table["total"][-1], table["share"].sum()) == (5, 28, approx(1))
+    found = bank.score(scores, "sum")
+    assert found["theta"].to_numpy() == approx(np.interp(totals, table["total"], table["theta"]))
+    assert found["scaled"].to_numpy() == approx(
+        500 + 100 * (found["theta"].to_numpy() - bank.mean) / bank.variance**0.5
+    )
+
+
+def test_plausible_values_keep_the_spread_and_the_gap_that_eap_shrinks():
+    group = np.arange(6000) % 2
+    scores = simulated.binary(simulated.abilities(6000) + group, *simulated.binary_items(6))
+    bank = ogive.calibrate(scores, group=group).bank
+    draws = bank.plausible_values(scores, group=group, seed=1).drop("person").to_numpy()
+    for code, population in enumerate(bank.populations):
+        assert (draws[group == code].mean(), draws[group == code].var()) == approx(
+            (population.mean, population.variance), abs=0.03
+        )
+    with pytest.raises(ogive.InputError, match="group="):
+        bank.plausible_values(scores)
+
+
+def test_every_family_simulates_what_it_calibrates(mixed):
+    bank = mixed[1]
+    data = bank.simulate(20_000, seed=2)
+    theta = data.variables["theta"].to_numpy()
+    assert np.nanmean(data.scores, axis=0) == approx(bank.expected_scores(theta).mean(axis=0), abs=0.025)
+    assert np.corrcoef(bank.score(data)["theta"], theta)[0, 1] ** 2 == approx(bank.reliability, abs=0.03)
+    assert bank.score(data.to_frame())["theta"].equals(bank.score(data)["theta"])
+
+
+def test_nominal_options_simulate_and_save(tmp_path):
+    data = ogive.Responses(simulated.letters(simulated.exam(600, 8)), key="A" * 8)
+    bank = ogive.calibrate(data, "nominal").bank
+    bank.save(tmp_path / "bank.json")
+    assert ogive.ItemBank.read(tmp_path / "bank.json").score(data).equals(bank.score(data))
+    assert bank.simulate(20_000, seed=0).scores.mean(axis=0) == approx(data.scores.mean(axis=0), abs=0.02)
+
+
+class TestFile:
+    def test_it_reloads_to_identical_scores(self, mixed, tmp_path):
+        scores, bank = mixed
+        bank.save(tmp_path / "bank.json")
+        again = ogive.ItemBank.read(tmp_path / "bank.json")
+        assert again.to_json() == bank.to_json()
+        assert all(again.score(scores, method).equals(bank.score(scores, method)) for method in ("eap", "wle", "sum"))
+
+    def test_version_1_keeps_opening(self, saved):
+        item = {"name": "R1", "model": "graded", "link": "logit", "points": [1, 2, 4], "options": None, "mirror": 5}
+        document = {
+            "format": "ogive item bank",
+            "version": 1,
+            "scale": 1.0,
+            "groups": [{"name": "all", "mean": 0.5, "variance": 2.0}],
+            "reporting": {"intercept": 50, "slope": 10},
+            "notes": ["kept"],
+            "items": [item | {"parameters": {"slope": 2.0, "intercept": [1.0, -3.0]}}],
+        }
+        bank = ogive.ItemBank.read(saved(json.dumps(document), "bank.json"))
+        assert estimates(bank, "b").tolist() == [-0.5, 1.5]
+        assert json.loads(bank.to_json()) == document
+
+    @pytest.mark.parametrize(
+        ("damage", "message"),
+        [
+            (lambda text: text.replace('"version": 1', '"version": 7'), "format version 7"),
+            (lambda text: text[:300], "cut short"),
+            (lambda text: text.replace('"slope"', '"slop"'), "damaged"),
+            (lambda text: text.replace('"graded"', '"2pl"'), "damaged"),
+            (lambda text: text.replace('"name": "2"', '"name": "1"'), "more than once"),
+        ],
+    )
+    def test_what_cannot_be_trusted_is_refused(self, mixed, saved, damage, message):
+        with pytest.raises(ogive.InputError, match=message):
+            ogive.ItemBank.read(saved(damage(mixed[1].to_json()), "bank.json"))
+
+
+class TestOtherPrograms:
+    @pytest.mark.parametrize("program", ["mirt", "catR"])
+    @pytest.mark.parametrize("model", ["3pl", "graded", "gpcm"])
+    def test_tables_written_for_them_read_back(self, saved, program, model):
+        scores = simulated.exam() if model == "3pl" else simulated.survey()
+        bank = ogive.calibrate(scores, model).bank
+        again = ogive.ItemBank.read(saved(bank.table_for(program).write_csv()), scale=1, lowest=1)
+        assert again.score(scores)["theta"].to_numpy() == approx(bank.score(scores)["theta"].to_numpy())
+
+    @pytest.mark.parametrize(
+        ("text", "options", "first"),
+        [
+            ("Items\n\nITEM;A;B\né 1;1,2;-0,5\né 2;0,8;1\n;;\n", {"scale": 1.7}, [2.04, -0.5]),
+            ('"","a1","d","g","u"\n"i1",2,1,0.1,0.9\n"i2",1,0,0,1\n', {}, [2, -0.5, 0.1, 0.9]),
+            ("1\tv1\t1\t1\t2\t3\t1.0\t-2.0\t2.0\n0\tG\t1\t1\t0\t0.3\t1.5\n", {"lowest": 0}, [2, -0.5, 1]),
+            ("a,b1,b2\n1.5,-1,1\n1.1,0,2\n", {"scale": 1, "model": "gpcm", "lowest": 1}, [1.5, -1, 1]),
+        ],
+    )
+    def test_parameter_files(self, saved, text, options, first):
+        assert ogive.ItemBank.read(saved(text), **options).parameters()["estimate"].to_list()[: len(first)] == approx(
+            first
+        )
+
+    @pytest.mark.parametrize(
+        ("options", "needed"),
+        [({}, "model="), ({"model": "graded"}, "scale="), ({"model": "graded", "scale": 1}, "lowest=")],
+    )
+    def test_what_a_table_does_not_show_is_asked_for(self, saved, options, needed):
+        with pytest.raises(ogive.InputError, match=needed):
+            ogive.ItemBank.read(saved("a,b1,b2\n1.5,-1,1\n1.1,0,2\n"), **options)

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+import simulated
+
+import ogive
+from ogive.analyses.examples import example
+from ogive.analyses.review import reviewed
+
+THETA = simulated.abilities(600)
+
+
+def flagged(data):
+    return {
+        item: found
+        for item, verdict, found in ogive.review(data).select("item", "verdict", "finding").rows()
+        if verdict != "keep"
+    }
+
+
+def exam(**changed):
+    return ogive.Responses(
+        simulated.letters(simulated.exam(600, 16)) | {name: own.tolist() for name, own in changed.items()}, key="A" * 16
+    )
+
+
+def chosen(chance, answers=("A", "B")):
+    return np.where(np.random.default_rng(8).random(600) < chance, *answers)
+
+
+def test_sound_tests_have_no_flags():
+    assert flagged(exam()) == {}
+    assert flagged(simulated.survey(600, 10)) == {}
+
+
+def test_a_wrong_key_is_named_and_nothing_is_changed():
+    planted = example("exam")
+    data = ogive.Responses(planted.answers, key=planted.key)
+    before, row = data.scores, ogive.review(data).filter(item="Q7").row(0, named=True)
+    assert (row["verdict"], row["finding"], row["suggested_key"]) == ("fix", "wrong key", "B")
+    assert np.array_equal(data.scores, before)
+    mended = data.rekeyed({"Q7": "B"})
+    assert row["scores_changed"] == (mended.scores != before).sum()
+    assert "Q7" not in flagged(mended)
+
+
+@pytest.mark.parametrize(
+    ("column", "finding"),
+    [
+        (chosen(0.6), "low discrimination"),
+        (chosen(simulated.logistic(THETA + 4.5)), "too easy"),
+        (np.where(THETA > 1.4, "A", np.random.default_rng(1).choice(list("BCD"), 600)), "too hard"),
+        (np.where(THETA + np.random.default_rng(1).normal(size=600) > -0.5, chosen(0.55), "C"), "second answer"),
+        (chosen(0.25, ("", np.where(THETA > 0, "A", "B"))), "often blank"),
+    ],
+)
+def test_flaws_in_one_keyed_item(column, finding):
+    found = flagged(exam(Q5=column))
+    assert list(found) == ["Q5"]
+    assert finding in found["Q5"]
+
+
+def test_near_duplicates_and_items_not_reached():
+    answers = {name: np.array(own) for name, own in simulated.letters(simulated.exam(600, 16)).items()}
+    late = {name: chosen(0.2, ("", answers[name])) for name in ("Q15", "Q16")}
+    found = flagged(exam(Q2=np.where(np.arange(600) % 30, answers["Q1"], answers["Q2"]), **late))
+    assert (found["Q1"], found["Q2"], found["Q15"]) == ("near-duplicate", "near-duplicate", "not reached")
+
+
+def test_a_distractor_that_nobody_picks_is_mentioned():
+    row = ogive.review(exam(Q5=np.where(THETA > 0, "A", chosen(0.5, ("B", "D"))))).row(4, named=True)
+    assert row["verdict"] == "keep"
+    assert "C (nobody)" in row["reason"]
+
+
+def test_flaws_in_ratings():
+    scores = simulated.survey(1500, 10).astype(int)
+    scores[:, 5:9] = 5 - scores[:, 5:9]
+    scores[:, 0], scores[:, 4] = np.array([0, 1, 3, 2, 4])[scores[:, 0]], np.array([0, 1, 2, 2, 4])[scores[:, 4]]
+    assert flagged(scores) == {
+        "1": "disordered categories",
+        "5": "unused category",
+        **dict.fromkeys("6789", "reversed"),
+    }
+
+
+def test_a_small_class_is_told_that_it_is_small():
+    table = ogive.review(simulated.exam(15, 10))
+    assert table["reason"].str.contains("too few to tell").sum() >= 5
+    assert (table["verdict"] == "fix").sum() == 0
+
+
+def test_several_traits_are_named_and_verdicts_withheld():
+    scores = np.hstack([simulated.survey(400, 6, seed=1), simulated.survey(400, 5, seed=2)])
+    found = reviewed(ogive.Responses(scores))
+    assert found.grouping == [list("123456"), ["7", "8", "9", "10", "11"]]
+    assert set(found.table["finding"]) == {"not judged"}
+    named = ogive.Responses(scores, scales=dict(zip("xy", found.grouping, strict=True)))
+    assert set(ogive.review(named)["finding"]) == {"sound"}
+
+
+def test_items_of_unlike_difficulty_are_one_trait():
+    scores = simulated.binary(simulated.abilities(5000), np.full(20, 2.5), np.repeat([-1.3, 1.3], 10))
+    assert reviewed(ogive.Responses(scores)).grouping == []

@@ -1,0 +1,103 @@
+"""Each compiled loop against a plain NumPy twin."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import logsumexp
+
+from ogive.data.item import Coded, compact
+from ogive.data.weights import Weights
+from ogive.estimation import kernels
+from ogive.estimation.abilities import total_chances
+from ogive.estimation.expectation import expect, score_products
+from ogive.estimation.grid import Grid
+from ogive.estimation.packing import pack
+from ogive.models.binary import Binary
+from ogive.models.graded import Graded
+from ogive.models.item_set import ItemSet
+from ogive.models.links import LINKS
+
+LOGIT, GRID = LINKS["logit"], Grid.spaced(6, 0.25)
+ITEMS = ItemSet([Binary(LOGIT), Binary(LOGIT, 1), Graded(LOGIT, 3)] * 3)
+VALUES = np.array([[1.2, 0.3, 0, 0], [1.6, -0.5, 0.2, 0], [0.9, 1.0, 0.0, -1.2]] * 3)
+LOGS = ITEMS.log_probabilities(VALUES, GRID.points)
+STEPS = np.array([[0, 1, 0, 0], [0, 2, 0, 0], [0, 1, 2, 3]] * 3)
+
+
+@pytest.fixture(params=[0.0, 0.3, 0.85], ids=["complete", "gaps", "sparse"])
+def sample(request):
+    """The packed answers, and persons x items x categories indicators of the same."""
+    random, persons = np.random.default_rng(0), 1500
+    sizes = [family.categories for family in ITEMS.families]
+    codes, present = random.integers(0, sizes, (persons, 9)), random.random((persons, 9)) >= request.param
+    answers = [
+        Coded(compact(own), column[own].astype(np.int8), size)
+        for own, column, size in zip(present.T, codes.T, sizes, strict=True)
+    ]
+    weights = Weights.normalised(persons, random.integers(1, 4, persons) * 1.0, random.uniform(0.5, 2, persons))
+    return pack(answers, weights, 4), np.eye(4)[codes] * present[:, :, None]
+
+
+def posteriors(given):
+    joint = np.einsum("nik,ikq->nq", given, LOGS) + GRID.log_weights
+    return np.exp(joint - logsumexp(joint, axis=1, keepdims=True)), logsumexp(joint, axis=1)
+
+
+def test_sums_of_rows(sample):
+    packed, given = sample
+    assert_allclose(packed.rows_of_person.sum(packed.table(LOGS)), np.einsum("nik,ikq->nq", given, LOGS), atol=1e-10)
+    assert_allclose(packed.totals, np.einsum("n,nik->ik", packed.sizes, given))
+
+
+def test_e_step(sample):
+    (packed, given), (weights, logliks) = sample, posteriors(sample[1])
+    found = expect(packed, LOGS, GRID, 2)
+    assert found.loglik == pytest.approx(packed.sizes @ logliks, rel=1e-9)
+    assert_allclose(found.counts, np.einsum("n,nik,nq->ikq", packed.sizes, given, weights), atol=1e-5)
+
+
+@pytest.mark.parametrize("of_means", [False, True])
+def test_score_products(sample, of_means):
+    (packed, given), weights = sample, posteriors(sample[1])[0]
+    scores = np.einsum("nik,ipkq->nipq", given, ITEMS.derivatives(VALUES, GRID.points))
+    means = np.einsum("nipq,nq->nip", scores, weights)
+    if of_means:
+        expected = np.einsum("n,nip,njr->ipjr", packed.weights.squares, means, means, optimize=True)
+    else:
+        centred = scores - means[..., None]
+        expected = np.einsum(
+            "nipq,njrq->ipjr", centred * (packed.sizes[:, None] * weights)[:, None, None], centred, optimize=True
+        )
+    whole, own = (
+        score_products(packed, ITEMS, VALUES, GRID, 2, whole=whole, of_means=of_means) for whole in (True, False)
+    )
+    assert_allclose(whole, expected[ITEMS.used][:, ITEMS.used], atol=1e-6 * expected.max())
+    assert_allclose(own, np.einsum("ipir->ipr", expected), atol=1e-6 * expected.max())
+
+
+def every_pattern(items):
+    patterns = np.array(list(product(*(range(ITEMS.families[item].categories) for item in items))))
+    return patterns, STEPS[items, patterns].sum(axis=1), np.exp(LOGS[items, patterns].sum(axis=1))
+
+
+def test_chances_of_each_total():
+    items = np.array([0, 1, 2, 5], np.int32)
+    _, totals, chances = every_pattern(items)
+    expected = [chances[totals == total].sum(axis=0) for total in range(10)]
+    assert_allclose(total_chances(items, STEPS, np.exp(LOGS)), expected, atol=1e-14)
+
+
+def test_categories_given_a_total():
+    items, population = np.array([0, 1, 2, 5]), np.exp(GRID.log_weights)
+    patterns, totals, chances = every_pattern(items)
+    found, mean = np.zeros((4, 4)), np.zeros(1)
+    kernels.categories_given_totals(
+        np.array([0, 4]), items, np.array([4]), population[None], STEPS, np.exp(LOGS), GRID.points, found, mean
+    )
+    joint = chances[totals == 4] * population
+    assert_allclose(
+        found, np.einsum("n,nik->ik", joint.sum(axis=1), np.eye(4)[patterns[totals == 4]]) / joint.sum(), atol=1e-12
+    )
+    assert mean[0] == pytest.approx(joint.sum(axis=0) @ GRID.points / joint.sum())

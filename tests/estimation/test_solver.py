@@ -1,0 +1,45 @@
+import numpy as np
+from numpy.testing import assert_allclose
+from scipy.optimize import minimize
+from simulated import logistic
+
+from ogive.estimation.constraints import Constraints
+from ogive.estimation.loss import Likelihood
+from ogive.estimation.solver import delta_method, free_covariance, solve
+from ogive.models.binary import Binary
+from ogive.models.item_set import ItemSet
+from ogive.models.links import LINKS
+
+LEVELS = np.linspace(-2, 2, 9)
+
+
+def likelihood(chances, asymptotes=0):
+    items = ItemSet([Binary(LINKS["logit"], asymptotes)] * len(chances))
+    return Likelihood(items, LEVELS, 100 * np.stack([1 - chances, chances], axis=1))
+
+
+def test_exact_counts_give_back_their_parameters():
+    true = np.array([[1.5, -0.5, 0.2], [0.8, 1.0, 0.1]])
+    loss = likelihood(true[:, 2:] + (1 - true[:, 2:]) * logistic(true[:, :1] * LEVELS + true[:, 1:2]), 1)
+    assert_allclose(solve(loss, Constraints.none(loss.items), loss.starts()[0]).values, true, atol=1e-6)
+
+
+def test_a_shared_slope_and_its_variance_match_a_general_optimiser():
+    loss = likelihood(logistic(np.array([[0.5], [1.0], [2.0]]) * LEVELS + [[0.3], [-0.2], [1.0]]))
+    tied = Constraints.none(loss.items).tying(loss.items.named("slope"))
+    solution = solve(loss, tied, loss.starts()[0])
+    best = minimize(lambda x: loss.value(np.column_stack([[x[0]] * 3, x[1:]])).sum(), np.zeros(4), tol=1e-12).x
+    assert_allclose([solution.values[0, 0], *solution.values[:, 1]], best, atol=1e-5)
+
+    chances = logistic(best[0] * LEVELS + best[1:, None]).ravel()
+    design = np.column_stack([np.tile(LEVELS, 3), np.repeat(np.eye(3), 9, axis=0)])
+    expected = np.linalg.inv(design.T * 100 * chances * (1 - chances) @ design)
+    found = delta_method(tied.matrix, free_covariance(solution.information, tied, solution.values))
+    assert_allclose(found[1], expected[np.ix_([0, 2], [0, 2])], rtol=1e-4)
+
+
+def test_a_parameter_stops_on_its_bound():
+    loss = likelihood(np.clip(0.4 + 0.3 * LEVELS, 0.001, 0.9)[None], 1)
+    solution = solve(loss, Constraints.none(loss.items), loss.starts()[0])
+    assert solution.converged.all()
+    assert solution.values[0, 2] == 0

@@ -1,0 +1,148 @@
+import csv
+import io
+import os
+from html.parser import HTMLParser
+
+import fastexcel
+import numpy as np
+import polars as pl
+import pytest
+import simulated
+from pypdf import PdfReader
+
+import ogive
+from ogive.analyses import examination
+
+HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x$ and $y^$", "#set page(width: 1pt)", "問題 سؤال", "_a\\b"]
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts, self.links = [], [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href", "xlink:href")]
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+
+def models(analysis):
+    return {each.model.name for each in analysis.tests[0].calibration.curves.models}
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    answers = dict(zip(HOSTILE, simulated.letters(simulated.exam(120, 6)).values(), strict=True))
+    answers = {
+        name: [{"B": "@SUM(1)", "C": "<b>$"}.get(own, own) for own in column] for name, column in answers.items()
+    }
+    people = {"name": [f"=Person{number}Secret" for number in range(120)], "site": ["<i>", "$a$"] * 60}
+    folder = tmp_path_factory.mktemp("report")
+    ogive.analyze(ogive.Responses(people | answers, key=dict.fromkeys(HOSTILE, "A")), group="site").save(folder)
+    return folder
+
+
+def test_html_is_self_contained_and_keeps_text_as_text(hostile):
+    page = Page((hostile / "report.html").read_text(encoding="utf-8"))
+    assert page.tags.count("script") == 1
+    assert not {"b", "i"} & set(page.tags)
+    assert all(link.startswith(("#", "data:")) for link in page.links)
+    assert set(HOSTILE) <= {text.strip() for text in page.texts}
+    assert "could not" not in "".join(page.texts)
+
+
+def test_the_pdf_keeps_text_as_text_and_neither_report_names_a_person(hostile):
+    text = "".join(page.extract_text() for page in PdfReader(hostile / "report.pdf").pages)
+    assert all(name in text for name in HOSTILE[1:4])
+    assert "Secret" not in text + (hostile / "report.html").read_text(encoding="utf-8")
+
+
+def test_spreadsheets_run_nothing(hostile):
+    for name in ("items", "options", "persons"):
+        cells = [
+            cell
+            for row in csv.reader(io.StringIO((hostile / f"{name}.csv").read_text(encoding="utf-8")))
+            for cell in row
+        ]
+        assert not [cell for cell in cells if cell.startswith(("=", "@"))]
+    book = fastexcel.read_excel(hostile / "tables.xlsx")
+    assert book.load_sheet("items").to_polars()["item"].to_list() == HOSTILE
+    assert book.load_sheet("persons").to_polars()["person"][0] == "=Person0Secret"
+
+
+def test_the_model_suits_the_data():
+    def keyed(persons, c=0.0):
+        scores = simulated.binary(simulated.abilities(persons), 1.5 * np.ones(20), np.linspace(-1, 1.5, 20), c)
+        return ogive.analyze(ogive.Responses(simulated.letters(scores), key="A" * 20))
+
+    assert [models(keyed(25)), models(keyed(300, 0.25)), models(keyed(4000, 0.25))] == [{"rasch"}, {"2pl"}, {"3pl"}]
+    assert models(ogive.analyze(simulated.survey(200, 6))) == {"graded"}
+    measured = ogive.analyze(simulated.abilities(100)[:, None] + np.random.default_rng(0).normal(size=(100, 4)))
+    assert measured.tests[0].calibration is None
+    assert {each.model.name for each in measured.tests[0].curves.curves.models} == {"linear"}
+
+
+def test_subscales_and_their_absence():
+    data = ogive.Responses(np.hstack([simulated.survey(300, 4, seed=1), simulated.survey(300, 4, seed=2)]))
+    whole = ogive.analyze(data)
+    assert "measure 2 different things" in whole.notes[0]
+    assert whole.document.blocks[1].kind == "warning"
+    parts = ogive.analyze(data, scales={"calm/x": list("1234"), "joy": list("5678")})
+    assert parts.items["scale"].to_list() == ["calm/x"] * 4 + ["joy"] * 4
+    assert {"bank-1-calm-x.json", "bank-2-joy.json"} <= parts.files().keys()
+
+
+def test_a_long_test_has_cards_for_flagged_items_only():
+    scores = simulated.binary(simulated.abilities(400), np.full(400, 1.5), np.zeros(400))
+    scores[:, 7] = 1 - scores[:, 7]
+    analysis = ogive.analyze(scores)
+    assert [block.head.item for block in analysis.document.blocks if block.kind == "card"] == ["8"]
+    assert "only flagged items get a card" in " ".join(analysis.notes)
+
+
+@pytest.mark.parametrize(
+    "scores", [[[1]], [[1, 0, 1]], [[1], [0], [1]], [[1, 1], [1, 1]], [[1, np.nan], [np.nan, 0], [0, np.nan]]]
+)
+def test_next_to_no_data_still_gives_a_report(scores):
+    files = ogive.analyze(np.array(scores)).files()
+    assert {"report.pdf", "items.csv"} <= files.keys()
+    assert "Error" not in files["report.html"]
+
+
+def test_one_part_failing_loses_no_other(monkeypatch):
+    monkeypatch.setattr(examination, "calibrate", lambda *given: 1 / 0)
+    analysis = ogive.analyze(simulated.exam(150, 4))
+    assert "calibration could not be done" in analysis.files()["report.html"]
+    assert analysis.items["verdict"].count() == 4
+
+
+def test_output_never_overwrites_an_input_and_a_failure_leaves_the_old_report(saved, tmp_path, monkeypatch):
+    text = pl.DataFrame(simulated.exam(60, 4), schema=["Q1", "Q2", "Q3", "Q4"]).write_csv()
+    analysis = ogive.analyze(ogive.read(saved(text, "items.csv")))
+    with pytest.raises(ogive.InputError, match="overwrite an input"):
+        analysis.save(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == [text]
+
+    before = {path: path.read_bytes() for path in analysis.save(tmp_path / "out")}
+    calls = iter(range(3))
+    monkeypatch.setattr(os, "fsync", lambda file: None if next(calls, None) is not None else os.close(-1))
+    with pytest.raises(ogive.InputError, match="Cannot write"):
+        ogive.analyze(simulated.exam(40, 3)).save(tmp_path / "out")
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_the_report_says_how_to_repeat_it(saved, tmp_path, monkeypatch):
+    answers, key = (
+        saved(pl.DataFrame(simulated.letters(simulated.exam(60, 4))).write_csv()),
+        saved("key\nA\nA\nA\nB\n", "key.csv"),
+    )
+    analysis = ogive.analyze(ogive.read(answers, key=str(key)).rekeyed({"Q4": "A"}), pass_mark=2)
+    script = analysis.document.blocks[-1].text
+    assert str(tmp_path) not in script
+    monkeypatch.chdir(tmp_path)
+    exec(script)
+    assert (tmp_path / "results/items.csv").read_text() == analysis.files()["items.csv"]

@@ -1,0 +1,21 @@
+"""Results from R, and files as people bring them, run by their own checkers."""
+
+import subprocess
+import sys
+
+
+def run(*arguments):
+    result = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_results_agree_with_r(shared):
+    run(shared / "reference/check.py", *["classical", "regress", "calibrate", "polytomous", "groups", "score", "dif"])
+
+
+def test_files_are_read_rightly(shared):
+    run(shared / "intake/check.py")
+
+
+def test_wrong_keys_are_found_without_crying_wolf(shared):
+    run(shared / "bench/miskeys.py", shared / "data/hci_answers.csv", shared / "data/hci_key.csv")
