@@ -98,7 +98,7 @@ class TestPrintedFigures:
     ("model", "method", "c"), [("2pl", "ml", 0), ("2pl", "nls", 0), ("3pl", "ml", 0.2), ("3pl", "nls", 0.2)]
 )
 def test_intervals_cover_on_a_known_ability(model, method, c):
-    theta = simulated.abilities(3000)
+    theta = simulated.abilities(3000).round(1)
     fit = ogive.regress(
         simulated.binary(theta, np.full(400, 1.8), np.full(400, 0.3), c), model, ability=theta, method=method
     )

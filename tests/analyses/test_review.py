@@ -17,9 +17,14 @@ def flagged(data):
     }
 
 
+def middling():
+    a, b = simulated.binary_items(16)
+    return simulated.letters(simulated.binary(THETA, a, 0.6 * b))
+
+
 def exam(**changed):
     return ogive.Responses(
-        simulated.letters(simulated.exam(600, 16)) | {name: own.tolist() for name, own in changed.items()}, key="A" * 16
+        middling() | {name: own.tolist() for name, own in changed.items()}, key="A" * 16
     )
 
 
@@ -60,7 +65,7 @@ def test_flaws_in_one_keyed_item(column, finding):
 
 
 def test_near_duplicates_and_items_not_reached():
-    answers = {name: np.array(own) for name, own in simulated.letters(simulated.exam(600, 16)).items()}
+    answers = {name: np.array(own) for name, own in middling().items()}
     late = {name: chosen(0.2, ("", answers[name])) for name in ("Q15", "Q16")}
     found = flagged(exam(Q2=np.where(np.arange(600) % 30, answers["Q1"], answers["Q2"]), **late))
     assert (found["Q1"], found["Q2"], found["Q15"]) == ("near-duplicate", "near-duplicate", "not reached")

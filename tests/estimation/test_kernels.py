@@ -89,15 +89,10 @@ def test_chances_of_each_total():
     assert_allclose(total_chances(items, STEPS, np.exp(LOGS)), expected, atol=1e-14)
 
 
-def test_categories_given_a_total():
-    items, population = np.array([0, 1, 2, 5]), np.exp(GRID.log_weights)
-    patterns, totals, chances = every_pattern(items)
-    found, mean = np.zeros((4, 4)), np.zeros(1)
-    kernels.categories_given_totals(
-        np.array([0, 4]), items, np.array([4]), population[None], STEPS, np.exp(LOGS), GRID.points, found, mean
-    )
-    joint = chances[totals == 4] * population
-    assert_allclose(
-        found, np.einsum("n,nik->ik", joint.sum(axis=1), np.eye(4)[patterns[totals == 4]]) / joint.sum(), atol=1e-12
-    )
-    assert mean[0] == pytest.approx(joint.sum(axis=0) @ GRID.points / joint.sum())
+@pytest.mark.parametrize("items", [[0, 2], [0, 1, 2, 5], [0, 1, 2, 3, 5]])
+def test_categories_with_totals(items):
+    wanted, population = np.array([1, 4]), np.exp(GRID.log_weights)
+    (patterns, totals, chances), found = every_pattern(items), np.zeros((2, len(items), 4))
+    kernels.categories_with_totals(np.array(items), wanted, np.tile(population, (2, 1)), STEPS, np.exp(LOGS), found)
+    expected = np.einsum("cn,n,nik->cik", totals == wanted[:, None], chances @ population, np.eye(4)[patterns])
+    assert_allclose(found, expected, atol=1e-14)

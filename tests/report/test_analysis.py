@@ -87,12 +87,12 @@ def test_the_model_suits_the_data():
 
 
 def test_subscales_and_their_absence():
-    data = ogive.Responses(np.hstack([simulated.survey(300, 4, seed=1), simulated.survey(300, 4, seed=2)]))
+    data = ogive.Responses(np.hstack([simulated.survey(300, 6, seed=1), simulated.survey(300, 6, seed=2)]))
     whole = ogive.analyze(data)
     assert "measure 2 different things" in whole.notes[0]
     assert whole.document.blocks[1].kind == "warning"
-    parts = ogive.analyze(data, scales={"calm/x": list("1234"), "joy": list("5678")})
-    assert parts.items["scale"].to_list() == ["calm/x"] * 4 + ["joy"] * 4
+    parts = ogive.analyze(data, scales={"calm/x": range(1, 7), "joy": range(7, 13)})
+    assert parts.items["scale"].to_list() == ["calm/x"] * 6 + ["joy"] * 6
     assert {"bank-1-calm-x.json", "bank-2-joy.json"} <= parts.files().keys()
 
 

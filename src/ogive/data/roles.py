@@ -174,7 +174,7 @@ def _reconciling(table: Table, free: list[int]) -> tuple[list[int], list[int]]:
         return [], []
     sample = slice(None, None, max(1, table.height // _SAMPLE))
     cells = np.column_stack([table.columns[index].numbers[table.columns[index].codes[sample]] for index in numeric])
-    filled = np.nan_to_num(cells)
+    filled = np.nan_to_num(cells).clip(-1e6, 1e6)
     highest = filled.max(axis=0)
     summed: set[int] = set()
     totals: list[int] = []

@@ -179,83 +179,64 @@ def add_score_products(
                 sums[places[0, one], np.uint64(places[int(within_items), other])] += centred[products, other]
 
 
+@_helper
+def _add_item(chances: Floats, before: int, most: int, item: int, steps: Integers, probabilities: Floats) -> int:
+    """One step of Lord and Wingersky's recursion, in place, from totals up to `before`. Returns the new highest."""
+    points, gain = chances.shape[1], 0
+    for category in range(steps.shape[1]):
+        gain = max(gain, steps[item, category])
+    for score in range(min(before + gain, most), -1, -1):
+        for column in range(0, points, LANES):
+            tile = repeat(0.0)
+            for category in range(steps.shape[1]):
+                source = score - steps[item, category]
+                if 0 <= source <= before:
+                    chance = load(probabilities, (item * steps.shape[1] + category) * points + column)
+                    tile = tile + chance * load(chances, source * points + column)
+            # The floor keeps clear of denormal numbers, which are slow.
+            store(chances, score * points + column, larger(tile, repeat(1e-280)))
+    return min(before + gain, most)
+
+
 @_kernel
 def total_probabilities(items: Integers, steps: Integers, probabilities: Floats, chances: Floats) -> None:
-    """Lord and Wingersky's recursion: fill `chances`, totals x grid, with P(total | ability) on these items.
+    """Fill `chances`, totals x grid, with P(total | ability) on these items.
 
     `steps` is items x categories, in whole units from 0; `probabilities` is items x categories x grid.
     """
-    points, highest = chances.shape[1], 0
-    for column in range(0, points, LANES):
+    highest = 0
+    for column in range(0, chances.shape[1], LANES):
         store(chances, column, repeat(1.0))
     for item in items:
-        before, gain = highest, 0
-        for category in range(steps.shape[1]):
-            gain = max(gain, steps[item, category])
-        highest += gain
-        for score in range(highest, -1, -1):
-            for column in range(0, points, LANES):
-                tile = repeat(0.0)
-                for category in range(steps.shape[1]):
-                    source = score - steps[item, category]
-                    if 0 <= source <= before:
-                        chance = load(probabilities, (item * steps.shape[1] + category) * points + column)
-                        tile = tile + chance * load(chances, source * points + column)
-                # The floor keeps clear of denormal numbers, which are slow.
-                store(chances, score * points + column, larger(tile, repeat(1e-280)))
+        highest = _add_item(chances, highest, len(chances) - 1, item, steps, probabilities)
 
 
 @_kernel
-def categories_given_totals(
-    starts: Integers,
-    items: Integers,
-    totals: Integers,
-    populations: Floats,
-    steps: Integers,
-    probabilities: Floats,
-    points: Floats,
-    chances: Floats,
-    means: Floats,
+def categories_with_totals(
+    items: Integers, totals: Integers, weights: Floats, steps: Integers, probabilities: Floats, joint: Floats
 ) -> None:
-    """Each case is a list of items, a total and a population. Fill `chances` with P(category | total) for each entry.
+    """Fill `joint`, cases x items x categories, with the chance of each category together with each case's total.
 
-    It runs the recursion forward, and then back from the total. `means` gets each case's mean ability.
+    `weights` is cases x grid. Each item needs the totals on all the others. Halving the items again and again, and
+    adding the half that it is not in, gets those for all items in n log n steps.
     """
-    size, categories = len(points), steps.shape[1]
-    for case in range(len(totals)):
-        first, count, goal = starts[case], starts[case + 1] - starts[case], totals[case]
-        reached, finishing = np.zeros((count + 1, goal + 1, size)), np.zeros((2, goal + 1, size))
-        joint = np.zeros(size)
-        for point in range(size):
-            reached[0, 0, point], finishing[count % 2, goal, point] = populations[case, point], 1.0
-        for place in range(count):
-            item = items[first + place]
-            for category in range(categories):
-                for score in range(goal + 1 - steps[item, category]):
-                    _add_product(
-                        reached[place + 1, score + steps[item, category]],
-                        reached[place, score],
-                        probabilities[item, category],
-                    )
-        mass = 0.0
-        for point in range(size):
-            mass += reached[count, goal, point]
-            means[case] += reached[count, goal, point] * points[point]
-        means[case] /= mass
-        for place in range(count - 1, -1, -1):
-            item, before, after = items[first + place], finishing[place % 2], finishing[1 - place % 2]
-            before[:] = 0.0
-            for category in range(categories):
-                joint[:] = 0.0
-                for score in range(goal + 1 - steps[item, category]):
-                    _add_product(joint, reached[place, score], after[score + steps[item, category]])
-                    _add_product(before[score], probabilities[item, category], after[score + steps[item, category]])
-                for point in range(size):
-                    chances[first + place, category] += joint[point] * probabilities[item, category, point] / mass
-
-
-@_helper
-def _add_product(target: Floats, one: Floats, other: Floats) -> None:
-    """The floor keeps later products clear of denormal numbers, which are slow."""
-    for column in range(0, len(target), LANES):
-        store(target, column, larger(load(target, column) + load(one, column) * load(other, column), repeat(1e-140)))
+    depth, most, points = 0, totals.max(), weights.shape[1]
+    while 1 << depth < len(items):
+        depth += 1
+    outside, highest = np.ones((depth + 1, most + 1, points)), np.zeros(depth + 1, np.int64)
+    for place in range(len(items)):
+        for level in range(depth):
+            half = 1 << depth - level - 1
+            if place % half == 0:
+                highest[level + 1] = highest[level]
+                for cell in range(0, (highest[level] + 1) * points, LANES):
+                    store(outside[level + 1], cell, load(outside[level], cell))
+                for item in items[place ^ half : (place ^ half) + half]:
+                    highest[level + 1] = _add_item(outside[level + 1], highest[level + 1], most, item, steps, probabilities)
+        for case in range(len(totals)):
+            for category in range(steps.shape[1]):
+                rest, tile = totals[case] - steps[items[place], category], repeat(0.0)
+                for column in range(0, points * (0 <= rest <= highest[depth]), LANES):
+                    chance = load(probabilities, (items[place] * steps.shape[1] + category) * points + column)
+                    tile = tile + chance * load(weights, case * points + column) * load(outside[depth], rest * points + column)
+                joint[case, place, category] = total(tile)

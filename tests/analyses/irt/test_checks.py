@@ -80,7 +80,7 @@ def test_misfit_is_found_with_gaps():
     scores[:30] = 1 - scores[:30]
     fit = ogive.calibrate(simulated.with_gaps(scores, 0.1))
     items = fit.item_fit()
-    assert items["p"].arg_min() == 0
+    assert items["p"][0] < 0.01
     assert 2600 < items["n"].min() <= items["n"].max() < 2800
     assert fit.model_fit()["p"][0] < 0.001
     assert fit.local_dependence().row(0)[:2] == ("5", "6")

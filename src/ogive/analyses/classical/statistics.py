@@ -67,7 +67,7 @@ class Classical(Result):
             "alpha": [
                 alpha,
                 *reliability.alpha_interval(
-                    alpha, weights.effective * totals.answered[totals.answered > 0].mean() / count, count
+                    alpha, weights.effective * weights.mean(1.0 * totals.answered[totals.answered > 0]) / count, count
                 ),
             ],
             "omega": [math.nan if matrix is None else reliability.omega(matrix)],

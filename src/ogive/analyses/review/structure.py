@@ -106,7 +106,7 @@ class Structure:
 
     def _separate(self, groups: list[Floats]) -> list[Floats]:
         """Join the two groups whose true scores correlate most, until all are separate. A group is its items' signs."""
-        between = self._filled - np.diag(self._filled.diagonal())
+        between = self._latent - np.diag(self._latent.diagonal())
         while len(groups) > 1:
             signs = np.array(groups)
             sizes = np.abs(signs).sum(axis=1)
@@ -118,6 +118,20 @@ class Structure:
                 break
             groups[one] = groups[one] + np.sign(true[one, other]) * groups.pop(other)
         return groups
+
+    @cached_property
+    def _latent(self) -> Floats:
+        """With Bonett and Price's tetrachoric for pairs of right-or-wrong items. Easy and hard ones correlate little
+        even when they measure the same thing, and would otherwise seem to be two tests.
+        """
+        shares = np.array([(own.mean - own.levels[0]) / np.ptp(own.levels) if len(own.levels) == 2 else np.nan for own in self.items])
+        spreads, one, other = np.sqrt(shares * (1 - shares)), shares[:, None], shares
+        both = self.correlations * np.outer(spreads, spreads) + one * other
+        cells = np.maximum([both, 1 - one - other + both, one - both, other - both], 0) * self.people + 0.5
+        least = np.minimum(np.minimum(one, 1 - one), np.minimum(other, 1 - other))
+        power = (1 - np.abs(one - other) / 5 - (0.5 - least) ** 2) / 2
+        tetrachoric = np.cos(np.pi / (1 + (cells[0] * cells[1] / cells[2] / cells[3]) ** power))
+        return np.where(np.isnan(tetrachoric), self._filled, tetrachoric)
 
     @cached_property
     def _filled(self) -> Floats:

@@ -18,7 +18,11 @@ from ogive.estimation import kernels
 _LEAST_EXPECTED = 1.0
 _MOST_POOLS = 20
 _BUDGET = 1e10  # steps of the recursion: a few seconds
+_COST_OF_A_CALL = 2e5
 _FEWEST_SAMPLED = 500
+
+Row = list[list[float]]
+"""For each category, its observed and its expected count."""
 
 
 class ScoreGroupFit(NamedTuple):
@@ -37,12 +41,10 @@ def s_x2(sample: Sample) -> ScoreGroupFit:
     for row, each in zip(steps, sample.models, strict=True):
         row[: len(each.points)] = np.unique(each.points, return_inverse=True)[1]
     totals, forms = totals_and_forms(steps, sample.answers, len(sample.data))
-    # People with the same group, items and total are one case.
-    cases = (forms * len(sample.groups.names) + sample.groups.codes) * (totals.max() + 1) + totals
-    sizes = _affordable(sample, cases, totals)
+    sizes = _affordable(sample, forms, totals)
     if sizes is None:
         return ScoreGroupFit(blank, blank, "no test: the test is too long")
-    observed, expected = _tables(sample, steps, totals, cases, sizes)
+    observed, expected = _tables(sample, steps, totals, forms, sizes)
     constraints = sample.point.problem.constraints
     # A sample has less part in the estimates than everyone has, and so loses fewer degrees of freedom to them.
     spent = constraints.estimated(sample.point.values)[:, : constraints.own].sum(axis=1) * sizes.sum() / sample.people
@@ -55,44 +57,39 @@ def s_x2(sample: Sample) -> ScoreGroupFit:
     return ScoreGroupFit(np.where(df > 0, statistic, np.nan), np.where(df > 0, df, np.nan), None)
 
 
-def _affordable(sample: Sample, cases: Integers, totals: Integers) -> Floats | None:
-    """How many people of each row to take: all, unless there are too many cases."""
-    present = sample.groups.codes >= 0
-    first = np.flatnonzero(present)[np.unique(cases[present], return_index=True)[1]]
-    costs = sample.scorer.packed.answered[first] * (totals[first] + 1.0) * sample.probabilities[0].size + 2e5
+def _affordable(sample: Sample, forms: Integers, totals: Integers) -> Floats | None:
+    """How many people of each row to take: all, unless too many had different sets of items."""
+    present, highest = sample.groups.codes >= 0, np.zeros(forms.max() + 1)
+    np.maximum.at(highest, forms, totals)
+    lengths = sample.scorer.packed.answered[np.unique(forms, return_index=True)[1]]
+    costs = lengths * np.log2(lengths + 1) * (highest + 1) * sample.probabilities[0].size + _COST_OF_A_CALL
     if costs.sum() <= _BUDGET:
         return sample.weights.each * present
     if (people := int(_BUDGET / costs.mean())) < _FEWEST_SAMPLED:
         return None
-    return np.bincount(sample.at_most(people), minlength=len(cases)).astype(float)
+    return np.bincount(sample.at_most(people), minlength=len(forms)).astype(float)
 
 
-def _tables(sample: Sample, steps: Integers, totals: Integers, cases: Integers, sizes: Floats) -> tuple[Floats, Floats]:
+def _tables(sample: Sample, steps: Integers, totals: Integers, forms: Integers, sizes: Floats) -> tuple[Floats, Floats]:
     """Observed and expected counts: items x strata x categories. The lowest and highest totals say nothing."""
     highest = np.zeros(len(totals), np.int64)
     for coded, own in zip(sample.answers, steps, strict=True):
         highest[coded.who] += own.max()
     rows = np.flatnonzero((sizes > 0) & (totals > 0) & (totals < highest))
-    _, first, case_of = np.unique(cases[rows], return_index=True, return_inverse=True)
-    counts, (case, item) = np.bincount(case_of, sizes[rows]), np.nonzero(sample.categories(rows[first]).T >= 0)
-    chances, means = np.zeros((len(item), steps.shape[1])), np.zeros(len(first))
-    kernels.categories_given_totals(
-        np.searchsorted(case, np.arange(len(first) + 1)),
-        np.ascontiguousarray(item),
-        totals[rows[first]],
-        sample.populations[sample.groups.codes[rows[first]]],
-        steps,
-        sample.probabilities,
-        sample.point.grid.points,
-        chances,
-        means,
-    )
-    strata = totals[rows[first]] - 1
-    if sample.has_gaps and len(first):
-        strata = pools(means, counts, _MOST_POOLS)
+    # People with the same items, group and total are one case.
+    cases = ((forms * len(sample.groups.names) + sample.groups.codes) * (totals.max() + 1) + totals)[rows]
+    _, first, case_of = np.unique(cases, return_index=True, return_inverse=True)
+    counts, first = np.bincount(case_of, sizes[rows]).astype(float), rows[first]
+    parts = [part for part in np.split(np.arange(len(first)), np.flatnonzero(np.diff(forms[first])) + 1) if len(part)]
+    answered = (sample.categories(first[[part[0] for part in parts]]) >= 0).T
+    found = [_given_totals(sample, steps, np.flatnonzero(own), first[part], totals) for own, part in zip(answered, parts, strict=True)]
+    strata = totals[first] - 1
+    if sample.has_gaps and found:
+        strata = pools(np.concatenate([means for _, means in found]), counts, _MOST_POOLS)
     height = _MOST_POOLS if sample.has_gaps else max(int(highest.max()) - 1, 1)
     observed, expected = np.zeros((2, len(steps), height, steps.shape[1]))
-    np.add.at(expected, (item, strata[case]), counts[case, None] * chances)
+    for own, part, (chances, _) in zip(answered, parts, found, strict=True):
+        np.add.at(expected, (np.flatnonzero(own), strata[part, None]), counts[part, None, None] * chances)
     stratum_of, weight_of = np.zeros(len(totals), np.int64), np.zeros(len(totals))
     stratum_of[rows], weight_of[rows] = strata[case_of], sizes[rows]
     for table, coded in zip(observed, sample.answers, strict=True):
@@ -101,28 +98,40 @@ def _tables(sample: Sample, steps: Integers, totals: Integers, cases: Integers, 
     return observed, expected
 
 
+def _given_totals(sample: Sample, steps: Integers, items: Integers, rows: Integers, totals: Integers) -> tuple[Floats, Floats]:
+    """For people who had these items: P(category | total), as people x items x categories; and their mean abilities."""
+    weights = sample.populations[sample.groups.codes[rows]]
+    weights, joint = np.vstack([weights, weights * sample.point.grid.points]), np.zeros((2 * len(rows), len(items), steps.shape[1]))
+    kernels.categories_with_totals(items, np.tile(totals[rows], 2), weights, steps, sample.probabilities, joint)
+    masses = joint[: len(rows)].sum(axis=2, keepdims=True)
+    return joint[: len(rows)] / masses, joint[len(rows) :, 0].sum(axis=1) / masses[:, 0, 0]
+
+
 def _chi_square(observed: Floats, expected: Floats, *, pooled: bool) -> tuple[float, int]:
     """Pearson's statistic once small cells are merged, and how many cells are free to vary."""
-    rows, edge = np.stack([observed, expected], axis=2), 1 if pooled else observed.shape[1] - 1
-    if len(rows) > 2 * edge:  # a total within `edge` of either end rules some categories out
-        rows = np.add.reduceat(rows, [0, *range(edge, len(rows) - edge + 1)])
-    if rows.shape[1] == 2:
-        merged = _merged(list(rows), forward=True)
-    else:
-        merged = [np.array(_merged(list(row), forward=False)) for row in rows]
-    merged = [row for row in merged if len(row) > 1 and row[:, 1].min() > 0]
-    statistic = sum(float(((row[:, 0] - row[:, 1]) ** 2 / row[:, 1]).sum()) for row in merged)
-    return statistic, sum(len(row) - 1 for row in merged)
+    cells, edge = np.stack([observed, expected], axis=2), 1 if pooled else observed.shape[1] - 1
+    if len(cells) > 2 * edge:  # a total within `edge` of either end rules some categories out
+        cells = np.add.reduceat(cells, [0, *range(edge, len(cells) - edge + 1)])
+    rows = _merged_rows(cells) if cells.shape[1] == 2 else list(map(_merged_cells, cells.tolist()))
+    rows = [row for row in rows if len(row) > 1 and all(due > 0 for _, due in row)]
+    return sum((seen - due) ** 2 / due for row in rows for seen, due in row), sum(len(row) - 1 for row in rows)
 
 
-def _merged(parts: list[Floats], *, forward: bool) -> list[Floats]:
-    """Join neighbours until none expects too few. The last axis of a part is its observed and its expected count.
+def _merged_rows(cells: Floats) -> list[Row]:
+    """Each row joins the next until both its cells expect enough. What is left at the top joins the row below."""
+    starts, wrong, right = [0], 0.0, 0.0
+    for place, (one, other) in enumerate(cells[:, :, 1].tolist(), 1):
+        wrong, right = wrong + one, right + other
+        if min(wrong, right) >= _LEAST_EXPECTED:
+            starts.append(place)
+            wrong = right = 0.0
+    return list(np.add.reduceat(cells, starts[:-1] or starts).tolist())
 
-    `forward`, the first that is too small joins the next. Otherwise the smallest joins its smaller neighbour.
-    """
-    while len(parts) > 1 and (least := np.array([part[..., 1].min() for part in parts])).min() < _LEAST_EXPECTED:
-        small = int((least < _LEAST_EXPECTED).argmax() if forward else least.argmin())
-        if small == len(parts) - 1 or (small and not forward and least[small - 1] < least[small + 1]):
-            small -= 1
-        parts[small : small + 2] = [parts[small] + parts[small + 1]]
-    return parts
+
+def _merged_cells(row: Row) -> Row:
+    """The cell that expects least joins its smaller neighbour, until all expect enough."""
+    while len(row) > 1 and min(dues := [due for _, due in row]) < _LEAST_EXPECTED:
+        small = dues.index(min(dues))
+        small -= small == len(row) - 1 or (small > 0 and dues[small - 1] < dues[small + 1])
+        row[small : small + 2] = [[one + other for one, other in zip(row[small], row[small + 1], strict=True)]]
+    return row
