@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ogive.analyses.linking import link
     from ogive.analyses.regression import regress
     from ogive.analyses.review import review
+    from ogive.data.partitions import Partitions
     from ogive.data.responses import Responses, read
     from ogive.errors import InputError
     from ogive.report.analysis import analyze
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "ItemBank",
+    "Partitions",
     "Responses",
     "analyze",
     "calibrate",
@@ -37,6 +39,7 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "ItemBank": "analyses.irt.bank",
+    "Partitions": "data.partitions",
     "Responses": "data.responses",
     "analyze": "report.analysis",
     "calibrate": "analyses.irt.calibration",

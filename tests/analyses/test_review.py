@@ -23,9 +23,7 @@ def middling():
 
 
 def exam(**changed):
-    return ogive.Responses(
-        middling() | {name: own.tolist() for name, own in changed.items()}, key="A" * 16
-    )
+    return ogive.Responses(middling() | {name: own.tolist() for name, own in changed.items()}, key="A" * 16)
 
 
 def chosen(chance, answers=("A", "B")):

@@ -11,7 +11,7 @@ from ogive.data.item import Coded, compact
 from ogive.data.weights import Weights
 from ogive.estimation import kernels
 from ogive.estimation.abilities import total_chances
-from ogive.estimation.expectation import expect, score_products
+from ogive.estimation.expectation import expect, posterior_moments, score_products
 from ogive.estimation.grid import Grid
 from ogive.estimation.packing import pack
 from ogive.models.binary import Binary
@@ -58,8 +58,23 @@ def test_e_step(sample):
     assert_allclose(found.counts, np.einsum("n,nik,nq->ikq", packed.sizes, given, weights), atol=1e-5)
 
 
+def test_e_step_between_nodes(sample):
+    fine = Grid.spaced(6, 0.02)
+    grids = fine, fine.for_slopes(1.6)
+    plain, found = (expect(sample[0], ITEMS.log_probabilities(VALUES, grid.nodes), grid, 2) for grid in grids)
+    assert len(grids[1].nodes) < 60
+    assert found.loglik == pytest.approx(plain.loglik, rel=1e-7)
+    assert_allclose(found.counts, plain.counts @ grids[1].interpolation.T, atol=1e-5 * found.counts.max())
+
+
+def test_posterior_moments(sample):
+    expected = posteriors(sample[1])[0] @ np.column_stack([GRID.points, GRID.points**2])
+    assert_allclose(posterior_moments(sample[0], LOGS, GRID, 2)[:, :2], expected, atol=1e-6)
+
+
 @pytest.mark.parametrize("of_means", [False, True])
 def test_score_products(sample, of_means):
+    """The variance is a truncated expansion, good to a part in 100,000."""
     (packed, given), weights = sample, posteriors(sample[1])[0]
     scores = np.einsum("nik,ipkq->nipq", given, ITEMS.derivatives(VALUES, GRID.points))
     means = np.einsum("nipq,nq->nip", scores, weights)
@@ -73,8 +88,8 @@ def test_score_products(sample, of_means):
     whole, own = (
         score_products(packed, ITEMS, VALUES, GRID, 2, whole=whole, of_means=of_means) for whole in (True, False)
     )
-    assert_allclose(whole, expected[ITEMS.used][:, ITEMS.used], atol=1e-6 * expected.max())
-    assert_allclose(own, np.einsum("ipir->ipr", expected), atol=1e-6 * expected.max())
+    assert_allclose(whole, expected[ITEMS.used][:, ITEMS.used], atol=1e-5 * expected.max())
+    assert_allclose(own, np.einsum("ipir->ipr", expected), atol=1e-5 * expected.max())
 
 
 def every_pattern(items):

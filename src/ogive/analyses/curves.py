@@ -113,7 +113,7 @@ class Curves:
             estimates, jacobian = self.items.irt_form(estimates)
             covariances = delta_method(np.nan_to_num(jacobian), covariances)
         in_logits = self.items.named("slope", "effect", *([] if irt else ["intercept"]))
-        in_logits &= np.array([[each.model.kind != "linear"] for each in self.models])
+        in_logits = in_logits & np.array([[each.model.kind != "linear"] for each in self.models])
         divisor = np.where(in_logits, metric(scale), 1.0)
         return estimates / divisor, covariances / divisor[:, :, None] / divisor[:, None, :]
 

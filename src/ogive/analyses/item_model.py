@@ -66,6 +66,8 @@ class ItemModel:
 
     def coded(self, item: Item) -> Coded:
         """Each person's category. An answer that is none of them is an error."""
+        if self.options is None and self.mirror is None and self.points.tolist() == item.points.tolist():
+            return item.answers
         if self.options is not None:
             places = {canonical(option, in_order=False): place for place, option in enumerate(self.options)}
             places |= {option: place for place, option in enumerate(self.options)}

@@ -24,7 +24,7 @@ class Pairs:
     """The row's item's mean square about `means`."""
 
     @classmethod
-    def of(cls, columns: Sequence[tuple[Who, Floats]], weights: Weights) -> "Pairs":
+    def of(cls, columns: Sequence[tuple[Who, Floats]], weights: Weights, fewest: int = 2) -> "Pairs":
         count, persons = len(columns), weights.rows
         whole = all(isinstance(who, slice) for who, _ in columns)
         rows = [np.arange(0) if whole else np.arange(persons)[who] for who, _ in columns]
@@ -48,7 +48,7 @@ class Pairs:
             sums += centred @ weighted.T
             squares += centred**2 @ weighted.T
             products += centred @ (centred if weights.given is None else centred * weights.given[span]).T
-        together[people < 2] = np.nan
+        together[people < fewest] = np.nan
         means = sums / together
         return cls(
             people,

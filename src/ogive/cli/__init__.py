@@ -20,6 +20,7 @@ for command in (
     analysis.analyze,
     analysis.demo,
     analysis.app,
+    models.classical,
     models.regress,
     models.calibrate,
     banks.score,

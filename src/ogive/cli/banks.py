@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import ogive
 from ogive.cli.console import deliver, progress, say
-from ogive.cli.reading import Output, Source, listed, reads_answers
+from ogive.cli.reading import Output, Scheduler, Source, listed, reads_answers
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,16 +27,16 @@ def score(
     scale: Scale = None,
     model: Model = None,
     lowest: Lowest = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Score people against an item bank. Without -o, the table is printed as CSV."""
     items = ogive.ItemBank.read(bank, scale=scale, model=model, lowest=lowest)
-    data = source.read(aside=output is None, key=items.key)
-    with progress():
-        scores = items.score(data, method)
+    with source.opened(scheduler, aside=output is None, key=items.key) as (data, client, inputs), progress():
+        scores = items.score(data, method, client=client)
     for status, count in scores["status"].value_counts(sort=True).rows():
         if status != "ok":
             say(f"Status of {count:,}: {status}", error=output is None)
-    _table(output, "scores.csv", scores, [*data.sources, bank])
+    _table(output, "scores.csv", scores, [*inputs, bank])
 
 
 def link(

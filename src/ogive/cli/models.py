@@ -7,13 +7,22 @@ from typer import Option
 
 import ogive
 from ogive.cli.console import deliver, progress, say
-from ogive.cli.reading import Group, Output, Reference, Source, listed, numbers, pairs, reads_answers
+from ogive.cli.reading import Group, Output, Reference, Scheduler, Source, listed, numbers, pairs, reads_answers
 
 Model = Annotated[str | None, Option(help="Such as 2pl, 3pl, graded or nominal: one, or one for each item.")]
 Link = Annotated[str, Option(help="logit or probit.")]
 Form = Annotated[str, Option(help="irt or slope-intercept.")]
 Fixed = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Hold a parameter, as in c=0.25.")]
 Priors = Annotated[bool, Option(help="Use the default priors.")]
+
+
+@reads_answers
+def classical(source: Source, output: Output = None, scheduler: Scheduler = None) -> None:
+    """Give the classical statistics alone."""
+    with source.opened(scheduler) as (data, client, inputs), progress():
+        statistics = ogive.classical(data, client=client)
+    say(statistics)
+    deliver(output, {f"{name}.csv": getattr(statistics, name) for name in ("items", "options", "persons", "test")}, inputs)
 
 
 @reads_answers
@@ -65,24 +74,26 @@ def calibrate(
     form: Form = "irt",
     reporting: Annotated[str | None, Option(metavar="MEAN,SD", help="A reporting scale to store in the bank.")] = None,
     max_cycles: int = 1000,
+    scheduler: Scheduler = None,
 ) -> None:
     """Estimate IRT parameters, and save them as an item bank."""
-    data, scale = source.read(), reporting and [*numbers(reporting, "--reporting"), 0][:2]
-    with progress():
+    scale = [*numbers(reporting, "--reporting"), 0][:2] if reporting else None
+    with source.opened(scheduler) as (data, client, inputs), progress():
         fit = ogive.calibrate(
             data,
             group=group,
             reference=reference,
             anchors=anchors,
             max_cycles=max_cycles,
+            client=client,
             **_shared(model, link, fixed, priors),
         )
         files: dict[str, Any] = {"bank.json": (fit.bank.with_scale(*scale) if scale else fit.bank).to_json()}
         if output and output.suffix.lower() != ".json":
             files |= {"parameters.csv": fit.parameters(form), "groups.csv": fit.group_parameters()}
-            files |= {"item_fit.csv": fit.item_fit(), "model_fit.csv": fit.model_fit()}
+            files |= {"item_fit.csv": fit.item_fit(), "model_fit.csv": fit.model_fit()} if client is None else {}
     say(fit)
-    deliver(output, files, [*data.sources, *filter(None, [anchors])])
+    deliver(output, files, [*inputs, *filter(None, [anchors])])
 
 
 @reads_answers
@@ -97,7 +108,7 @@ def dif(
     kind: Annotated[str, Option(help="uniform, nonuniform or both.")] = "both",
     model: Annotated[str | None, Option(help="The IRT model, for lr and wald.")] = None,
 ) -> None:
-    """Find items on which equally able people of different groups differ."""
+    """Check each item for fairness across groups."""
     data = source.read()
     with progress():
         result = ogive.dif(

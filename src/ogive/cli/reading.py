@@ -2,7 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -91,6 +92,26 @@ class Source:
         data = data.rekeyed(self.rekeys) if self.rekeys else data
         say(f"{data}\n", error=aside)
         return data
+
+    @contextmanager
+    def opened(self, scheduler: str | None, **how: Any) -> Iterator[tuple[Any, Any, Sequence[Path]]]:
+        """The data, the Dask client if there is a scheduler, and the files that must not be overwritten."""
+        if scheduler is None:
+            yield (data := self.read(**how)), None, data.sources
+            return
+        if self.rekeys:
+            raise InputError("On a cluster, correct the key itself, and leave out --rekey.")
+        partitions = ogive.Partitions(self.path, **self.options)
+        try:
+            from distributed import Client
+
+            client = Client(scheduler, timeout=10)  # type: ignore[no-untyped-call]
+        except ImportError:
+            raise InputError('A cluster needs Dask. Install it with: pip install "ogive[cluster]"') from None
+        except (OSError, ValueError):
+            raise InputError(f"No Dask scheduler answers at {scheduler}.") from None
+        with client:
+            yield partitions, client, [*partitions.paths, Path(self.options.get("key", ""))]
 
 
 def reads_answers(command: Callable[..., None]) -> Callable[..., None]:

@@ -92,7 +92,7 @@ def take_in(table: Table, options: Options) -> Intake:
         table, entries = versions.merged(table, assigned(table, None, hint).items, mapping)
         key = Key(tuple(entries), table.known.items) if entries else key
     found = assigned(table, chosen, key)
-    if mapping is None:
+    if mapping is None and table.named:
         table = versions.one_version(table, options.version, doubtful=bool(key or table.known.slots))
     table = one_attempt(table, None if found.id is None else table.columns[found.id], attempt)
     table, weights = _weighed(table, options)

@@ -23,8 +23,10 @@ def compact(present: Flags) -> Who:
 
 
 def recode(codes: Integers, to: Integers, size: int) -> Integers:
-    if (to == np.arange(len(to))).all():
+    if to.tolist() == list(range(len(to))):
         return codes
+    if len(to) < 100 and (np.diff(to) == 1).all():  # far quicker than looking each one up
+        return codes + int(to[0])
     return to.astype(code_type(size)).take(codes)
 
 
@@ -118,7 +120,7 @@ class Item:
     @cached_property
     def levels(self) -> Floats:
         """The scores that somebody got, in rising order."""
-        return np.unique(self.points[self.counts > 0])
+        return np.array(sorted(set(self.points[self.counts > 0].tolist())), float)
 
     @cached_property
     def mean(self) -> float:

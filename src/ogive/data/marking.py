@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ogive.arrays import Flags, Floats, Integers
-from ogive.data.column import NO_VALUE, Column, number_label, parse_numbers
+from ogive.data.column import NO_VALUE, Column, number_label
 from ogive.data.item import Coded, Item, compact, recode
 from ogive.data.limits import within_limit
 from ogive.data.table import Table
@@ -30,11 +30,11 @@ class MissingCodes:
     labels: tuple[str, ...]
 
     @cached_property
-    def _numbers(self) -> Floats:
-        return parse_numbers(pl.Series(self.labels, dtype=pl.String))
+    def numbers(self) -> Floats:
+        return np.array([float(label.replace(",", ".")) for label in self.labels if _NUMBER.fullmatch(label)])
 
     def among(self, column: Column) -> Flags:
-        found = (column.numbers[:, None] == self._numbers).any(axis=1)
+        found = (column.numbers[:, None] == self.numbers).any(axis=1)
         if self.labels and isinstance(column.values, pl.Series):
             found |= column.values.str.to_lowercase().is_in([label.lower() for label in self.labels]).to_numpy()
         return found
@@ -42,6 +42,8 @@ class MissingCodes:
 
 def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Flags | None) -> Item:
     """`zeroed` is the people whose blanks score 0; None if nobody's do."""
+    if plain := _plain_item(column, missing, zeroed):
+        return plain
     declared = missing.among(column)
     if (unreadable := column.words & ~declared).any():
         row = column.first_row(unreadable)
@@ -58,6 +60,16 @@ def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Fla
     answers, counts = _answers(column, options, len(points), zeroed)
     written = [column.meanings.get(own, number_label(own)) for own in points.tolist()] if column.meanings else []
     return Item(column.name, answers, counts, points, tuple(written) if len(set(written)) == len(points) > 0 else None)
+
+
+def _plain_item(column: Column, missing: MissingCodes, zeroed: Flags | None) -> Item | None:
+    """The short way, for a column of a matrix with no gaps. Thousands of columns make each step count."""
+    values = column.values
+    if isinstance(values, pl.Series) or values.dtype.kind != "i" or column.rows is not None or column.meanings:
+        return None
+    if zeroed is not None or not set(missing.numbers.tolist()).isdisjoint(values.tolist()):
+        return None
+    return Item(column.name, Coded(slice(None), column.codes, len(values)), column.counts, values.astype(float))
 
 
 def with_answers(item: Item, answers: Column | None, persons: int) -> Item:

@@ -207,6 +207,10 @@ class Responses:
             names[name] = column
         return pl.DataFrame([column.series().alias(name) for name, column in names.items()])
 
+    @property
+    def has_ids(self) -> bool:
+        return self._ids is not None
+
     @cached_property
     def ids(self) -> pl.Series:
         if self._ids is None:

@@ -23,9 +23,18 @@ class Totals:
     def __init__(self, items: Sequence[Item], weights: Weights) -> None:
         self._items, self._weights = [item for item in items if item.size], weights
         self.earned, self.answered = np.zeros(weights.rows), np.zeros(weights.rows, np.int32)
+        # Where an item's codes are its scores and everyone has it, small whole numbers are added: far quicker.
+        whole = np.zeros(weights.rows, np.int16 if sum(len(item.points) for item in self._items) < 2**15 else np.int64)
+        complete = 0
         for item in self._items:
-            self.earned[item.who] += item.scores
-            self.answered[item.who] += 1
+            if isinstance(item.who, slice) and item.points.tolist() == list(range(len(item.points))):
+                whole += item.answers.codes
+                complete += 1
+            else:
+                self.earned[item.who] += item.scores
+                self.answered[item.who] += 1
+        self.earned += whole
+        self.answered += complete
         self.earned = _tidy(self.earned)
         self.has_gaps = bool(((self.answered > 0) & (self.answered < len(self._items))).any())
         """Among people with any score, on items that anyone answered."""

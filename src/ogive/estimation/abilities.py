@@ -11,6 +11,7 @@ import numpy as np
 
 from ogive.arrays import Floats, Integers
 from ogive.estimation import kernels
+from ogive.estimation.expectation import posterior_moments
 from ogive.estimation.grid import Grid, safe_spacing, steepest_slope
 from ogive.estimation.lanes import LANES
 from ogive.estimation.packing import Lists, Packed
@@ -40,8 +41,8 @@ class Scorer:
     def posterior_means(self) -> Abilities:
         def within(reach: float) -> Abilities:
             grid = self._grid(reach)
-            table = self._log_likelihoods(grid.points)
-            return self._for_everyone(lambda people: _moments(people.sum(table), grid), grid.size)
+            logs = self.items.log_probabilities(self.values, grid.points)
+            return _summarised(*posterior_moments(self.packed, logs, grid, self.threads).T)
 
         return self._widening(within)
 
@@ -127,8 +128,8 @@ class Scorer:
         return self._for_everyone(estimate, size)
 
     def _grid(self, reach: float, fineness: float = 0.7) -> Grid:
-        most_answered = max(1, int(self.packed.answered.max()))
-        return Grid.spaced(reach, fineness * safe_spacing(self.items, self.values, most_answered))
+        most_answered = max(1, self.packed.most_answered)
+        return Grid.spaced(reach, fineness * safe_spacing(self.items, self.values, most_answered)[0])
 
     def _log_likelihoods(self, points: Floats) -> Floats:
         return self.packed.table(self.items.log_probabilities(self.values, points))
@@ -186,9 +187,11 @@ def _posteriors(log_likelihoods: Floats, grid: Grid) -> Floats:
 def _moments(log_likelihoods: Floats, grid: Grid) -> Abilities:
     weights = _posteriors(log_likelihoods, grid)
     mass, first, second = (np.einsum("nq,q->n", weights, grid.points**power) for power in range(3))
-    mean = first / mass
-    edge = np.sign(mean).astype(int) * (weights[:, 0] + weights[:, -1] > 1e-7)
-    return Abilities(mean, np.sqrt(np.maximum(second / mass - mean**2, 0)), edge)
+    return _summarised(first / mass, second / mass, (weights[:, 0] + weights[:, -1]) / mass)
+
+
+def _summarised(mean: Floats, square: Floats, on_ends: Floats) -> Abilities:
+    return Abilities(mean, np.sqrt(np.maximum(square - mean**2, 0)), np.sign(mean).astype(int) * (on_ends > 1e-8))
 
 
 def _integral(rises: Floats, spacing: float) -> Floats:

@@ -1,47 +1,100 @@
 """Passes over people: from parameters to expected counts, and to the information that those counts overstate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from ogive.arrays import Floats
 from ogive.estimation import kernels
-from ogive.estimation.grid import Grid
+from ogive.estimation.grid import Grid, steepest_slope
 from ogive.estimation.lanes import LANES, aligned_zeros
-from ogive.estimation.packing import Packed
+from ogive.estimation.packing import Lists, Packed
 from ogive.estimation.threads import in_chunks
 from ogive.models.item_set import IMPOSSIBLE, ItemSet
 from ogive.progress import announce
+
+_MOST_DEGREES = 1 + 4 * 4
+_CELLS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
 class Expectation:
     loglik: float
     counts: Floats
-    """Items x categories x grid."""
+    """Items x categories x nodes."""
     population: Floats
-    """Everyone's posteriors, added up."""
+    """Everyone's posteriors, added up, at the nodes."""
+    on_edge: float
+    """The more that either end of the grid has of them."""
+
+    def __add__(self, other: "Expectation") -> "Expectation":
+        return Expectation(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))
 
 
 def expect(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Expectation:
-    table, ends = _tables(packed, log_probabilities, grid)
+    """`log_probabilities` is at the grid's nodes."""
     people, sizes = packed.rows_of_person, packed.sizes
+    table, ends = (
+        (packed.table(log_probabilities), None) if grid.node_count else _tables(packed, log_probabilities, grid)
+    )
 
-    def work(start: int, stop: int) -> tuple[float, Floats]:
-        counts, weights = aligned_zeros(*table.shape), aligned_zeros(1, grid.size)[0]
-        own = people.starts[start : stop + 1], people.entries, sizes[start:stop]
-        return kernels.expect(*own, table, ends, counts, weights), counts
+    def work(start: int, stop: int) -> tuple[float, Floats, Floats]:
+        counts, own = aligned_zeros(*table.shape), people.part(start, stop)
+        if ends is None:
+            return _expect_between_nodes(own, sizes[start:stop], table, grid, counts)
+        loglik = kernels.expect(
+            own.starts, own.entries, sizes[start:stop], table, ends, counts, aligned_zeros(1, grid.size)[0]
+        )
+        return loglik, counts, counts[0, [0, -1]]
 
     # Each chunk has its own table of counts, so it needs enough people to be worth one.
     chunks = min(len(people.entries) // max(100_000, 4 * table.size), 64) // 2 * 2
     if len(people.entries) > 200_000:
         chunks = max(chunks, 2)
     parts = in_chunks(work, len(people), chunks, threads)
-    loglik, counts = next(parts)
-    for more_loglik, more_counts in parts:
-        loglik += more_loglik
+    loglik, counts, edges = next(parts)
+    for more_loglik, more_counts, more_edges in parts:
+        loglik, edges = loglik + more_loglik, edges + more_edges
         counts += more_counts
-    return Expectation(loglik, packed.by_cell(counts), counts[0].copy())
+    return Expectation(loglik, packed.by_cell(counts), counts[0].copy(), float(edges.max()))
+
+
+def _expect_between_nodes(
+    people: Lists, sizes: Floats, table: Floats, grid: Grid, counts: Floats
+) -> tuple[float, Floats, Floats]:
+    """Each person's log-likelihood goes from the nodes to the points, and their posterior back, by the same weights."""
+    from scipy.sparse import csr_array
+
+    loglik, edges, spread = 0.0, np.zeros(2), csr_array(grid.interpolation.T)
+    for start in range(0, len(people), step := 1 + _CELLS_AT_ONCE // grid.size):
+        own, counted = people.part(start, start + step), sizes[start : start + step]
+        logs = spread @ own.sum(table).T + grid.log_weights[:, None]
+        weights = np.exp(np.maximum(logs - (peaks := logs.max(axis=0)), -100))
+        loglik += float(counted @ (peaks + np.log(masses := weights.sum(axis=0))))
+        weights *= counted / masses
+        edges += weights[[0, -1]].sum(axis=1)
+        at_nodes = np.ascontiguousarray((spread.T @ weights).T)
+        counts[0] += at_nodes.sum(axis=0)
+        kernels.add_to_rows(own.starts, own.entries, at_nodes, counts)
+    return loglik, counts, edges
+
+
+def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Floats:
+    """People x 3: the posterior means of ability and of its square, and the posterior's share on the grid's two ends."""
+    (table, ends), people = _tables(packed, log_probabilities, grid), packed.rows_of_person
+    powers, found = (
+        np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach]),
+        np.empty((len(people), 3)),
+    )
+
+    def work(start: int, stop: int) -> None:
+        own, weights = (people.starts[start : stop + 1], people.entries), aligned_zeros(1, grid.size)[0]
+        kernels.posterior_moments(*own, table, ends, powers, weights, found[start:stop])
+
+    chunks = 1 + len(people.entries) // 500_000
+    for done, _ in enumerate(in_chunks(work, len(people), chunks, threads), 1):
+        announce("Scoring", done / chunks)
+    return found
 
 
 def score_products(
@@ -57,18 +110,35 @@ def score_products(
     derivatives = items.derivatives(values, grid.points)
     scores = np.ascontiguousarray(derivatives.swapaxes(1, 2)).reshape(-1, items.width, grid.size)
     firsts = np.concatenate([[0], np.cumsum(items.used.sum(axis=1))])
-    longest = (min(int(packed.answered.max()) * items.width, int(firsts[-1])) // LANES + 2) * LANES
+    count, longest = (
+        int(firsts[-1]),
+        (min(packed.most_answered * items.width, int(firsts[-1])) + LANES - 1) // LANES * LANES,
+    )
+    within, logits = np.nonzero(items.used)[1].copy(), steepest_slope(items, values) * grid.points
+    # Where everyone has every item, the products are one matrix product.
+    complete = whole and packed.answered.min() == len(items)
+    room = max(8 * _MOST_DEGREES, _CELLS_AT_ONCE // max(longest, 1))
 
     def work(start: int, stop: int) -> Floats:
-        sums, places = np.zeros((firsts[-1], firsts[-1] if whole else items.width)), np.zeros((2, longest), np.int64)
-        own = people.starts[start : stop + 1], people.entries, sizes[start:stop], table, ends
-        scratch = aligned_zeros(1, grid.size)[0], aligned_zeros(grid.size + 1, longest), places
-        kernels.add_score_products(
-            *own, cells.starts, cells.entries, scores, firsts, of_means, not whole, sums, *scratch
-        )
+        sums, factors = np.zeros((count, count if whole else items.width)), aligned_zeros(room, longest)
+        in_order = aligned_zeros(longest * complete, longest)
+        places, shapes = np.empty((room // 3, longest), np.int64), np.empty((room // 3, 2), np.int64)
+        scratch = aligned_zeros(1, grid.size)[0], np.zeros((2, _MOST_DEGREES, grid.size)), factors, places, shapes
+        while start < stop:
+            own = people.starts[start : stop + 1], people.entries, sizes[start:stop], table, ends, logits
+            done = kernels.score_factors(*own, cells.starts, cells.entries, scores, firsts, of_means, *scratch)
+            if complete:
+                kernels.add_complete_products(factors, int(shapes[:done, 0].sum()), in_order)
+            else:
+                kernels.add_products(factors, places, shapes[:done], within, sums)
+            start += done
+        if complete:
+            sums[np.ix_(places[0, :count], places[0, :count])] = np.tril(in_order[:count, :count]) * (
+                1 - np.eye(count) / 2
+            )
         return sums
 
-    chunks = int(np.clip(np.sum(packed.answered.astype(float) ** 2) // 5e6, 1, 8 if firsts[-1] > 600 else 256))
+    chunks = int(np.clip(np.sum(packed.answered.astype(float) ** 2) // 2e7, 1, 4 if count > 600 else 256))
     half = np.zeros(())
     for done, part in enumerate(in_chunks(work, len(people), chunks, threads), 1):
         half = half + part

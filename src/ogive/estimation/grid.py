@@ -1,6 +1,6 @@
 """The points on which a normal ability is integrated out, spaced to suit the test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +11,7 @@ from ogive.estimation.lanes import LANES
 from ogive.models.item_set import ItemSet
 
 _FINEST = 0.004
+_ORDER, _LOGITS_BETWEEN_NODES = 8, 0.5
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,35 @@ class Grid:
 
     reach: float
     size: int
+    node_count: int | None = None
+    """Where posteriors are far narrower than any bend in a curve, curves are taken at this many nodes only."""
 
     @classmethod
     def spaced(cls, reach: float, spacing: float) -> Self:
         return cls(reach, LANES * int(np.ceil((2 * reach / spacing + 1) / LANES)))
+
+    def for_slopes(self, steepest: float) -> Self:
+        """With nodes that follow such curves to about a part in a million, where that takes far fewer."""
+        count = LANES * int(np.ceil((2 * self.reach * steepest / _LOGITS_BETWEEN_NODES + _ORDER) / LANES))
+        return replace(self, node_count=count if 2 * count <= self.size else None)
+
+    @cached_property
+    def nodes(self) -> Floats:
+        """They run on past the points, so that each point has as many on either side."""
+        if self.node_count is None:
+            return self.points
+        return 2 * self.reach / (self.node_count - _ORDER) * (np.arange(self.node_count) - (self.node_count - 1) / 2)
+
+    @cached_property
+    def interpolation(self) -> Floats:
+        """Nodes x points: Lagrange's weights, on the nodes nearest each point."""
+        near = np.searchsorted(self.nodes, self.points)[:, None] + np.arange(_ORDER) - _ORDER // 2
+        others = ~np.eye(_ORDER, dtype=bool)
+        above = np.where(others, (self.points[:, None] - self.nodes[near])[:, None], 1).prod(axis=2)
+        below = np.where(others, self.nodes[:_ORDER, None] - self.nodes[:_ORDER], 1).prod(axis=1)
+        weights = np.zeros((self.size, len(self.nodes)))
+        np.put_along_axis(weights, near, above / below, axis=1)
+        return weights.T
 
     @property
     def spacing(self) -> float:
@@ -38,8 +64,8 @@ class Grid:
         return log_density - float(np.log(np.exp(log_density).sum()))
 
 
-def safe_spacing(items: ItemSet, values: Floats, most_answered: int) -> float:
-    """A spacing, in SDs of ability, at which sums over the grid miss their integrals by under one part in 100,000.
+def safe_spacing(items: ItemSet, values: Floats, most_answered: int) -> tuple[float, float]:
+    """A spacing in SDs at which sums over the grid miss their integrals by under a part in 100,000; and the steepest slope.
 
     The error is about exp(-2 pi^2 (width / spacing)^2) for a posterior of a given width, and about
     exp(-2 pi^2 / (slope x spacing)) for a steep item. Nobody's posterior is narrower than that of a person who
@@ -49,7 +75,7 @@ def safe_spacing(items: ItemSet, values: Floats, most_answered: int) -> float:
     if most_answered < len(items):
         information = np.partition(information, -most_answered, axis=0)[-most_answered:]
     width = (1 + information.sum(axis=0).max()) ** -0.5
-    return float(np.clip(1.2 * min(width, 1 / steepest), _FINEST, 0.4))
+    return float(np.clip(1.2 * min(width, 1 / steepest), _FINEST, 0.4)), steepest
 
 
 def steepest_slope(items: ItemSet, values: Floats) -> float:

@@ -16,7 +16,7 @@ from ogive.estimation.lanes import LANES, larger, largest, load, repeat, store, 
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-WINDOW_DEPTH = 20.0
+WINDOW_DEPTH = 18.0
 """A tile is skipped where the log-posterior at both its ends is this far below the highest end of any tile."""
 
 
@@ -92,11 +92,27 @@ def _posterior(
 
 @_kernel
 def sum_rows(starts: Integers, entries: Integers, table: Floats, sums: Floats) -> None:
-    """For each list, the sum of the table rows that it names."""
+    """For each list, add to its row of `sums` the table rows that it names."""
     for index in range(len(starts) - 1):
-        for column in range(0, table.shape[1], LANES):
-            tile = _sum_tile(entries, starts[index], starts[index + 1], table, column, repeat(0.0))
-            store(sums, index * table.shape[1] + column, tile)
+        for first in range(starts[index], starts[index + 1], 16):  # a few rows at a time stay in the cache
+            for column in range(0, table.shape[1], LANES):
+                at = index * table.shape[1] + column
+                store(
+                    sums,
+                    at,
+                    _sum_tile(entries, first, min(first + 16, starts[index + 1]), table, column, load(sums, at)),
+                )
+
+
+@_kernel
+def add_to_rows(starts: Integers, entries: Integers, parts: Floats, table: Floats) -> None:
+    """Add each list's row of `parts` to the table rows that it names."""
+    width = table.shape[1]
+    for index in range(len(starts) - 1):
+        for entry in range(starts[index], starts[index + 1]):
+            for column in range(0, width, LANES):
+                at = entries[np.uint64(entry)] * width + column
+                store(table, at, load(table, at) + load(parts, index * width + column))
 
 
 @_kernel
@@ -121,62 +137,167 @@ def expect(
     return loglik
 
 
+@_helper
+def _dot(one: Floats, first: int, other: Floats, second: int, low: int, high: int) -> Any:
+    """Of two rows, which start at these places, over a window."""
+    tile = repeat(0.0)
+    for column in range(low, high, LANES):
+        tile = tile + load(one, first + column) * load(other, second + column)
+    return total(tile)
+
+
+@_helper
+def _four_dots(one: Floats, first: int, other: Floats, second: int, size: int, low: int, high: int) -> Any:
+    """Of one row with four that follow each other."""
+    a = b = c = d = repeat(0.0)
+    for column in range(low, high, LANES):
+        tile, at = load(one, first + column), second + column
+        a, b = a + tile * load(other, at), b + tile * load(other, at + size)
+        c, d = c + tile * load(other, at + 2 * size), d + tile * load(other, at + 3 * size)
+    return total(a), total(b), total(c), total(d)
+
+
 @_kernel
-def add_score_products(
+def posterior_moments(
+    starts: Integers, entries: Integers, table: Floats, ends: Floats, powers: Floats, weights: Floats, found: Floats
+) -> None:
+    """Fill `found`, people x rows of `powers`, with each person's posterior mean of each row."""
+    for person in range(len(starts) - 1):
+        low, high, mass, _ = _posterior(entries, starts[person], starts[person + 1], table, ends, weights)
+        for row in range(len(powers)):
+            found[person, row] = _dot(weights, 0, powers, row * powers.shape[1], low, high) / mass
+
+
+@_helper
+def _polynomials(weights: Floats, low: int, high: int, mass: float, logits: Floats, bases: Floats) -> int:
+    """Polynomials in ability that are orthonormal under a posterior, in `bases[0]`; and times it, in `bases[1]`.
+
+    Returns how many. The more logits the posterior spans, the more it takes to follow an item's curve across it.
+    """
+    size, plain, weighted, wanted = len(logits), bases[0], bases[1], len(bases[0])
+    for column in range(low, high, LANES):
+        store(plain, column, repeat(1.0))
+        store(weighted, column, load(weights, column) * repeat(1 / mass))
+    for degree in range(1, len(plain)):
+        row = degree * size
+        for column in range(low, high, LANES):
+            store(plain, row + column, load(plain, row - size + column) * load(logits, column))
+        for lower in range(degree - 1, -1, -1):
+            overlap = repeat(-_dot(plain, row, weighted, lower * size, low, high))
+            for column in range(low, high, LANES):
+                store(plain, row + column, load(plain, row + column) + overlap * load(plain, lower * size + column))
+        for column in range(low, high, LANES):
+            store(weighted, row + column, load(plain, row + column) * load(weighted, column))
+        length = math.sqrt(_dot(plain, row, weighted, row, low, high))
+        if length < 1e-4:
+            return degree
+        for column in range(low, high, LANES):
+            store(plain, row + column, load(plain, row + column) * repeat(1 / length))
+            store(weighted, row + column, load(weighted, row + column) * repeat(1 / length))
+        if degree == 1:
+            wanted = 5 + 4 * int(2 * length**2)
+        if degree + 1 == wanted:
+            return degree + 1
+    return len(plain)
+
+
+@_kernel
+def score_factors(
     starts: Integers,
     entries: Integers,
     sizes: Floats,
     table: Floats,
     ends: Floats,
+    logits: Floats,
     cell_starts: Integers,
     cells: Integers,
     scores: Floats,
     firsts: Integers,
     of_means: bool,
-    within_items: bool,
-    sums: Floats,
     weights: Floats,
-    centred: Floats,
+    bases: Floats,
+    factors: Floats,
     places: Integers,
-) -> None:
-    """Add up the posterior variance of each person's score vector or, `of_means`, its posterior mean times itself.
+    shapes: Integers,
+) -> int:
+    """For each person, a few rows whose products add up to the posterior variance of their score vector.
 
-    `scores` is cells x parameters x grid, and item `n` has the parameters from `firsts[n]` on. Each pair of parameters
-    goes to one side of the diagonal of `sums`, and the diagonal is halved. `within_items`, `sums` is one item wide.
-    The last three arguments are scratch space.
+    The rows are its coefficients on `_polynomials`; `of_means`, there is one, the mean. `scores` is cells x parameters
+    x grid, and item `n` has the parameters from `firsts[n]` on. A person gets rows of `factors`, a row of `places`
+    that numbers their parameters, and in `shapes` how many rows and parameters. Returns how many people there was room for.
     """
-    categories, stride, products = len(scores) // (len(firsts) - 1), centred.shape[1], len(centred) - 1
+    categories, row, size = len(scores) // (len(firsts) - 1), 0, len(logits)
     for person in range(len(starts) - 1):
+        if row + len(bases[0]) > len(factors) or person == len(places):
+            return person
         low, high, mass, _ = _posterior(entries, starts[person], starts[person + 1], table, ends, weights)
-        while weights[low] < 1e-10 * mass:
-            low += 1
-        while weights[high - 1] < 1e-10 * mass:
-            high -= 1
-        for point in range(low, high):
-            weights[point] /= mass
-        size = 0
+        while total(load(weights, low)) < 1e-8 * mass:
+            low += LANES
+        while total(load(weights, high - LANES)) < 1e-8 * mass:
+            high -= LANES
+        count = _polynomials(weights, low, high, mass, logits, bases)
+        first, count = (0, 1) if of_means else (1, count - 1)
+        column, root, weighted = 0, math.sqrt(sizes[person]), bases[1]
         for entry in range(starts[person], starts[person + 1]):
             for member in range(cell_starts[entries[entry]], cell_starts[entries[entry] + 1]):
-                cell = cells[member]
-                item = cell // categories
-                for parameter in range(firsts[item + 1] - firsts[item]):
-                    mean = 0.0
-                    for point in range(low, high):
-                        mean += weights[point] * scores[cell, parameter, point]
-                    for point in range(low, high):
-                        centred[point, size] = mean if of_means else scores[cell, parameter, point] - mean
-                    places[0, size], places[1, size] = firsts[item] + parameter, parameter
-                    size += 1
-        for one in range(size):
-            first = one - places[1, one] if within_items else 0
-            for column in range(first, one + 1, LANES):
-                tile = repeat(0.0)
-                for point in range(low, high):
-                    tile = tile + repeat(weights[point] * centred[point, one]) * load(centred, point * stride + column)
-                store(centred, products * stride + column, tile * repeat(sizes[person]))
-            centred[products, one] /= 2
-            for other in range(first, one + 1):
-                sums[places[0, one], np.uint64(places[int(within_items), other])] += centred[products, other]
+                cell = cells[np.uint64(member)]
+                item = np.uint64(np.uint32(cell) // np.uint32(categories))
+                for parameter in range(firsts[item + np.uint64(1)] - firsts[item]):
+                    at = (cell * scores.shape[1] + parameter) * size
+                    for degree in range(0, count, 4):  # four at a time, with any past the last written over later
+                        basis, target = (first + degree) * size, np.uint64(row + degree)
+                        for step, product in enumerate(_four_dots(scores, at, weighted, basis, size, low, high)):
+                            factors[target + np.uint64(step), np.uint64(column)] = root * product
+                    places[np.uint64(person), np.uint64(column)] = firsts[item] + parameter
+                    column += 1
+        shapes[person, 0], shapes[person, 1] = count, column
+        row += count
+    return len(starts) - 1
+
+
+@_kernel
+def add_complete_products(factors: Floats, rows: int, sums: Floats) -> None:
+    """`add_products` where all rows have the same parameters. Each pair is added once, on or below the diagonal.
+
+    The linear algebra library's own threads would fight with those that this runs on. Both are whole tiles wide.
+    """
+    width = factors.shape[1]
+    for start in range(0, rows, 32):  # in strips that stay in the cache
+        for one in range(0, width, 4):
+            for column in range(0, one + 4, LANES):
+                at = one * width + column
+                a, b, c, d = (
+                    load(sums, at),
+                    load(sums, at + width),
+                    load(sums, at + 2 * width),
+                    load(sums, at + 3 * width),
+                )
+                for row in range(start, min(start + 32, rows)):
+                    tile, own = load(factors, row * width + column), factors[np.uint64(row)]
+                    a, b = a + tile * repeat(own[np.uint64(one)]), b + tile * repeat(own[np.uint64(one + 1)])
+                    c, d = c + tile * repeat(own[np.uint64(one + 2)]), d + tile * repeat(own[np.uint64(one + 3)])
+                for step, tile in enumerate((a, b, c, d)):
+                    store(sums, at + step * width, tile)
+
+
+@_kernel
+def add_products(factors: Floats, places: Integers, shapes: Integers, within: Integers, sums: Floats) -> None:
+    """Add each person's products from `score_factors` to one side of the diagonal of `sums`, with the diagonal halved.
+
+    Where `sums` is only one item wide, `within` is each parameter's place in its item, and items are kept apart.
+    """
+    row, apart = 0, sums.shape[1] < len(sums)
+    for person in range(len(shapes)):
+        count, own = shapes[person, 0], places[person]
+        for one in range(shapes[person, 1]):
+            target = sums[own[one]]
+            for other in range(one - within[own[one]] if apart else 0, one + 1):
+                product = 0.0
+                for degree in range(row, row + count):
+                    product += factors[np.uint64(degree), np.uint64(one)] * factors[np.uint64(degree), np.uint64(other)]
+                place = own[np.uint64(other)]
+                target[np.uint64(within[place] if apart else place)] += product / 2 if one == other else product
+        row += count
 
 
 @_helper
@@ -232,11 +353,15 @@ def categories_with_totals(
                 for cell in range(0, (highest[level] + 1) * points, LANES):
                     store(outside[level + 1], cell, load(outside[level], cell))
                 for item in items[place ^ half : (place ^ half) + half]:
-                    highest[level + 1] = _add_item(outside[level + 1], highest[level + 1], most, item, steps, probabilities)
+                    highest[level + 1] = _add_item(
+                        outside[level + 1], highest[level + 1], most, item, steps, probabilities
+                    )
         for case in range(len(totals)):
             for category in range(steps.shape[1]):
                 rest, tile = totals[case] - steps[items[place], category], repeat(0.0)
                 for column in range(0, points * (0 <= rest <= highest[depth]), LANES):
                     chance = load(probabilities, (items[place] * steps.shape[1] + category) * points + column)
-                    tile = tile + chance * load(weights, case * points + column) * load(outside[depth], rest * points + column)
+                    tile = tile + chance * load(weights, case * points + column) * load(
+                        outside[depth], rest * points + column
+                    )
                 joint[case, place, category] = total(tile)

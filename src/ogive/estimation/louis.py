@@ -5,6 +5,7 @@ score leaves the information in the answers alone.
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -55,8 +56,13 @@ def _parts(point: Point, *, whole: bool) -> tuple[Floats, Floats, Floats | None]
     problem, values = point.problem, point.values
     complete = observed_information(point.loss, values, (problem.constraints.lower, problem.constraints.upper))
     complete[~np.isfinite(complete).all(axis=(1, 2))] = 0  # at the edge of what a family allows, there is no peak
-    products = partial(score_products, problem.packed, problem.items, values, point.grid, problem.threads, whole=whole)
-    return complete, products(), None if problem.packed.weights.sampling is None else products(of_means=True)
+
+    def products(*, of_means: bool) -> Floats:
+        settings: dict[str, Any] = {"grid": point.grid, "threads": problem.threads, "whole": whole, "of_means": of_means}
+        first, *others = problem.people.map(partial(score_products, items=problem.items, values=values, **settings))
+        return sum(others, first)
+
+    return complete, products(of_means=False), products(of_means=True) if problem.people.design_effect else None
 
 
 def _inverse(information: Floats) -> tuple[Floats, Flags]:
@@ -74,10 +80,10 @@ def _item_by_item(point: Point, information: Floats, filling: Floats | None) -> 
     From n people, ability's mean has a variance of 1 / n and its SD one of 1 / 2n. Priors on slopes pin the SD further.
     """
     problem, values = point.problem, point.values
-    constraints, weights = problem.constraints, problem.packed.weights
+    constraints = problem.constraints
     flat = np.linalg.eigvalsh(free_covariance(information, constraints, values)).min(axis=1) < -1e-12
     covariance = free_covariance(information, constraints, values, filling)
-    people = point.reference.sum() * weights.each.sum() / weights.squares.sum()
+    people = point.reference.sum() / (problem.people.design_effect or 1)
     curvature = problem.priors.derivatives(values)[1]
     for move, precision in zip(problem.items.moves(values), (people, 2 * people), strict=True):
         free_move = constraints.free_values(constraints.offset + move)

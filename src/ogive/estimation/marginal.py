@@ -8,6 +8,7 @@ is trusted: a point is taken only if the objective has not fallen there.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from ogive.estimation.constraints import Constraints
 from ogive.estimation.expectation import Expectation, expect
 from ogive.estimation.grid import Grid, safe_spacing
 from ogive.estimation.loss import Likelihood, Penalised
-from ogive.estimation.packing import Packed
+from ogive.estimation.packing import People
 from ogive.estimation.priors import Priors
 from ogive.estimation.solver import Newton, solve, squared_length
 from ogive.models.item_set import ItemSet
@@ -25,24 +26,26 @@ from ogive.models.population import Population
 from ogive.progress import announce
 
 _REACH, _WIDEST_REACH = 6.0, 40.0
+_ROUGH = Grid(3.5, 16)  # enough for starting values
 _MOST_ON_EDGE = 1e-3  # people's worth of posterior per SD at an end of the grid, above which it is widened
 
 
 @dataclass(frozen=True)
 class Problem:
-    packed: Packed
+    people: People
     items: ItemSet
     constraints: Constraints
     priors: Priors
     threads: int
 
     def at(self, values: Floats, grid: Grid) -> "Point":
-        log_probabilities = self.items.log_probabilities(values, grid.points)
-        expectation = expect(self.packed, log_probabilities, grid, self.threads)
+        log_probabilities = self.items.log_probabilities(values, grid.nodes)
+        first, *others = self.people.map(partial(expect, log_probabilities=log_probabilities, grid=grid, threads=self.threads))
+        expectation = sum(others, first)
         return Point(self, values, grid, expectation, expectation.loglik - float(self.priors.penalty(values).sum()))
 
-    def spacing(self, values: Floats) -> float:
-        return safe_spacing(self.items, values, int(self.packed.answered.max()))
+    def spacing(self, values: Floats) -> tuple[float, float]:
+        return safe_spacing(self.items, values, self.people.most_answered)
 
     def runaways(self, values: Floats) -> Flags:
         """Items whose slope or intercept has reached its limit."""
@@ -61,7 +64,7 @@ class Point:
     @property
     def likelihood(self) -> Likelihood:
         """That of the expected counts. At `values` its gradient is the marginal likelihood's (Fisher's identity)."""
-        return Likelihood(self.problem.items, self.grid.points, self.expectation.counts)
+        return Likelihood(self.problem.items, self.grid.nodes, self.expectation.counts)
 
     @property
     def loss(self) -> Penalised:
@@ -83,21 +86,21 @@ class Maximum:
 
 
 def starting_values(problem: Problem, guess: Floats) -> Floats:
-    """See where a first guess at the items puts people, and regress each item on that."""
-    values = problem.constraints.impose(guess)
-    point = problem.at(values, Grid.spaced(_REACH, problem.spacing(values)))
+    """See where a first guess at the items puts people, regress each item on that, and do so once more."""
+    point = problem.at(problem.constraints.impose(guess), _ROUGH)
     rough = problem.constraints.impose(point.likelihood.starts()[0])
-    start = np.where((point.loss.value(rough) < point.loss.value(values))[:, None], rough, values)
-    solution = solve(point.loss, problem.constraints, start, steps=2)
-    return _expanded(point, solution.values)
+    start = np.where((point.loss.value(rough) < point.loss.value(point.values))[:, None], rough, point.values)
+    point = problem.at(_expanded(point, solve(point.loss, problem.constraints, start, steps=2).values), _ROUGH)
+    return _expanded(point, solve(point.loss, problem.constraints, point.values, steps=1).values)
 
 
 def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Flags | None = None) -> Maximum:
     """Climb until the gradient vanishes. Returns early if one of the items `stop_for` runs away."""
     # Every parameter is then within a few millionths of where the next cycle would put it.
-    tolerance = min(1e-11 * float((problem.packed.answered * problem.packed.sizes).sum()), 1e-4)
+    tolerance = min(1e-11 * float(problem.people.totals.sum()), 1e-4)
     values = problem.constraints.impose(start)
-    point = problem.at(values, Grid.spaced(_REACH, 0.9 * problem.spacing(values)))
+    spacing, steepest = problem.spacing(values)
+    point = problem.at(values, Grid.spaced(_REACH, 0.9 * spacing).for_slopes(1.1 * steepest))
     anderson, damping, first_gap, expanding = Anderson(), np.zeros(len(values)), None, True
     for cycle in range(most_cycles + 1):
         newton = Newton.at(point.loss, problem.constraints, point.values)
@@ -146,7 +149,7 @@ def _expanded(point: Point, values: Floats) -> Floats:
 
     Priors pull on the scale too, so the shift and the stretch are those that maximise the whole objective.
     """
-    problem, population, points = point.problem, point.reference, point.grid.points
+    problem, population, points = point.problem, point.reference, point.grid.nodes
     if problem.runaways(values).any():  # an item held at its limit cannot follow
         return values
     people = population.sum()
@@ -167,8 +170,8 @@ def _expanded(point: Point, values: Floats) -> Floats:
 
 def _fitting_grid(point: Point) -> Grid:
     """The point's own grid, unless the posteriors have grown too narrow for it or run off its ends."""
-    grid, needed = point.grid, point.problem.spacing(point.values)
-    spills = grid.reach < _WIDEST_REACH and point.expectation.population[[0, -1]].max() > _MOST_ON_EDGE * grid.spacing
-    if spills or grid.spacing > needed:
-        return Grid.spaced(grid.reach + 2 * spills, min(0.9 * needed, grid.spacing))
+    grid, (needed, steepest) = point.grid, point.problem.spacing(point.values)
+    spills = grid.reach < _WIDEST_REACH and point.expectation.on_edge > _MOST_ON_EDGE * grid.spacing
+    if spills or grid.spacing > needed or (grid.for_slopes(steepest).node_count or grid.size) > len(grid.nodes):
+        return Grid.spaced(grid.reach + 2 * bool(spills), min(0.9 * needed, grid.spacing)).for_slopes(1.1 * steepest)
     return grid

@@ -5,10 +5,10 @@ is tabulated once, and a person is then one table row for each block. An item th
 own, listed only for them, so cost follows the answers given.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Self
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from ogive.data.item import Coded
 from ogive.data.weights import Weights
 from ogive.estimation import kernels
 from ogive.estimation.lanes import aligned_zeros
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,22 @@ class Lists:
         return sums
 
 
+class People(Protocol):
+    """Packed answers, here or in parts elsewhere. Whatever a calibration needs of them adds up over the parts."""
+
+    def map(self, work: Callable[["Packed"], _Result]) -> list[_Result]: ...
+
+    @property
+    def totals(self) -> Floats: ...
+
+    @property
+    def most_answered(self) -> int: ...
+
+    @property
+    def design_effect(self) -> float | None:
+        """How many times sampling weights inflate a variance; None where there are none."""
+
+
 @dataclass(frozen=True)
 class Packed:
     """A cell is one category of one item, numbered item x `categories` + category. Row 0 is left for the population."""
@@ -55,6 +73,17 @@ class Packed:
     answered: Integers
     """How many items each person answered."""
     weights: Weights
+
+    def map(self, work: Callable[["Packed"], _Result]) -> list[_Result]:
+        return [work(self)]
+
+    @cached_property
+    def most_answered(self) -> int:
+        return int(self.answered.max())
+
+    @property
+    def design_effect(self) -> float | None:
+        return None if self.weights.sampling is None else self.weights.people / self.weights.effective
 
     @cached_property
     def sizes(self) -> Floats:

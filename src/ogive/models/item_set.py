@@ -23,6 +23,7 @@ class ItemSet:
         for index, family in enumerate(families):
             members.setdefault(family, []).append(index)
         self.groups = {family: np.array(indices) for family, indices in members.items()}
+        self._found: dict[tuple[str, ...], Flags] = {}
         self.width = max(len(family.parameters) for family in members)
         self.categories = max(1, *(family.categories for family in members))
 
@@ -31,7 +32,10 @@ class ItemSet:
 
     def named(self, *names: str) -> Flags:
         """Where in `values` the parameters with these names are."""
-        return np.isin(self._names, names)
+        if names not in self._found:
+            self._found[names] = np.isin(self._names, names)
+            self._found[names].flags.writeable = False
+        return self._found[names]
 
     @cached_property
     def used(self) -> Flags:

@@ -12,9 +12,11 @@ import polars as pl
 from ogive.analyses.classical import item_statistics, reliability
 from ogive.analyses.classical.bins import score_bins
 from ogive.analyses.classical.cells import cells_of
+from ogive.analyses.classical.on_cluster import Pooled
 from ogive.analyses.result import Remarks, Result, tidy
 from ogive.analyses.uncertainty import NORMAL_95, Correlation, share_bound
 from ogive.arrays import Floats
+from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses, as_responses
 from ogive.data.totals import PRORATING
 from ogive.data.variables import as_numbers, person_variable
@@ -58,7 +60,7 @@ class Classical(Result):
         scores, weights = totals.prorated[totals.answered > 0], self.data.weights[totals.answered > 0]
         sd, matrix = (
             math.sqrt(weights.covariance(scores, scores)),
-            reliability.covariances(self.data, reliability.MOST_ITEMS_FOR_OMEGA),
+            self.data.covariances if isinstance(self.data, Pooled) else reliability.covariances(self.data, reliability.MOST_ITEMS_FOR_OMEGA),
         )
         count = sum(bool(item.size) for item in self.data.columns)
         rows = {
@@ -99,15 +101,19 @@ class Classical(Result):
         return f"Classical statistics of {size}. Alpha is {alpha}", self.items.select(*self.items.columns[:9], "status")
 
 
-def classical(data: Responses, *, criterion: object = None, pass_mark: float | None = None) -> Classical:
+def classical(data: Responses, *, criterion: object = None, pass_mark: float | None = None, client: object = None) -> Classical:
     """Difficulty and discrimination of each item and option, each person's standing, and the total's reliability.
 
     criterion
         A column's name, or a number for each person, to correlate the total and each item with.
     pass_mark
         The lowest total that passes.
+    client
+        A Dask client. The data is then a folder of Parquet files, or `Partitions`, and `persons` has a row for each total.
     """
-    data = as_responses(data)
+    if client is not None and criterion is not None:
+        raise InputError("On a cluster there is no criterion. Leave out criterion=.")
+    data = as_responses(data) if client is None else Pooled.gathered(Cluster.of(data, client))
     items, totals = data.columns, data.totals
     notes = [PRORATING] if totals.has_gaps else []
     outside = (
@@ -118,7 +124,7 @@ def classical(data: Responses, *, criterion: object = None, pass_mark: float | N
     notes += _pass_mark_notes(data, pass_mark)
     cuts, levels = _cuts(data, notes), np.concatenate([item.levels for item in items])
     figures, options, with_total = [], [], []
-    for done, cells in enumerate(cells_of(data), 1):
+    for done, cells in enumerate(data.cells if isinstance(data, Pooled) else cells_of(data), 1):
         figures.append(item_statistics.figures(cells, cuts, (levels.min(), levels.max())))
         options += item_statistics.options(cells, cuts)
         with_total.append(cells.weights.covariance(cells.scores, cells.total))

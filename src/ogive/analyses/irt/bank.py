@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses.curves import Curves, abilities
-from ogive.analyses.irt import bank_file, foreign, scoring
+from ogive.analyses.irt import bank_file, foreign, on_cluster, scoring
 from ogive.analyses.irt.groups import EVERYONE, Group, Membership
 from ogive.analyses.irt.simulation import simulated
 from ogive.analyses.result import Result, tidy
 from ogive.arrays import Floats
 from ogive.data.formats import contents
 from ogive.data.frames import cell_text
+from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError
 from ogive.estimation.grid import Grid
@@ -116,11 +117,15 @@ class ItemBank(Result):
         *,
         bounds: tuple[float, float] = (-4.0, 4.0),
         threads: int | None = None,
+        client: object = None,
     ) -> pl.DataFrame:
         """Each person's ability, from whichever of the bank's items they answered, matched by name.
 
         `method` is eap, map, ml, wle or sum. `bounds` limit ml, which has no finite value for a perfect score.
+        With a Dask `client`, the data is a folder of Parquet files, or `Partitions`.
         """
+        if client is not None:
+            return self._scaled(on_cluster.score(Cluster.of(data, client), self.curves, self.populations[0], method, bounds))
         return self._scaled(
             scoring.score(self.curves, self.populations[0], as_responses(data), method, bounds, threads)
         )

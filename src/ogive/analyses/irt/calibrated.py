@@ -162,9 +162,9 @@ class Calibration(Fit):
 
     def _tabulated(self, index: int) -> tuple[Floats, Floats, Floats]:
         """Each answer is spread over ability by the person's posterior. Under a true model that follows the curve."""
-        point, scale = self._sample.point, self._sample.scale
-        counts = point.expectation.counts[self._rows[index]]
-        return scale.mean + scale.sd * point.grid.points, counts.sum(axis=0), counts
+        sample = self._sample
+        counts = sample.counts[self._rows[index]]
+        return sample.scale.mean + sample.scale.sd * sample.point.grid.points, counts.sum(axis=0), counts
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         title = f"Calibration of {counted(len(self.statuses), 'item')} on {people(self.sample_size)}"

@@ -21,16 +21,18 @@ from ogive.analyses.irt.bank import ItemBank, as_bank
 from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.checks.sample import Sample
 from ogive.analyses.irt.groups import Group, Membership, linking_notes
+from ogive.analyses.irt.on_cluster import PackedOnWorkers
 from ogive.analyses.irt.scoring import places_in_bank
 from ogive.analyses.irt.strategy import FEW_ANSWERS, SLOPE_LIMIT, Outcome, Plan
 from ogive.analyses.item_model import Baselines, ModelNames, item_models
 from ogive.analyses.result import Remarks
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
+from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError
 from ogive.estimation import louis
-from ogive.estimation.packing import pack
+from ogive.estimation.packing import People, pack
 from ogive.estimation.priors import ASYMPTOTE_SHAPES, SHRINKAGE_SD
 from ogive.estimation.threads import thread_count
 from ogive.files import PathLike
@@ -54,6 +56,7 @@ def calibrate(
     priors: Mapping[object, object] | str | None = "default",
     max_cycles: int = 1000,
     threads: int | None = None,
+    client: object = None,
 ) -> Calibration:
     """Estimate item parameters by marginal maximum likelihood.
 
@@ -74,8 +77,13 @@ def calibrate(
         {"a": ("lognormal", 0, 0.5), "b": ("normal", 0, 2), "c": ("beta", 5, 17)} replaces them where it speaks.
     threads
         How many to use; all, by default. The result is the same for any number.
+    client
+        A Dask client. The data is then a folder of Parquet files, or `Partitions`, and stays on the workers.
     """
-    data = as_responses(data)
+    if client is not None and group is not None:
+        raise InputError("On a cluster, a calibration has one group. Leave out group=.")
+    cluster = None if client is None else Cluster.of(data, client)
+    data = cluster.pooled() if cluster else as_responses(data)
     if not isinstance(max_cycles, int) or max_cycles < 1:
         raise InputError(f"max_cycles={max_cycles!r} must be a whole number, at least 1.")
     groups, base = Membership.of(data, group, reference), None if anchors is None else as_bank(anchors)
@@ -84,7 +92,7 @@ def calibrate(
     remarks = Remarks(data.items)
     fitted = estimable(answers, curves.models, remarks, given=curves.known)
     use_priors = isinstance(priors, Mapping) or wants_priors(priors)
-    originals = _originals(answers, curves, fitted & use_priors, remarks)
+    originals = _originals(answers, curves, fitted & (use_priors and not cluster), remarks)
     fitted &= originals == np.arange(len(fitted))
     if fitted.sum() < 2:
         raise InputError(f"A calibration needs at least 2 items on which people differ; there are {fitted.sum()}.")
@@ -92,11 +100,16 @@ def calibrate(
     indices = np.flatnonzero(fitted).tolist()
     chosen = curves.take(indices)
     coded = [curves.models[index].coded(answers[index]) for index in indices]
-    packed = pack(coded, data.weights, chosen.items.categories)
-    if packed.answered.max() < 2:
+    packed: People
+    if cluster is None:
+        packed = pack(coded, data.weights, chosen.items.categories)
+        groups = groups.among(packed.answered > 0)
+        notes = linking_notes(chosen.names, coded, chosen.known, groups)
+    else:
+        packed = PackedOnWorkers.of(cluster, chosen)
+        notes = ["On a cluster, Ogive does not check for repeated items, or that booklets share items."]
+    if packed.most_answered < 2:
         raise InputError("The model is not identified: nobody has a score on more than one item.")
-    groups = groups.among(packed.answered > 0)
-    notes = linking_notes(chosen.names, coded, chosen.known, groups)
     populations = groups.answers
 
     def settings(given: object, option: str) -> list[restrictions.Setting]:
@@ -105,13 +118,13 @@ def calibrate(
     plan = Plan(
         curves=chosen,
         items=ItemSet([*chosen.items.families, *[Population()] * len(populations)]),
-        packed=pack([*coded, *populations], data.weights, packed.categories) if populations else packed,
+        people=pack([*coded, *populations], data.weights, chosen.items.categories) if populations else packed,
         few=np.array([answers[index].size < FEW_ANSWERS for index in indices]),
         fixed=settings({} if fixed is None else fixed, "fixed="),
         wishes=settings(priors, "priors=") if isinstance(priors, Mapping) else [],
         use_priors=use_priors,
         most_cycles=max_cycles,
-        threads=thread_count(threads),
+        threads=thread_count(threads or 1 if cluster else threads),
     )
     outcome = plan.carried_out()
     sample = Sample(data, chosen.models, coded, groups, outcome.maximum.point, outcome.scale)
@@ -148,7 +161,9 @@ def _originals(answers: Sequence[Item], curves: Curves, which: Flags, remarks: R
     for index in np.flatnonzero(which & ~curves.known).tolist():
         item = answers[index]
         if item.size >= FEW_ANSWERS and item.counts.sum() - item.counts.max() >= _FEWEST_UNUSUAL:
-            earlier = alike.setdefault((curves.models[index].family, item.counts.tobytes()), [])
+            earlier = alike.setdefault(
+                (curves.models[index].family, item.counts.tobytes(), item.answers.codes[:200].tobytes()), []
+            )
             originals[index] = next((other for other in earlier if item.repeats(answers[other])), index)
             earlier.append(index)
     if (copies := originals != np.arange(len(answers))).any():

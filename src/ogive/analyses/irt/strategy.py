@@ -16,7 +16,7 @@ from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
 from ogive.estimation.constraints import Constraints
 from ogive.estimation.marginal import Maximum, Point, Problem, maximise, starting_values
-from ogive.estimation.packing import Packed
+from ogive.estimation.packing import People
 from ogive.estimation.priors import Priors
 from ogive.models.catalogue import model_named
 from ogive.models.item_set import ItemSet
@@ -44,7 +44,7 @@ class Plan:
     """The items to fit. Only anchors have values."""
     items: ItemSet
     """Those, and then a `Population` for each group but the reference."""
-    packed: Packed
+    people: People
     few: Flags
     """The items with few answers."""
     fixed: Sequence[Setting]
@@ -113,7 +113,7 @@ class Plan:
     def _guess(self) -> Floats:
         """Every item as steep as the others, and rising with its points."""
         slopes = np.where(self.held.values[:, 0] < 0, -1.0, 1.0)
-        guess = self.items.starts(self.packed.totals, slopes)[0]
+        guess = self.items.starts(self.people.totals, slopes)[0]
         for row, each in zip(guess, self.curves.models, strict=False):
             if each.model.kind == "nominal":
                 row[: 2 * len(each.points) - 2 : 2] = (each.points[1:] - each.points[0]) / (np.ptp(each.points) or 1)
@@ -139,7 +139,7 @@ class Plan:
         )
         limits = limits * self.items.units
         limited = self.held.constrain(constraints).within(-limits, limits).within(*priors.support())
-        return Problem(self.packed, self.items, limited, priors, self.threads)
+        return Problem(self.people, self.items, limited, priors, self.threads)
 
     def _climb(self, problem: Problem, cycles: int, watched: Flags | None = None) -> Maximum:
         return maximise(problem, starting_values(problem, self._guess), cycles, stop_for=watched)

@@ -85,7 +85,10 @@ class Tabulation:
         counts = np.zeros((len(which), categories, size), np.min_scalar_type(most) if plain else float)
         for target, index in zip(counts, which, strict=True):
             item = self.items[index]
-            cells = self.models[index].coded(item).codes.astype(np.intp) * size + self.rows[index]
+            cells = (
+                self.models[index].coded(item).codes.astype(np.min_scalar_type(categories * size)) * size
+                + self.rows[index]
+            )
             weights = item.weights.squares if squared and not plain else item.weights.given
             target[:] = np.bincount(cells, weights, categories * size).reshape(categories, size)
         return counts
@@ -104,6 +107,14 @@ class Tabulation:
         return moments
 
     def sizes(self, index: int) -> Floats:
+        complete = len(self.variables) == 1 and isinstance(self.items[index].who, slice)
+        return self._sizes_of_everyone if complete else self._sizes(index)
+
+    @cached_property
+    def _sizes_of_everyone(self) -> Floats:
+        return self._sizes(next(index for index, item in enumerate(self.items) if isinstance(item.who, slice)))
+
+    def _sizes(self, index: int) -> Floats:
         return np.bincount(self.rows[index], self.items[index].weights.given, self.variables.shape[2]).astype(float)
 
     def variables_of(self, which: Sequence[int]) -> Floats:

@@ -124,7 +124,9 @@ class Structure:
         """With Bonett and Price's tetrachoric for pairs of right-or-wrong items. Easy and hard ones correlate little
         even when they measure the same thing, and would otherwise seem to be two tests.
         """
-        shares = np.array([(own.mean - own.levels[0]) / np.ptp(own.levels) if len(own.levels) == 2 else np.nan for own in self.items])
+        shares = np.array(
+            [(own.mean - own.levels[0]) / np.ptp(own.levels) if len(own.levels) == 2 else np.nan for own in self.items]
+        )
         spreads, one, other = np.sqrt(shares * (1 - shares)), shares[:, None], shares
         both = self.correlations * np.outer(spreads, spreads) + one * other
         cells = np.maximum([both, 1 - one - other + both, one - both, other - both], 0) * self.people + 0.5

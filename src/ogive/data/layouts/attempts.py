@@ -13,6 +13,8 @@ ATTEMPTS = ("first", "last", "all")
 
 def one_attempt(table: Table, person: Column | None, attempt: str) -> Table:
     """Attempts are ordered as the layout says, or by a column that numbers them."""
+    if person is None:
+        return table
     order = table.known.attempts
     numbering = [
         own
@@ -21,7 +23,7 @@ def one_attempt(table: Table, person: Column | None, attempt: str) -> Table:
     ]
     if order is None and numbering:
         order = numbering[0].numbers[numbering[0].codes]
-    if person is None or (order is None and attempt != "last"):
+    if order is None and attempt != "last":
         return table
     ranks = np.lexsort((np.arange(table.height), np.zeros(table.height) if order is None else order)).argsort()
     dropped = other_attempts(person, ranks.astype(float), attempt)

@@ -1,7 +1,7 @@
 """The answers behind a calibration, with the fitted model, on the scale where the reference group is standard normal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +14,10 @@ from ogive.arrays import Floats, Integers
 from ogive.data.item import Coded
 from ogive.data.responses import Responses
 from ogive.data.weights import Weights
+from ogive.errors import InputError
 from ogive.estimation.abilities import Abilities, Scorer
 from ogive.estimation.marginal import Point
-from ogive.estimation.packing import pack
+from ogive.estimation.packing import Packed, pack
 
 ADAPTIVE = "no test: the items that people got depend on their ability"
 
@@ -26,7 +27,7 @@ class Sample:
     data: Responses
     models: tuple[ItemModel, ...]
     """Of the items that have estimates."""
-    answers: Sequence[Coded]
+    coded: Sequence[Coded]
     groups: Membership
     point: Point
     scale: Scale
@@ -34,6 +35,16 @@ class Sample:
     @property
     def weights(self) -> Weights:
         return self.data.weights
+
+    @property
+    def packed(self) -> Packed:
+        if not isinstance(packed := self.point.problem.people, Packed):
+            raise InputError("This needs the answers at hand, and they are on a cluster. Check a part with anchors=fit.bank.")
+        return packed
+
+    @property
+    def answers(self) -> Sequence[Coded]:
+        return self.coded if self.packed else ()
 
     @cached_property
     def people(self) -> int:
@@ -49,6 +60,13 @@ class Sample:
         return self.curves.probabilities(self.point.grid.points)
 
     @cached_property
+    def counts(self) -> Floats:
+        """Items x categories x grid: the expected counts, at every point."""
+        point = self.point
+        point = point.problem.at(point.values, replace(point.grid, node_count=None)) if point.grid.node_count else point
+        return point.expectation.counts
+
+    @cached_property
     def populations(self) -> Floats:
         """Groups x grid: the share of each group at each point."""
         grid, items = self.point.grid, self.point.problem.items
@@ -58,11 +76,8 @@ class Sample:
     @cached_property
     def scorer(self) -> Scorer:
         """It knows nothing of groups."""
-        problem = self.point.problem
-        packed = problem.packed
-        if len(self.groups.names) > 1:
-            packed = pack(self.answers, self.weights, packed.categories)
-        return Scorer(packed, self.curves.items, self.curves.values, problem.threads)
+        packed = self.packed if len(self.groups.names) == 1 else pack(self.answers, self.weights, self.packed.categories)
+        return Scorer(packed, self.curves.items, self.curves.values, self.point.problem.threads)
 
     @cached_property
     def wle(self) -> Floats:
@@ -72,7 +87,7 @@ class Sample:
     def eap(self) -> Abilities:
         """With each person's own group as the prior."""
         problem = self.point.problem
-        return Scorer(problem.packed, problem.items, self.point.values, problem.threads).posterior_means()
+        return Scorer(self.packed, problem.items, self.point.values, problem.threads).posterior_means()
 
     @cached_property
     def has_gaps(self) -> bool:

@@ -82,7 +82,10 @@ def _tables(sample: Sample, steps: Integers, totals: Integers, forms: Integers, 
     counts, first = np.bincount(case_of, sizes[rows]).astype(float), rows[first]
     parts = [part for part in np.split(np.arange(len(first)), np.flatnonzero(np.diff(forms[first])) + 1) if len(part)]
     answered = (sample.categories(first[[part[0] for part in parts]]) >= 0).T
-    found = [_given_totals(sample, steps, np.flatnonzero(own), first[part], totals) for own, part in zip(answered, parts, strict=True)]
+    found = [
+        _given_totals(sample, steps, np.flatnonzero(own), first[part], totals)
+        for own, part in zip(answered, parts, strict=True)
+    ]
     strata = totals[first] - 1
     if sample.has_gaps and found:
         strata = pools(np.concatenate([means for _, means in found]), counts, _MOST_POOLS)
@@ -98,10 +101,15 @@ def _tables(sample: Sample, steps: Integers, totals: Integers, forms: Integers, 
     return observed, expected
 
 
-def _given_totals(sample: Sample, steps: Integers, items: Integers, rows: Integers, totals: Integers) -> tuple[Floats, Floats]:
+def _given_totals(
+    sample: Sample, steps: Integers, items: Integers, rows: Integers, totals: Integers
+) -> tuple[Floats, Floats]:
     """For people who had these items: P(category | total), as people x items x categories; and their mean abilities."""
     weights = sample.populations[sample.groups.codes[rows]]
-    weights, joint = np.vstack([weights, weights * sample.point.grid.points]), np.zeros((2 * len(rows), len(items), steps.shape[1]))
+    weights, joint = (
+        np.vstack([weights, weights * sample.point.grid.points]),
+        np.zeros((2 * len(rows), len(items), steps.shape[1])),
+    )
     kernels.categories_with_totals(items, np.tile(totals[rows], 2), weights, steps, sample.probabilities, joint)
     masses = joint[: len(rows)].sum(axis=2, keepdims=True)
     return joint[: len(rows)] / masses, joint[len(rows) :, 0].sum(axis=1) / masses[:, 0, 0]

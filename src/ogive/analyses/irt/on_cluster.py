@@ -1,0 +1,59 @@
+"""Calibration and scoring where the people are on a cluster. The loop and the kernels are the usual ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import polars as pl
+
+from ogive.analyses.curves import Curves
+from ogive.analyses.irt import scoring
+from ogive.analyses.irt.groups import Group
+from ogive.analyses.item_model import ItemModel
+from ogive.arrays import Floats
+from ogive.data.partitions import Cluster
+from ogive.data.responses import Responses
+from ogive.estimation.packing import Packed, pack
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class PackedOnWorkers:
+    client: Any
+    parts: list[Any]
+    design_effect: None = None
+
+    @classmethod
+    def of(cls, cluster: Cluster, curves: Curves) -> "PackedOnWorkers":
+        return cls(cluster.client, cluster.held(_packed, curves.models, curves.items.categories))
+
+    def map(self, work: Callable[[Packed], _Result]) -> list[_Result]:
+        """In the files' order, so that sums come to the same bits on any cluster."""
+        return list(self.client.gather(self.client.map(work, self.parts, pure=False)))
+
+    @cached_property
+    def totals(self) -> Floats:
+        first, *others = self.map(lambda packed: packed.totals)
+        return sum(others, first)
+
+    @cached_property
+    def most_answered(self) -> int:
+        return max(self.map(lambda packed: packed.most_answered))
+
+
+def score(cluster: Cluster, bank: Curves, population: Group, method: str, bounds: tuple[float, float]) -> pl.DataFrame:
+    parts = cluster.gathered(_scored, bank, population, method, bounds)
+    table = pl.concat(scores for scores, _ in parts)
+    return table if parts[0][1] else table.with_columns(person=pl.int_range(1, len(table) + 1).cast(pl.String))
+
+
+def _packed(data: Responses, models: Sequence[ItemModel], categories: int) -> Packed:
+    return pack([each.coded(data.item(each.name)) for each in models], data.weights, categories)
+
+
+def _scored(
+    data: Responses, bank: Curves, population: Group, method: str, bounds: tuple[float, float]
+) -> tuple[pl.DataFrame, bool]:
+    return scoring.score(bank, population, data, method, bounds, 1), data.has_ids

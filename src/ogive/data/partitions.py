@@ -1,0 +1,116 @@
+"""Answers in a folder of Parquet files, each read where it is worked on, by the workers of a Dask cluster."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ogive.data.item import Coded, Item
+from ogive.data.responses import Responses, read
+from ogive.data.weights import Weights
+from ogive.errors import InputError
+from ogive.files import PathLike
+from ogive.wording import counted, listing
+
+_Result = TypeVar("_Result")
+
+
+class Partitions:
+    """A folder of Parquet files with the same columns and a row for each person. The options are those of `read`.
+
+    Every worker must see the folder at the same path.
+    """
+
+    def __init__(self, folder: PathLike, **options: Any) -> None:
+        self.paths = sorted(Path(folder).expanduser().resolve().rglob("*.parquet"))
+        if not self.paths:
+            raise InputError(f"{folder} is not a folder with .parquet files in it.")
+        if options.get("weights") is not None or not isinstance(options.get("frequencies", ""), str):
+            raise InputError("On a cluster there are no sampling weights, and frequencies= names a column.")
+        if isinstance(key := options.get("key"), str | os.PathLike) and Path(key).is_file():
+            options["key"] = Path(key).resolve()
+        self.options = options | {"layout": "wide"}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Any
+    paths: Sequence[Path]
+    options: dict[str, Any]
+
+    @classmethod
+    def of(cls, data: object, client: Any) -> "Cluster":
+        """The first file settles which columns are items, so that the others cannot be read differently."""
+        data = Partitions(data) if isinstance(data, str | os.PathLike) else data
+        if not isinstance(data, Partitions) or not hasattr(client, "submit"):
+            raise InputError("client= takes a dask.distributed Client, and goes with a folder of Parquet files.")
+        first = cls(client, data.paths[:1], data.options).gathered(_item_names)[0]
+        return cls(client, data.paths, data.options | {"items": first})
+
+    def held(self, work: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Futures of `work(responses, *arguments)` for each file. If a worker dies, Dask makes them again."""
+        task = _Task(self.options, work, arguments)
+        return [self.client.submit(task, path, pure=False) for path in self.paths]
+
+    def gathered(self, work: Callable[..., _Result], *arguments: Any) -> list[_Result]:
+        return list(self.client.gather(self.held(work, *arguments)))
+
+    def pooled(self) -> Responses:
+        """Items with everyone's counts, but nobody's answers."""
+        parts = self.gathered(summary)
+        items = [_pooled(own) for own in zip(*(items for items, _, _ in parts), strict=True)]
+        everyone = Weights(1, np.array([float(sum(people for _, people, _ in parts))]))
+        notes = [f"Read {counted(len(parts), 'file')} on a cluster. Of the first:", *parts[0][2]]
+        return Responses.of(items, everyone, (), notes)
+
+
+@dataclass(frozen=True)
+class _Task:
+    """Dask looks inside plain arguments for tasks of its own, and does not inside this."""
+
+    options: dict[str, Any]
+    work: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+    def __call__(self, path: Path) -> Any:
+        return self.work(read(path, **self.options), *self.arguments)
+
+
+def summary(data: Responses) -> tuple[list[Item], int, tuple[str, ...]]:
+    return (
+        [_counted(item, item.counts) for item in data.columns],
+        data.weights[data.totals.answered > 0].people,
+        data.notes,
+    )
+
+
+def _item_names(data: Responses) -> list[str]:
+    return data.items
+
+
+def _counted(item: Item, counts: Any) -> Item:
+    """With a row for each option, which stands for those who gave it."""
+    size = len(counts)
+    return replace(
+        item, answers=Coded(slice(None), np.arange(size), size), counts=counts, _weights=Weights(size, 1.0 * counts)
+    )
+
+
+def _pooled(parts: Sequence[Item]) -> Item:
+    first = parts[0]
+    if len(mirrors := {own.mirror for own in parts if own.size}) > 1:
+        raise InputError(
+            f"The files give {first.name!r} different scales to reverse ({listing(mirrors)}). Give its ends in reverse=."
+        )
+    counts: dict[tuple[float, str], float] = {}
+    for own in parts:
+        for option, points, count in zip(own.options, own.points.tolist(), own.counts.tolist(), strict=True):
+            counts[points, option] = counts.get((points, option), 0) + count
+    order = sorted(counts, key=lambda pair: pair if first.key is None else (pair[1].startswith("("), pair[1]))
+    merged = replace(
+        first, points=np.array([points for points, _ in order]), written=tuple(option for _, option in order)
+    )
+    return _counted(merged, np.array([counts[pair] for pair in order]))

@@ -1,0 +1,75 @@
+"""On a real local cluster of worker processes."""
+
+import os
+import signal
+
+import numpy as np
+import polars as pl
+import pytest
+import simulated
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose
+
+import ogive
+from ogive.cli import main
+from ogive.progress import listening
+
+KEY = "A" * 10
+
+
+@pytest.fixture(scope="module")
+def client():
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def exam(tmp_path_factory):
+    """The last file is one person, and so lacks most options."""
+    folder, frame = tmp_path_factory.mktemp("parts"), pl.DataFrame(simulated.letters(simulated.exam(3001, 10)))
+    for number, part in enumerate(frame.iter_slices(750)):
+        part.write_parquet(folder / f"{number}.parquet")
+    return folder, ogive.Responses(frame, key=KEY)
+
+
+def assert_same(one, other):
+    assert one.select(pl.col(pl.String, pl.Boolean)).equals(other.select(pl.col(pl.String, pl.Boolean)))
+    assert_allclose(*(own.select(pl.exclude(pl.String, pl.Boolean)) for own in (one, other)), rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("model", ["3pl", "nominal"])
+def test_calibration_and_scores_equal_those_of_one_process(client, exam, model):
+    parts, alone = ogive.Partitions(exam[0], key=KEY), ogive.calibrate(exam[1], model)
+    fit = ogive.calibrate(parts, model, client=client)
+    assert_same(fit.parameters(), alone.parameters())
+    assert fit.bic == pytest.approx(alone.bic)
+    assert_same(fit.bank.score(parts, "wle", client=client), alone.bank.score(exam[1], "wle"))
+    with pytest.raises(ogive.InputError, match="on a cluster"):
+        fit.item_fit()
+
+
+def test_classical_statistics_equal_those_of_one_process(client, exam):
+    pooled, alone = ogive.classical(ogive.Partitions(exam[0], key=KEY), pass_mark=5, client=client), ogive.classical(exam[1], pass_mark=5)
+    for name in ("items", "options", "test"):
+        assert_same(getattr(pooled, name), getattr(alone, name))
+    assert_same(pooled.persons.drop("person"), alone.persons.drop("person").unique().sort("total"))
+
+
+def test_ratings_with_gaps_from_the_command_line(client, tmp_path):
+    frame = pl.DataFrame(simulated.with_gaps(simulated.survey(900, 5), 0.2), schema=[f"R{number}" for number in range(5)])
+    for number, part in enumerate(frame.iter_slices(300)):
+        part.write_parquet(tmp_path / f"{number}.parquet")
+    with pytest.raises(SystemExit, match="0"):
+        main(["calibrate", str(tmp_path), "--scheduler", client.scheduler.address, "-o", str(tmp_path / "bank.json")])
+    assert_same(ogive.ItemBank.read(tmp_path / "bank.json").parameters(), ogive.calibrate(frame).bank.parameters())
+    with pytest.raises(ogive.InputError, match="a score on every item"):
+        ogive.classical(tmp_path, client=client)
+
+
+def test_a_worker_that_is_killed_mid_fit_changes_nothing(client, exam):
+    parts, victims = ogive.Partitions(exam[0], key=KEY), list(client.run(os.getpid).values())[:1]
+    expected = ogive.calibrate(parts, client=client).curves.values
+    with listening(lambda stage, share: share > 0 and victims and os.kill(victims.pop(), signal.SIGKILL)):
+        found = ogive.calibrate(parts, client=client).curves.values
+    assert not victims
+    assert np.array_equal(found, expected)
