@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -38,9 +38,8 @@ class Column:
     @classmethod
     def of_text(cls, name: str, cells: pl.Series) -> Self:
         cells = cells.fill_null("")
-        values = cells.unique(maintain_order=True)
-        codes = cells.cast(pl.Enum(values)).to_physical().to_numpy().astype(code_type(len(values)))
-        return cls(name, values.str.strip_chars().str.normalize("NFC"), codes, np.bincount(codes))
+        codes, values, counts = _compared(cells) or _hashed(cells)
+        return cls(name, values.str.strip_chars().str.normalize("NFC"), codes, counts)
 
     @classmethod
     def of_numbers(cls, name: str, cells: NDArray[Any]) -> Self:
@@ -65,14 +64,17 @@ class Column:
     @cached_property
     def numbers(self) -> Floats:
         """NaN for a value that is no number."""
-        numbers = parse_numbers(self.values) if isinstance(self.values, pl.Series) else self.values.astype(float)
-        return np.where(np.isfinite(numbers), numbers, np.nan)
+        return np.where(np.isfinite(numbers := self._numbers_and_blanks[0]), numbers, np.nan)
+
+    @property
+    def empty(self) -> Flags:
+        return self._numbers_and_blanks[1]
 
     @cached_property
-    def empty(self) -> Flags:
-        if isinstance(self.values, pl.Series):
-            return self.values.str.to_lowercase().is_in(list(NO_VALUE)).to_numpy()
-        return np.asarray(np.isnan(self.values))
+    def _numbers_and_blanks(self) -> tuple[Floats, Flags]:
+        if not isinstance(self.values, pl.Series):
+            return self.values.astype(float), np.isnan(self.values)
+        return _few_parsed(tuple(self.labels)) if len(self.counts) <= 12 else _parsed(self.values)
 
     @cached_property
     def words(self) -> Flags:
@@ -152,6 +154,34 @@ class Column:
         values = self.values.filter(used) if isinstance(self.values, pl.Series) else self.values[used]
         codes = (np.cumsum(used) - 1).astype(self.codes.dtype)[self.codes]
         return replace(self, values=values, codes=codes, counts=self.counts[used])
+
+
+def _compared(cells: pl.Series) -> tuple[Integers, pl.Series, Integers] | None:
+    """The quick way for a long column of a few values: compare it with each of those that its first rows hold."""
+    if len(cells) < 20_000 or len(values := cells.head(2_000).unique(maintain_order=True)) > 6:
+        return None
+    codes, counts = np.zeros(len(cells), np.int8), []
+    for code, value in enumerate(values):
+        counts.append((same := cells == value).sum())
+        if code:
+            codes += same.to_numpy().view(np.int8) * np.int8(code)
+    return (codes, values, np.array(counts)) if sum(counts) == len(cells) else None
+
+
+def _hashed(cells: pl.Series) -> tuple[Integers, pl.Series, Integers]:
+    values = cells.unique(maintain_order=True)
+    codes = cells.cast(pl.Enum(values)).to_physical().to_numpy().astype(code_type(len(values)))
+    return codes, values, np.bincount(codes)
+
+
+@lru_cache(1024)
+def _few_parsed(labels: tuple[str, ...]) -> tuple[Floats, Flags]:
+    """Thousands of items have the same few values."""
+    return _parsed(pl.Series(labels, dtype=pl.String))
+
+
+def _parsed(text: pl.Series) -> tuple[Floats, Flags]:
+    return parse_numbers(text), text.str.to_lowercase().is_in(list(NO_VALUE)).to_numpy()
 
 
 def parse_numbers(text: pl.Series) -> Floats:

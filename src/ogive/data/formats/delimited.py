@@ -21,12 +21,16 @@ def read(file: TextFile, encoding: str | None, header: bool | None) -> Table:
 
 def _load_regular(file: TextFile, start: int, width: int) -> tuple[pl.DataFrame, Integers] | None:
     """The quick way, for a body with one row a line and every row the same length."""
-    body = file.text.split("\n", start - 1)[-1]
-    height = body.count("\n") + 1
-    if file.separator == SPACES or body.count(file.separator) != height * (width - 1) or ' "' in body or '" ' in body:
+    text, body = file.text, 0
+    for _ in range(start - 1):
+        body = text.index("\n", body) + 1
+    height = text.count("\n", body)
+    if file.separator == SPACES or text.count(file.separator, body) != height * (width - 1):
+        return None
+    if text.find('"', body) >= 0 and max(text.find(' "', body), text.find('" ', body)) >= 0:
         return None
     try:
-        cells = pl.read_csv(body.encode() + b"\n", has_header=False, separator=file.separator, infer_schema=False)
+        cells = pl.read_csv(text.encode(), has_header=False, separator=file.separator, infer_schema=False, skip_lines=start - 1)
     except pl.exceptions.PolarsError:
         return None
     return (cells, start + np.arange(height)) if cells.shape == (height, width) else None

@@ -36,9 +36,11 @@ class TextFile:
 
     @classmethod
     def of(cls, path: Path, raw: bytes, encoding: str | None = None) -> Self:
-        text = _decode(path, raw, encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        text = text.rstrip("\n\x1a")
-        if not text.strip(" \t\n,;"):
+        # Each step is taken only where it is needed, as each copies the whole text.
+        text = _decode(path, raw, encoding).removeprefix("\ufeff")
+        text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        text = text if re.fullmatch("[^\n\x1a]\n", text[-2:]) else text.rstrip("\n\x1a") + "\n"
+        if not re.search("[^ \t\n,;]", text):
             raise InputError(f"{path} is empty. Check that it was saved, and that it is the right file.")
         if hint := re.match(r'"?sep=(.)"?\n', text):  # Excel's way to name the separator
             return cls(path, text[hint.end() - 1 :], hint[1])
