@@ -24,7 +24,12 @@ DATA = Path(__file__).parents[2] / "shared" / "data"
 def exam(persons, items, seed=0):
     parameters, random = np.random.default_rng(items), np.random.default_rng([seed, 1])
     a, b, theta = parameters.lognormal(0.2, 0.3, items), parameters.normal(0, 0.9, items), random.normal(size=persons)
-    return pl.DataFrame({f"q{item}": (a[item] * (theta - b[item]) > random.logistic(size=persons)).astype(np.int8) for item in range(items)})
+    return pl.DataFrame(
+        {
+            f"q{item}": (a[item] * (theta - b[item]) > random.logistic(size=persons)).astype(np.int8)
+            for item in range(items)
+        }
+    )
 
 
 def seconds(work, runs=1):
@@ -47,7 +52,11 @@ def step(name, path, small):
     def prepared(path):
         data = ogive.read(path)
         bank = ogive.calibrate(data).bank if name == "score" else None
-        works = {"read": lambda: ogive.read(path), "score": lambda: bank.score(data), "analyze": lambda: ogive.analyze(data).files()}
+        works = {
+            "read": lambda: ogive.read(path),
+            "score": lambda: bank.score(data),
+            "analyze": lambda: ogive.analyze(data).files(),
+        }
         return works.get(name) or (lambda: getattr(ogive, name)(data))
 
     prepared(small)()
@@ -62,7 +71,11 @@ def growth(folder):
     print("| Step | 20,000 x 60 | 10 x people: time, memory | 10 x items: time, memory |\n|---|---|---|---|")
     for name in ("read", "classical", "regress", "calibrate", "score", "analyze"):
         base, *larger = (np.array(alone(step, name, path, paths[0])) for path in paths[1:])
-        print(f"| `{name}` | {base[0]:.2g} s, {base[1]:.0f} MB |", " | ".join("{:.1f}, {:.1f}".format(*own / base) for own in larger), "|")
+        print(
+            f"| `{name}` | {base[0]:.2g} s, {base[1]:.0f} MB |",
+            " | ".join("{:.1f}, {:.1f}".format(*own / base) for own in larger),
+            "|",
+        )
 
 
 def read_long(path):
@@ -75,17 +88,31 @@ def reading(folder):
     print(f"A CSV of 1,000,000 x 60: {own:.2f} s, {own / plain:.1f} times polars's {plain:.2f} s as text")
     random, people = np.random.default_rng(0), np.repeat(np.arange(100_000), 20)
     items = (np.repeat(random.integers(0, 10_000, 100_000), 20) + np.tile(np.arange(20) * 431, 100_000)) % 10_000
-    pl.DataFrame({"id": people, "item": items, "resp": random.integers(0, 2, len(items))}).write_csv(path := folder / "long.csv")
-    print("2,000,000 answers of 100,000 people to 10,000 items: {:.1f} s, peak {:.0f} MB (dense bytes alone: 1,000 MB)".format(*alone(read_long, path)))
+    pl.DataFrame({"id": people, "item": items, "resp": random.integers(0, 2, len(items))}).write_csv(
+        path := folder / "long.csv"
+    )
+    print(
+        "2,000,000 answers of 100,000 people to 10,000 items: {:.1f} s, peak {:.0f} MB (dense bytes alone: 1,000 MB)".format(
+            *alone(read_long, path)
+        )
+    )
 
 
 def command(*arguments, **environment):
-    return seconds(lambda: subprocess.run([sys.executable, *map(str, arguments)], env=os.environ | environment, check=True, capture_output=True))
+    return seconds(
+        lambda: subprocess.run(
+            [sys.executable, *map(str, arguments)], env=os.environ | environment, check=True, capture_output=True
+        )
+    )
 
 
 def start(folder):
-    print(f"import ogive: {command('-c', 'import ogive'):.2f} s; ogive --help: {command('-m', 'ogive', '--help'):.2f} s")
-    first, second = (command("-m", "ogive", "demo", "-o", folder / "demo", NUMBA_CACHE_DIR=str(folder / "cache")) for _ in range(2))
+    print(
+        f"import ogive: {command('-c', 'import ogive'):.2f} s; ogive --help: {command('-m', 'ogive', '--help'):.2f} s"
+    )
+    first, second = (
+        command("-m", "ogive", "demo", "-o", folder / "demo", NUMBA_CACHE_DIR=str(folder / "cache")) for _ in range(2)
+    )
     print(f"ogive demo: {first:.1f} s the very first time, then {second:.1f} s")
     data = ogive.Responses(exam(100_000, 60).to_numpy())
     fit, both = seconds(lambda: ogive.calibrate(data), 4), seconds(lambda: ogive.calibrate(data).parameters(), 4)
@@ -94,8 +121,19 @@ def start(folder):
 
 def reports(folder):
     for name in ("hci", "medical"):
-        taken = command("-m", "ogive", "analyze", DATA / f"{name}_answers.csv", "--key", DATA / f"{name}_key.csv", "-o", folder / name)
-        print(f"ogive analyze, {name}: {taken:.1f} s, HTML {(folder / name / 'report.html').stat().st_size / 1e6:.1f} MB")
+        taken = command(
+            "-m",
+            "ogive",
+            "analyze",
+            DATA / f"{name}_answers.csv",
+            "--key",
+            DATA / f"{name}_key.csv",
+            "-o",
+            folder / name,
+        )
+        print(
+            f"ogive analyze, {name}: {taken:.1f} s, HTML {(folder / name / 'report.html').stat().st_size / 1e6:.1f} MB"
+        )
 
 
 def cluster(folder):
@@ -108,9 +146,16 @@ def cluster(folder):
     with LocalCluster(**limits, host="127.0.0.1", dashboard_address=None) as local, Client(local) as client:
         fits = []
         calibrating = seconds(lambda: fits.append(ogive.calibrate(parts, client=client)))
-        scoring, classical = seconds(lambda: fits[0].bank.score(parts, client=client)), seconds(lambda: ogive.classical(parts, client=client))
-        print(f"10,000,000 x 60 on two workers of 1.5 GB: calibrate {calibrating:.0f} s ({fits[0].cycles} cycles, converged: {fits[0].converged}),")
-        print(f"score {scoring:.0f} s, classical {classical:.0f} s; workers' peak {max(client.run(peak_megabytes).values()):.0f} MB")
+        scoring, classical = (
+            seconds(lambda: fits[0].bank.score(parts, client=client)),
+            seconds(lambda: ogive.classical(parts, client=client)),
+        )
+        print(
+            f"10,000,000 x 60 on two workers of 1.5 GB: calibrate {calibrating:.0f} s ({fits[0].cycles} cycles, converged: {fits[0].converged}),"
+        )
+        print(
+            f"score {scoring:.0f} s, classical {classical:.0f} s; workers' peak {max(client.run(peak_megabytes).values()):.0f} MB"
+        )
 
 
 if __name__ == "__main__":

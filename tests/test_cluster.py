@@ -19,7 +19,10 @@ KEY = "A" * 10
 
 @pytest.fixture(scope="module")
 def client():
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 
@@ -49,14 +52,19 @@ def test_calibration_and_scores_equal_those_of_one_process(client, exam, model):
 
 
 def test_classical_statistics_equal_those_of_one_process(client, exam):
-    pooled, alone = ogive.classical(ogive.Partitions(exam[0], key=KEY), pass_mark=5, client=client), ogive.classical(exam[1], pass_mark=5)
+    pooled, alone = (
+        ogive.classical(ogive.Partitions(exam[0], key=KEY), pass_mark=5, client=client),
+        ogive.classical(exam[1], pass_mark=5),
+    )
     for name in ("items", "options", "test"):
         assert_same(getattr(pooled, name), getattr(alone, name))
     assert_same(pooled.persons.drop("person"), alone.persons.drop("person").unique().sort("total"))
 
 
 def test_ratings_with_gaps_from_the_command_line(client, tmp_path):
-    frame = pl.DataFrame(simulated.with_gaps(simulated.survey(900, 5), 0.2), schema=[f"R{number}" for number in range(5)])
+    frame = pl.DataFrame(
+        simulated.with_gaps(simulated.survey(900, 5), 0.2), schema=[f"R{number}" for number in range(5)]
+    )
     for number, part in enumerate(frame.iter_slices(300)):
         part.write_parquet(tmp_path / f"{number}.parquet")
     with pytest.raises(SystemExit, match="0"):

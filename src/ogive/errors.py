@@ -1,11 +1,16 @@
 """The one error that bad input raises."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 
 class InputError(ValueError):
     """The input cannot be used as it is. The message names the place, the value and the remedy."""
+
+    def __init__(self, message: str, choices: Mapping[str, Mapping[str, object]] | None = None) -> None:
+        """Where the input is ambiguous, `choices` has each reading in words, with the options that give it."""
+        super().__init__(message)
+        self.choices = choices or {}
 
 
 def choice(option: str, value: object, allowed: Collection[str]) -> str:

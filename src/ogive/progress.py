@@ -1,15 +1,37 @@
-"""Long work announces how far it is. A front may listen; the library itself prints nothing."""
+"""Long work announces how far it is. A front may listen, or stop it; the library itself prints nothing."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import Event
 
 Listener = Callable[[str, float], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_stop: ContextVar[Event | None] = ContextVar("stop", default=None)
+
+
+class Stopped(BaseException):
+    """Like an interrupt, it is not a failure, and nothing that carries on after failures may catch it."""
+
+
+def checkpoint() -> None:
+    if (stop := _stop.get()) and stop.is_set():
+        raise Stopped
+
+
+@contextmanager
+def stoppable(stop: Event) -> Iterator[None]:
+    """Work within raises `Stopped` soon after the event is set."""
+    token = _stop.set(stop)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
 
 
 def announce(stage: str, share_done: float) -> None:
+    checkpoint()
     if listener := _listener.get():
         listener(stage, share_done)
 

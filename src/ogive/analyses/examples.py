@@ -1,12 +1,17 @@
 """Simulated data to try Ogive on, with a few flaws planted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from ogive.analyses.curves import Curves
+from ogive.analyses.irt.bank import ItemBank
+from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Floats, Integers
-from ogive.errors import choice
+from ogive.errors import InputError, choice
+from ogive.models.catalogue import model_named
 
 EXAMPLES = {
     "exam": "Simulated exam: 400 students, 24 multiple-choice items",
@@ -24,6 +29,15 @@ class Example:
 def example(name: str) -> Example:
     random = np.random.default_rng(7)
     return {"exam": _exam, "survey": _survey, "mixed": _mixed}[choice("example", name, EXAMPLES)](random)
+
+
+def one_item(model: str, parameters: Sequence[float]) -> ItemBank:
+    """From parameters in IRT form."""
+    if model == "graded" and (np.diff(parameters[1:]) <= 0).any():
+        raise InputError("A graded item's thresholds must rise. A partial-credit item's may be in any order.")
+    kind = model_named(model)
+    item = ItemModel("Item", kind, np.arange(2.0 if kind.kind == "binary" else len(parameters)))
+    return ItemBank(Curves((item,), item.family.from_irt_form(np.array([parameters], float))))
 
 
 def _exam(random: np.random.Generator) -> Example:

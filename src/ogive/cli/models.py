@@ -22,7 +22,9 @@ def classical(source: Source, output: Output = None, scheduler: Scheduler = None
     with source.opened(scheduler) as (data, client, inputs), progress():
         statistics = ogive.classical(data, client=client)
     say(statistics)
-    deliver(output, {f"{name}.csv": getattr(statistics, name) for name in ("items", "options", "persons", "test")}, inputs)
+    deliver(
+        output, {f"{name}.csv": getattr(statistics, name) for name in ("items", "options", "persons", "test")}, inputs
+    )
 
 
 @reads_answers

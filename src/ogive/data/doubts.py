@@ -37,7 +37,8 @@ def refuse_planned_blanks(source: str, blanks: Flags) -> None:
         return
     raise InputError(
         f"In {source}, {sign}, as with booklets or a choice of questions. "
-        'Use blank="missing" if those items were not set, or blank="wrong" if they were.'
+        'Use blank="missing" if those items were not set, or blank="wrong" if they were.',
+        {"They were not set": {"blank": "missing"}, "Blanks are wrong answers": {"blank": "wrong"}},
     )
 
 
@@ -54,7 +55,8 @@ def refuse_stray_codes(table: Table, columns: Sequence[Column], items: Sequence[
             raise InputError(
                 f"{table.place(row, column)} holds {column.label_at(row)}, but the other scores run from "
                 f"{number_label(rest[0].item())} to {number_label(rest[-1].item())}. If it means no score, use "
-                f"missing=[{', '.join(map(number_label, strays.tolist()))}]; if every number is a score, missing=[]."
+                f"missing=[{', '.join(map(number_label, strays.tolist()))}]; if every number is a score, missing=[].",
+                {"It means no score": {"missing": strays.tolist()}, "Every number is a score": {"missing": []}},
             )
 
 

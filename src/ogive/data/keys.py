@@ -29,8 +29,7 @@ def read_key(source: KeySource, table: Table) -> Key:
     if isinstance(source, str) and source in table.known.sheets:
         return _from_rows(table.known.sheets[source], table, None)
     if isinstance(source, str) and not os.path.isfile(source) and re.fullmatch(r"[\w|,; ]+", source):  # noqa: PTH113
-        parts = re.split(r"\s*[,;]\s*|\s+", source.strip())
-        return Key(tuple(parts if len(parts) > 1 else re.findall(r"\w(?:\|\w)*", source)))
+        return Key(tuple(typed_key(source)))
     if isinstance(source, str | os.PathLike):
         return _from_file(Path(source).expanduser(), table)
     if hasattr(source, "columns"):
@@ -45,6 +44,12 @@ def read_key(source: KeySource, table: Table) -> Key:
     if not isinstance(source, Iterable) or isinstance(source, set):
         raise InputError(f"key={source!r} is not a key. Give a file, a list in item order, or a dict by item name.")
     return Key(tuple(map(_entry, source)))
+
+
+def typed_key(text: str) -> list[str]:
+    """From 'DBAD', or from entries with spaces or commas between them."""
+    parts = re.split(r"\s*[,;]\s*|\s+", text.strip())
+    return parts if len(parts) > 1 else re.findall(r"\w(?:\|\w)*", text)
 
 
 def _entry(entry: object) -> str:

@@ -68,6 +68,8 @@ class Responses:
     """The items of each subscale."""
     recipe: str = "ogive.Responses(table)"
     """The call that gives these responses."""
+    changes: tuple[str, ...] = ()
+    """The notes on what was changed after reading."""
     _ids: Column | None
     _others: tuple[Column, ...]
 
@@ -154,6 +156,7 @@ class Responses:
     def _with(self, columns: Sequence[Item], notes: Sequence[str], step: str = "") -> Self:
         made = self.of(columns, self.weights, self._others, (*self.notes, *notes))
         vars(made).update(sources=self.sources, scales=self.scales, recipe=self.recipe + step, _ids=self._ids)
+        vars(made).update(changes=(*self.changes, *notes) if step else self.changes)
         return made
 
     def __setattr__(self, name: str, value: object) -> NoReturn:

@@ -50,7 +50,9 @@ def one_version(table: Table, version: object, *, doubtful: bool) -> Table:
     if version is None and doubtful and len(found) > 1:
         raise InputError(
             f"{table.source} holds the versions {listing(found)} (column {column.name!r}), so a column may not be one item. "
-            'Choose one with version=, map them onto the same items with versions=, or use version="all" if they are alike.'
+            'Choose one with version=, map them onto the same items with versions=, or use version="all" if they are alike.',
+            {f"Only version {own}": {"version": own} for own in found[:12]}
+            | {"They have the same items": {"version": "all"}},
         )
     if version is None:
         return table

@@ -58,7 +58,12 @@ def _parts(point: Point, *, whole: bool) -> tuple[Floats, Floats, Floats | None]
     complete[~np.isfinite(complete).all(axis=(1, 2))] = 0  # at the edge of what a family allows, there is no peak
 
     def products(*, of_means: bool) -> Floats:
-        settings: dict[str, Any] = {"grid": point.grid, "threads": problem.threads, "whole": whole, "of_means": of_means}
+        settings: dict[str, Any] = {
+            "grid": point.grid,
+            "threads": problem.threads,
+            "whole": whole,
+            "of_means": of_means,
+        }
         first, *others = problem.people.map(partial(score_products, items=problem.items, values=values, **settings))
         return sum(others, first)
 

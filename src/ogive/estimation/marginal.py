@@ -40,7 +40,9 @@ class Problem:
 
     def at(self, values: Floats, grid: Grid) -> "Point":
         log_probabilities = self.items.log_probabilities(values, grid.nodes)
-        first, *others = self.people.map(partial(expect, log_probabilities=log_probabilities, grid=grid, threads=self.threads))
+        first, *others = self.people.map(
+            partial(expect, log_probabilities=log_probabilities, grid=grid, threads=self.threads)
+        )
         expectation = sum(others, first)
         return Point(self, values, grid, expectation, expectation.loglik - float(self.priors.penalty(values).sum()))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ogive.arrays import Flags, Floats, Integers
 from ogive.models.family import Family
+from ogive.progress import checkpoint
 
 IMPOSSIBLE = -1e30
 """The log-probability of a category that an item does not have. It is finite so that a count of 0 cancels it."""
@@ -68,6 +69,7 @@ class ItemSet:
                 items = members[first : first + items_at_once]
                 own = values[items, : len(family.parameters)]
                 for start in range(0, design.shape[2], rows_at_once):
+                    checkpoint()
                     rows = slice(start, start + rows_at_once)
                     yield family, items, rows, own, design[items, :, rows] if len(design) > 1 else design[:, :, rows]
 

@@ -2,7 +2,7 @@
 
 from ogive.plots.fairness import dif_effects, dif_item, dif_totals
 from ogive.plots.item_curves import curves, empirical, item
-from ogive.plots.measurement import expected_total, information, recovery, scree, standard_error
+from ogive.plots.measurement import expected_total, information, probabilities, recovery, scree, standard_error
 from ogive.plots.overview import difficulty_discrimination, scores
 from ogive.plots.wright import wright_map
 
@@ -16,6 +16,7 @@ __all__ = [
     "expected_total",
     "information",
     "item",
+    "probabilities",
     "recovery",
     "scores",
     "scree",

@@ -15,6 +15,23 @@ from ogive.plots.style import BLUE, GREY, INK, ORANGE, Plot, canvas, dress, lege
 Size = tuple[float, float]
 
 
+def probabilities(bank: ItemBank, name: str, *, size: Size = (6.4, 4.0)) -> Figure:
+    """One item's chance of each score; or of a right answer, where it has two."""
+    curves, theta = bank.select(name).curves, _range(bank)
+    labels, chances = curves.models[0].labels, curves.probabilities(theta)[0]
+    binary = curves.models[0].model.kind == "binary"
+    heading = "Chance of a right answer" if binary else "Chance of each score"
+    figure, axes = canvas("Ability", heading, curves.names[0], size=size, legend=0 if binary else legend_room(labels))
+    lines = [
+        axes.plot(theta, own, series(place)[1], color=series(place)[0], linewidth=2)[0]
+        for place, own in enumerate(chances[int(binary) :])
+    ]
+    if not binary:
+        legend(axes, lines, labels)
+    axes.set(xlim=theta[[0, -1]], ylim=(-0.02, 1.02))
+    return figure
+
+
 def information(bank: ItemBank, items: Iterable[str] | str | None = None, *, size: Size = (6.4, 4.0)) -> Figure:
     """The test's information, or that of each item named."""
     theta = _range(bank)

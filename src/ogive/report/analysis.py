@@ -38,12 +38,10 @@ class Analysis(Result):
     """The whole test, or each subscale."""
     title: str
     settings: Settings
-    changes: Sequence[str] = ()
-    """What the user changed in the data before this analysis."""
 
     @cached_property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
-        return *self._warnings, *self.reading, *self._of_each(lambda test: test.choices)
+        return *self._warnings, *self.reading, *self.data.changes, *self._of_each(lambda test: test.choices)
 
     @property
     def reading(self) -> list[str]:
@@ -51,7 +49,7 @@ class Analysis(Result):
         data, scaled = self.data, {name for items in self.data.scales.values() for name in items}
         lines = [
             f"Read {people(data.weights.people)} and {counted(len(data.columns), 'item')}: {listing(data.items, 4)}.",
-            *data.notes,
+            *(note for note in data.notes if note not in data.changes),
         ]
         if scaled and (loose := [name for name in data.items if name not in scaled]):
             lines.append(f"In no subscale, so not analysed: {listing(loose, 12)}.")
@@ -93,7 +91,7 @@ class Analysis(Result):
             self.tests,
             self.title,
             self.reading,
-            self.changes,
+            self.data.changes,
             f"import ogive\ndata = {self.data.recipe}\n{call}.save('results')",
         )
 

@@ -241,16 +241,7 @@ def _choices(test: Examination, anchors: Anchors) -> Iterator[Block]:
             *fit.notes,
         ]
     if test.model_fit is not None:
-        row = test.model_fit.row(0, named=True)
-        tested = (
-            "{test} = {statistic:,.1f} on {df:,} df, p = {p:.3f}, RMSEA {rmsea:.3f}".format(**row)
-            if row["status"] == "ok"
-            else row["status"]
-        )
-        lines.append(
-            f"Model fit: {tested.replace('p = 0.000', 'p < 0.001')}"
-            + (f"; SRMSR {row['srmsr']:.3f}." if row["srmsr"] is not None else ".")
-        )
+        lines.append(summary.model_fit(test.model_fit))
     if test.dif:
         lines.append(
             f"Fairness is by Mantel-Haenszel on a purified total, against the group {test.dif.reference!r}, with Benjamini-Hochberg adjustment."

@@ -80,3 +80,12 @@ def fairness(result: Dif) -> str:
     if not flagged:
         return f"{opening} No item shows a difference that is both clear and large enough to matter."
     return f"{opening} The difference is clear, and large enough to matter, on {listing(flagged, 12)}."
+
+
+def model_fit(table: pl.DataFrame) -> str:
+    row = table.row(0, named=True)
+    tested = row["status"]
+    if tested == "ok":
+        tested = "{test} = {statistic:,.1f} on {df:,} df, p = {p:.3f}, RMSEA {rmsea:.3f}".format(**row)
+    residuals = "" if row["srmsr"] is None else f"; SRMSR {row['srmsr']:.3f}"
+    return f"Model fit: {tested.replace('p = 0.000', 'p < 0.001')}{residuals}."

@@ -60,7 +60,9 @@ class Classical(Result):
         scores, weights = totals.prorated[totals.answered > 0], self.data.weights[totals.answered > 0]
         sd, matrix = (
             math.sqrt(weights.covariance(scores, scores)),
-            self.data.covariances if isinstance(self.data, Pooled) else reliability.covariances(self.data, reliability.MOST_ITEMS_FOR_OMEGA),
+            self.data.covariances
+            if isinstance(self.data, Pooled)
+            else reliability.covariances(self.data, reliability.MOST_ITEMS_FOR_OMEGA),
         )
         count = sum(bool(item.size) for item in self.data.columns)
         rows = {
@@ -101,7 +103,9 @@ class Classical(Result):
         return f"Classical statistics of {size}. Alpha is {alpha}", self.items.select(*self.items.columns[:9], "status")
 
 
-def classical(data: Responses, *, criterion: object = None, pass_mark: float | None = None, client: object = None) -> Classical:
+def classical(
+    data: Responses, *, criterion: object = None, pass_mark: float | None = None, client: object = None
+) -> Classical:
     """Difficulty and discrimination of each item and option, each person's standing, and the total's reliability.
 
     criterion

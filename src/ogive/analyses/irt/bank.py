@@ -125,7 +125,9 @@ class ItemBank(Result):
         With a Dask `client`, the data is a folder of Parquet files, or `Partitions`.
         """
         if client is not None:
-            return self._scaled(on_cluster.score(Cluster.of(data, client), self.curves, self.populations[0], method, bounds))
+            return self._scaled(
+                on_cluster.score(Cluster.of(data, client), self.curves, self.populations[0], method, bounds)
+            )
         return self._scaled(
             scoring.score(self.curves, self.populations[0], as_responses(data), method, bounds, threads)
         )

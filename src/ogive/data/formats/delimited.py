@@ -30,7 +30,9 @@ def _load_regular(file: TextFile, start: int, width: int) -> tuple[pl.DataFrame,
     if text.find('"', body) >= 0 and max(text.find(' "', body), text.find('" ', body)) >= 0:
         return None
     try:
-        cells = pl.read_csv(text.encode(), has_header=False, separator=file.separator, infer_schema=False, skip_lines=start - 1)
+        cells = pl.read_csv(
+            text.encode(), has_header=False, separator=file.separator, infer_schema=False, skip_lines=start - 1
+        )
     except pl.exceptions.PolarsError:
         return None
     return (cells, start + np.arange(height)) if cells.shape == (height, width) else None

@@ -83,5 +83,8 @@ def _chosen(path: Path, sheets: dict[str, pl.DataFrame], wanted: str | None, key
     others = [name for name in sheets if name not in keys] or list(sheets)
     tables = [name for name in others if min(sheets[name].shape) > 2] or others
     if len(tables) > 1:
-        raise InputError(f"{path} has tables on the sheets {listing(tables)}. Choose one with sheet=.")
+        raise InputError(
+            f"{path} has tables on the sheets {listing(tables)}. Choose one with sheet=.",
+            {name: {"sheet": name} for name in tables},
+        )
     return tables[0]

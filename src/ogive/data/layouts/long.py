@@ -54,7 +54,8 @@ def widened(
     if people is None or value is None or len({people, items, value}) < 3:
         raise InputError(
             f"{table.source} seems to have a row for each answer (see its column {table.columns[items].name!r}). Name its "
-            'columns with id=, item= and response=, or use layout="wide" if each row is a person.'
+            'columns with id=, item= and response=, or use layout="wide" if each row is a person.',
+            {"Each row is a person": {"layout": "wide"}},
         )
     if (nameless := table.columns[people].text() == "").any():
         raise InputError(

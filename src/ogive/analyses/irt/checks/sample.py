@@ -39,7 +39,9 @@ class Sample:
     @property
     def packed(self) -> Packed:
         if not isinstance(packed := self.point.problem.people, Packed):
-            raise InputError("This needs the answers at hand, and they are on a cluster. Check a part with anchors=fit.bank.")
+            raise InputError(
+                "This needs the answers at hand, and they are on a cluster. Check a part with anchors=fit.bank."
+            )
         return packed
 
     @property
@@ -76,7 +78,9 @@ class Sample:
     @cached_property
     def scorer(self) -> Scorer:
         """It knows nothing of groups."""
-        packed = self.packed if len(self.groups.names) == 1 else pack(self.answers, self.weights, self.packed.categories)
+        packed = (
+            self.packed if len(self.groups.names) == 1 else pack(self.answers, self.weights, self.packed.categories)
+        )
         return Scorer(packed, self.curves.items, self.curves.values, self.point.problem.threads)
 
     @cached_property

@@ -1,0 +1,202 @@
+import http.client
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import polars as pl
+import pytest
+import simulated
+from playwright.sync_api import expect
+
+import ogive
+from ogive.app.visit import MOST_UPLOAD_BYTES
+
+
+def upload(page, answers, key=None, read="Read"):
+    page.set_input_files("#answers", answers)
+    if key:
+        expect(page.get_by_role("alert")).to_contain_text("give a key")
+        page.set_input_files("#key_file", key)
+    if read:
+        expect(page.get_by_role("heading", name=read).first).to_be_visible()
+
+
+def go(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def choose(page, item, model):
+    page.select_option("#chosen_item", item)
+    page.select_option("#item_model", model)
+    expect(page.get_by_role("heading", name=f"{item}: {model}")).to_be_visible()
+
+
+def column(page, table, heading):
+    found = page.locator(f'[data-table="{table}"]')
+    return found.locator(f"td:nth-child({found.locator('th').all_inner_texts().index(heading) + 1})").all_inner_texts()
+
+
+def fetched(page, control):
+    with page.expect_download(timeout=90_000) as download:
+        control.click()
+    return Path(download.value.path())
+
+
+def two_places(numbers):
+    return [f"{number:.2f}" for number in numbers]
+
+
+@pytest.fixture
+def hci_files(shared):
+    return shared / "data/hci_answers.csv", shared / "data/hci_key.csv"
+
+
+def test_item_13s_3pl_and_the_script_that_repeats_it(visit, hci, hci_files, tmp_path):
+    upload(page := visit(), *hci_files, read="Read 651 people and 20 items")
+    go(page, "Items")
+    choose(page, "Item 13", "3pl")
+    on_screen = column(page, "Estimates", "estimate")
+    assert on_screen == two_places(ogive.regress(hci, "3pl").parameters().filter(item="Item 13")["estimate"])
+    assert "<svg" in fetched(page, page.get_by_role("button", name="Save plot")).read_text(encoding="utf-8")
+    assert pl.read_csv(fetched(page, page.get_by_role("link", name="Save table: Models")))["model"].to_list() == [
+        "logistic",
+        "probit",
+        "3pl",
+        "4pl",
+    ]
+
+    go(page, "Download")
+    script = fetched(page, page.get_by_role("link", name="Script")).read_text()
+    for path in hci_files:
+        shutil.copy(path, tmp_path)
+    code = script + "print(*(f'{own:.2f}' for own in curve.parameters()['estimate']))"
+    printed = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stdout
+    assert printed.splitlines()[-1].split() == on_screen
+
+
+def test_a_wrong_key_is_mended_and_that_is_undone(visit, hci_files, saved):
+    entries = pl.read_csv(hci_files[1])["key"].scatter(12, "C")
+    upload(page := visit(), hci_files[0], saved(entries.to_frame().write_csv(), "key.csv"), read="Read 651")
+    page.get_by_role("button", name="See the verdicts").click()
+    alpha = page.locator('[data-fact="Reliability"] dd')
+    assert float(before := alpha.inner_text()) < 0.7
+    page.get_by_role("button", name="Use A as the key").click()
+    expect(alpha).to_have_text("0.72")
+    expect(page.get_by_text("Item 13 was changed from C to A").locator("visible=true")).to_have_count(1)
+
+    go(page, "Download")
+    assert "Item 13 was changed from C to A" in fetched(page, page.get_by_role("link", name="Report (HTML)")).read_text(
+        encoding="utf-8"
+    )
+    go(page, "Overview")
+    page.get_by_role("button", name="Undo").click()
+    expect(alpha).to_have_text(before)
+    page.get_by_role("button", name="Open Item 13").click()
+    expect(page.get_by_role("heading", name="Item 13: logistic")).to_be_visible()
+
+
+def test_ratings_under_both_ordinal_models(visit, shared):
+    upload(page := visit(), shared / "data/anxiety.csv", read="Read 766")
+    go(page, "Items")
+    for model, slope in (("cumulative", "1.73"), ("adjacent", "1.01")):
+        choose(page, "R18", model)
+        assert column(page, "Estimates", "estimate")[0] == slope
+        expect(page.get_by_role("img", name="probabilities")).to_have_count(2)
+
+
+def test_calibrate_save_a_bank_and_score_with_it(visit, hci, hci_files, tmp_path):
+    upload(page := visit(), *hci_files, read="Read 651")
+    go(page, "IRT")
+    page.select_option("#irt_model", "rasch")
+    expected = ogive.calibrate(hci, "rasch")
+    expect(page.locator('[data-fact="AIC"] dd')).to_have_text(f"{expected.aic:,.0f}")
+    bank = shutil.copy(fetched(page, page.get_by_role("link", name="Save the bank")), tmp_path / "bank.json")
+    assert ogive.ItemBank.read(bank).parameters().equals(expected.bank.parameters())
+    page.set_input_files("#bank_file", bank)
+    expect(page.get_by_role("heading", name="The bank in bank.json")).to_be_visible()
+    assert column(page, "Scores", "theta")[:5] == two_places(expected.bank.score(hci)["theta"][:5])
+    go(page, "Download")
+    assert fetched(page, page.get_by_role("link", name="Report (PDF)")).read_bytes().startswith(b"%PDF")
+
+
+def test_a_broken_file_then_an_ambiguous_one_then_corrections(visit, saved, server):
+    upload(page := visit(), saved("id,Q1,Q2\n1,0,1\n2,1,1,0\n"), read=None)
+    expect(page.get_by_role("alert")).to_have_text(
+        "answers.csv, line 3 has 4 cells, not 3. Look for a stray separator there."
+    )
+    scores = simulated.survey(200, 6).astype(int)
+    scores[3, 2] = 99
+    upload(
+        page,
+        saved(pl.DataFrame(scores, schema=[f"<b>{number}" for number in range(6)]).write_csv(), "survey.csv"),
+        read=None,
+    )
+    page.get_by_role("button", name="It means no score").click()
+    expect(page.get_by_role("heading", name="Read 200 people and 6 items")).to_be_visible()
+    page.get_by_label("Subscales").fill("x: <b>0, <b>1, <b>2\ny: <b>3, <b>4, <b>5")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_text("Subscale y: <b>3")).to_be_visible()
+    page.get_by_label("Key, typed in").fill(str(saved("SECRET\n", "host.csv")))
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_role("alert")).to_contain_text("entries")
+
+
+def test_fairness_reversal_and_learning(visit):
+    page = visit()
+    page.get_by_role("button", name="Exam").click()
+    go(page, "Fairness")
+    expect(page.get_by_text("large enough to matter, on Q18")).to_be_visible()
+    expect(page.get_by_text("Q18: flagged, class C")).to_be_visible()
+    go(page, "Data")
+    page.get_by_role("button", name="Survey").click()
+    go(page, "Overview")
+    page.get_by_role("button", name="Reverse R5").click()
+    expect(page.get_by_text("No item shows a clear problem")).to_be_visible()
+    go(page, "Learn")
+    curve = page.get_by_role("img", name="Item curve")
+    before = curve.inner_html()
+    page.get_by_label("Discrimination (a)").locator("visible=true").first.press("ArrowRight")
+    page.wait_for_function("old => document.querySelector('[aria-label=\"Item curve\"]').innerHTML !== old", arg=before)
+    page.get_by_label("Rating: graded").check()
+    expect(curve).to_contain_text("Chance of each score")
+
+
+def test_two_visitors_a_cancelled_fit_and_nothing_left_behind(visit, saved, server):
+    slow, quick = visit(), visit()
+    frame = pl.DataFrame(simulated.exam(6000, 200).astype(int), schema=[f"Q{number}" for number in range(200)])
+    upload(slow, saved(frame.with_columns(group=pl.int_range(6000) % 2).write_csv(), "large.csv"), read="Read 6,000")
+    go(slow, "Fairness")
+    slow.select_option("#dif_method", "wald")
+    expect(slow.get_by_text("Testing items")).to_be_visible()
+    quick.get_by_role("button", name="Mixed").click()
+    expect(quick.get_by_role("heading", name="Read 600 people and 15 items")).to_be_visible()
+    expect(quick.get_by_text("large.csv")).to_have_count(0)
+    slow.get_by_role("button", name="Cancel").click()
+    expect(slow.get_by_text("Stopped.")).to_be_visible()
+
+    slow.context.close()
+    for _ in range(200):
+        if not (left := list(server.scratch.rglob("large.csv"))):
+            break
+        time.sleep(0.1)
+    assert not left
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "headers", "status"),
+    [
+        ("GET", "/", {}, 200),
+        ("GET", "/", {"Host": "rebound.example"}, 403),
+        ("GET", "/", {"Origin": "http://elsewhere.example"}, 403),
+        ("GET", "/pyproject.toml", {}, 404),
+        ("POST", "/session/none/upload/none", {"Content-Length": str(MOST_UPLOAD_BYTES + 1)}, 413),
+    ],
+)
+def test_requests_that_are_refused(server, method, path, headers, status):
+    connection = http.client.HTTPConnection(server.address.removeprefix("http://"), timeout=60)
+    connection.request(method, path, bytes(MOST_UPLOAD_BYTES + 1) if method == "POST" else None, headers)
+    assert connection.getresponse().status == status
