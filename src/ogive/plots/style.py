@@ -4,7 +4,9 @@ import io
 import re
 import threading
 import warnings
+import zlib
 from collections.abc import Sequence
+from functools import partial
 
 import matplotlib
 import numpy as np
@@ -119,12 +121,14 @@ def as_svg(figure: Figure) -> str:
     with _saving, matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ogive"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return _TAG.sub(_compact, text.getvalue()[text.getvalue().index("<svg") :]).replace("<svg ", _ROOT, 1)
+    svg = text.getvalue()[text.getvalue().index("<svg") :]
+    return _TAG.sub(partial(_compact, f"{zlib.crc32(svg.encode()):x}"), svg).replace("<svg ", _ROOT, 1)
 
 
-def _compact(tag: re.Match[str]) -> str:
+def _compact(stamp: str, tag: re.Match[str]) -> str:
     """A report holds hundreds of plots. Users' text is never inside a tag, as its < is escaped."""
     if tag[1].startswith("<style"):  # in a page, it would style the page too
         return ""
     text = re.sub(r' id="\w+_\d+"|font-family: [^;"]*;? ?', "", " ".join(tag[1].split()))
+    text = re.sub(r'( id="|href="#|url\(#)(\w+)', rf"\1\2-{stamp}", text)  # ids must differ between a page's plots
     return re.sub(r"(\.\d\d)\d+", r"\1", text) if text.startswith(("<path", "<use")) else text

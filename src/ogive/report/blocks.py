@@ -124,5 +124,5 @@ def shown(cell: object, heading: str = "") -> str:
             return f"{cell:.0%}"
         if heading.lower().split("_")[0].split(" ")[0] == "p":
             return "<0.001" if cell < 0.001 else f"{cell:.3f}"
-        return f"{round(cell, 2) + 0.0:,.{2 if abs(cell) < 100 else 0}f}"
+        return f"{round(cell, 2) + 0.0:,.{2 if abs(cell) < 100 else 1 if abs(cell) < 10_000 else 0}f}"
     return ("yes" if cell else "") if isinstance(cell, bool) else f"{cell:,}" if isinstance(cell, int) else str(cell)

@@ -64,14 +64,18 @@ def serve(visit: Visit) -> None:
                     selected=given.ability() if given.ability() in choices else "zscore",
                 )
 
+    # A menu is rewritten only when it must be, or it could undo a choice that is on its way here.
+    offered: list[str] = []
+
     @reactive.effect
     def _() -> None:
         data, name = visit.test(), item()
         with reactive.isolate():
-            if data and name:
-                ui.update_select("item_model", choices=list(suitable_models(data.item(name))), selected=model())
-                if given.chosen_item() != name:
-                    ui.update_select("chosen_item", selected=name)
+            if data and name and (models := suitable_models(data.item(name))) != offered:
+                offered[:] = models
+                ui.update_select("item_model", choices=models, selected=model())
+            if name and given.chosen_item() != name:
+                ui.update_select("chosen_item", selected=name)
 
     reactive.effect(reactive.event(given.chosen_item)(lambda: visit.item.set(given.chosen_item())))
     job = visit.job(

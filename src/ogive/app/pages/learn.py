@@ -52,7 +52,7 @@ def serve(visit: Visit) -> None:
 
 def _view(kind: str, parameters: list[float]) -> TagChild:
     bank = one_item(kind, parameters)
-    information = plots.information(bank, size=widgets.HALF)
+    information = plots.information(bank, "Item", size=widgets.HALF)
     information.axes[0].set_ylim(0, max(1.0, information.axes[0].get_ylim()[1]))  # a still axis shows the change
     pictures = (
         widgets.picture(plots.probabilities(bank, "Item", size=widgets.HALF), "Item curve"),

@@ -11,7 +11,7 @@ document.addEventListener("click", (event) => {
 });
 
 // Shiny's sliders are named by a label that points at a hidden field, so the handle gets the name too.
-window.addEventListener("load", () => {
+$(document).on("shiny:sessioninitialized", () => {
   for (const line of document.querySelectorAll(".irs-line")) {
     line.ariaLabel = line.closest(".shiny-input-container").querySelector("label").textContent;
   }
