@@ -161,6 +161,13 @@ class ItemBank(Result):
         information = self.curves.items.information(self.curves.values, abilities(theta))
         return np.where(self.curves.known, information.T, 0.0)
 
+    def item_information(self, theta: float | None = None) -> pl.DataFrame:
+        """Each item's information at one ability or, by default, averaged over the reference group."""
+        grid = Grid.spaced(6.0, 0.05)
+        levels = self.mean + self.populations[0].sd * grid.points if theta is None else theta
+        weights = np.exp(grid.log_weights) if theta is None else None
+        return tidy({"item": self.items, "information": np.average(self.information(levels), axis=0, weights=weights)})
+
     def expected_scores(self, theta: object) -> Floats:
         """Abilities x items, in points. An item without estimates adds its one score, or 0 if it has none."""
         return np.where(self.curves.known, self.curves.expected_scores(abilities(theta)), self.curves.points[:, 0])
