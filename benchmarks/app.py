@@ -33,7 +33,9 @@ def measure(page):
     items, models = [], []
     for number in range(2, 21):
         items.append(redraw(page, "#chosen_item", f"Item {number}", f"Item {number}: logistic"))
-        models += [redraw(page, "#item_model", own, f"Item {number}: {own}") for own in ("4pl", "multinomial", "logistic")]
+        models += [
+            redraw(page, "#item_model", own, f"Item {number}: {own}") for own in ("4pl", "multinomial", "logistic")
+        ]
     for what, times in (("item", items), ("model", models)):
         print(f"Changing the {what}: median {statistics.median(times):.2f} s, longest {max(times):.2f} s")
 

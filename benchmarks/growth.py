@@ -92,9 +92,8 @@ def reading(folder):
         path := folder / "long.csv"
     )
     print(
-        "2,000,000 answers of 100,000 people to 10,000 items: {:.1f} s, peak {:.0f} MB (dense bytes alone: 1,000 MB)".format(
-            *alone(read_long, path)
-        )
+        "2,000,000 answers of 100,000 people to 10,000 items: "
+        "{:.1f} s, peak {:.0f} MB (dense bytes alone: 1,000 MB)".format(*alone(read_long, path))
     )
 
 
@@ -151,10 +150,12 @@ def cluster(folder):
             seconds(lambda: ogive.classical(parts, client=client)),
         )
         print(
-            f"10,000,000 x 60 on two workers of 1.5 GB: calibrate {calibrating:.0f} s ({fits[0].cycles} cycles, converged: {fits[0].converged}),"
+            "10,000,000 x 60 on two workers of 1.5 GB: "
+            f"calibrate {calibrating:.0f} s ({fits[0].cycles} cycles, converged: {fits[0].converged}),"
         )
         print(
-            f"score {scoring:.0f} s, classical {classical:.0f} s; workers' peak {max(client.run(peak_megabytes).values()):.0f} MB"
+            f"score {scoring:.0f} s, classical {classical:.0f} s; workers' peak "
+            f"{max(client.run(peak_megabytes).values()):.0f} MB"
         )
 
 

@@ -83,7 +83,8 @@ def test_a_wrong_key_is_mended_and_that_is_undone(visit, hci_files, saved):
     upload(page := visit(), hci_files[0], saved(entries.to_frame().write_csv(), "key.csv"), read="Read 651")
     page.get_by_role("button", name="See the verdicts").click()
     alpha = page.locator('[data-fact="Reliability"] dd')
-    assert float(before := alpha.inner_text()) < 0.7
+    before = alpha.inner_text()
+    assert float(before) < 0.7
     page.get_by_role("button", name="Use A as the key").click()
     expect(alpha).to_have_text("0.72")
     expect(page.get_by_text("Item 13 was changed from C to A").locator("visible=true")).to_have_count(1)

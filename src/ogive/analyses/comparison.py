@@ -156,7 +156,8 @@ def _require_comparable(one: Fit, other: Fit) -> None:
     ]
     if unlike:
         raise InputError(
-            f"These fits treat {listing(unlike)} as different data (scores, options or measurements), so they cannot be ranked."
+            f"These fits treat {listing(unlike)} as different data (scores, options or measurements), so they "
+            "cannot be ranked."
         )
     if first.method != "calibration" and not _same(first.persons, second.persons):
         raise InputError("These fits are on different measures of ability, so they cannot be ranked.")

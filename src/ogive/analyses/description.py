@@ -1,5 +1,6 @@
 """A fitted item in words: its equation, and what its numbers mean."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -135,7 +136,7 @@ def _ordinal(item: ItemModel, crossings: list[tuple[float, float]], axis: Axis) 
         f"has an even chance of {upper}{' or more' * (upper != labels[-1])}"
         if item.model.kind == "graded"
         else f"is as likely to give {upper} as {lower}"
-        for lower, upper in zip(labels, labels[1:], strict=False)
+        for lower, upper in itertools.pairwise(labels)
     ]
     parts = [
         f"{axis.position(place)} {event}"

@@ -138,7 +138,8 @@ def _calibration(data: Responses, choices: list[str]) -> Calibration | None:
     varied = [item for item in data.columns if len(item.levels) > 1]
     if measured := [item.name for item in varied if is_measurement(item)]:
         choices.append(
-            f"Scores are continuous on {listing(measured, 4)}, so they get linear regression, and there is no IRT model."
+            f"Scores are continuous on {listing(measured, 4)}, so they get linear regression, and there is "
+            "no IRT model."
         )
         return None
     answers = int(np.median([item.size for item in varied])) if varied else 0
@@ -159,7 +160,8 @@ def _calibration(data: Responses, choices: list[str]) -> Calibration | None:
         guessing = calibrate(data, guessable)
         if guessing.converged and guessing.bic < fit.bic:
             choices.append(
-                f"Keyed items get the 3PL, which allows for guessing: its BIC is {fit.bic - guessing.bic:,.0f} under the 2PL's."
+                "Keyed items get the 3PL, which allows for guessing: "
+                f"its BIC is {fit.bic - guessing.bic:,.0f} under the 2PL's."
             )
             return guessing
         choices.append("Right-or-wrong items get the 2PL. Allowing for guessing (the 3PL) was no better by BIC.")

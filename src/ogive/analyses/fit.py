@@ -24,7 +24,9 @@ SAMPLING_OBSTACLE = "no test: sampling weights change the statistic's distributi
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
-    """What was fitted to what. `compare` reads from it whether two fits can be ranked, and whether one holds the other."""
+    """What was fitted to what. `compare` reads from it whether two fits can be ranked, and whether
+    one holds the other.
+    """
 
     method: str
     answers: tuple[Item, ...]
@@ -137,7 +139,7 @@ class Fit(Result):
         before, after = (gaps[distances.argmin(axis=0) + side, np.arange(len(kinds))] for side in (0, 1))
         placed = np.isfinite(distances.min(axis=0)) & ~flat.all(axis=1) & (before != after)
         steps = distances.argmin(axis=0) + before / np.where(placed, before - after, np.nan)
-        return np.interp(steps, np.arange(len(levels)), levels)
+        return np.asarray(np.interp(steps, np.arange(len(levels)), levels))
 
     def observed(
         self, kind: str = "score", *, items: Iterable[str] | str | None = None, points: int | None = None
@@ -150,7 +152,7 @@ class Fit(Result):
 
     def describe(self, form: str = "irt") -> pl.DataFrame:
         """Each item's equation, with x for ability, and a plain sentence on what its numbers mean."""
-        rows = []
+        rows: list[tuple[str, str | None, str]] = []
         for index, (item, values) in enumerate(zip(self.curves.models, self.curves.values, strict=True)):
             if not self.curves.known[index] or "no finite estimate" in self.statuses[index]:
                 rows.append((item.name, None, f"There is nothing to interpret: {self.statuses[index]}."))
@@ -206,28 +208,30 @@ def estimable(
         constant & ~silent, "constant", "Everyone has the same score on {items}, so there are no estimates there."
     )
     remark_on_categories(items, models, remarks)
-    return ~silent & ~constant
+    return np.asarray(~silent & ~constant)
 
 
 def spread_out(values: Floats, fitted: Flags, width: int) -> Floats:
     """From the fitted items to all of them, with NaN for the rest."""
     whole = np.zeros((len(fitted), *[width] * (values.ndim - 1)))
     whole[~fitted] = np.nan
-    whole[(fitted, *map(slice, values.shape[1:]))] = values
+    whole[np.ix_(fitted, *map(np.arange, values.shape[1:]))] = values
     return whole
 
 
-def among(flags: Flags, fitted: Flags) -> Flags:
+def among(flags: Flags | np.bool_, fitted: Flags) -> Flags:
     """From the fitted items to all of them, with False for the rest."""
     whole = np.zeros(len(fitted), bool)
-    whole[fitted] = flags[: fitted.sum()]
+    whole[fitted] = np.asarray(flags)[: fitted.sum()]
     return whole
 
 
 def flat_slopes(curves: Curves, values: Floats, ability_sd: float) -> Flags:
     """Items x parameters: the slopes that are too near zero to divide by."""
     has_difficulty = np.array([[bool(each.family.slope_of)] for each in curves.models])
-    return curves.items.named("slope") & has_difficulty & (np.abs(values / curves.items.units) * ability_sd < FLAT)
+    return np.asarray(
+        curves.items.named("slope") & has_difficulty & (np.abs(values / curves.items.units) * ability_sd < FLAT)
+    )
 
 
 def remark_on_shapes(curves: Curves, values: Floats, ability_sd: float, on_bound: Flags, remarks: Remarks) -> None:

@@ -168,7 +168,7 @@ def remark_on_categories(items: Sequence[Item], models: Sequence[ItemModel], rem
         flags = which & np.array([bool(own) for own in lacking])
         if flags.any():
             remarks.add(flags, "unused category")
-            named = (f"{', '.join(lacking[index])} on {items[index].name}" for index in np.flatnonzero(flags))
+            named = (f"{', '.join(lacking[index])} on {items[index].name}" for index in np.flatnonzero(flags).tolist())
             remarks.notes.append(f"Categories that nobody used {fate}: {listing(named)}.")
 
 

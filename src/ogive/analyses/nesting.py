@@ -84,4 +84,4 @@ def _same_groups_or_none(small: Hypothesis, large: Hypothesis) -> bool:
     """Whether each of the larger model's groups lies within one of the smaller's."""
     assert small.persons is not None
     assert large.persons is not None
-    return np.unique([small.persons, large.persons], axis=1).shape[1] == len(np.unique(large.persons))
+    return bool(np.unique([small.persons, large.persons], axis=1).shape[1] == len(np.unique(large.persons)))

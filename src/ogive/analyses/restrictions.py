@@ -79,7 +79,11 @@ def with_fixed(constraints: Constraints, models: Sequence[ItemModel], fixed: Seq
     for index, place, name, value in fixed:
         each = models[index]
         parameter = each.family.parameters[place]
-        if not isinstance(value, Real) or not parameter.lower <= float(value) <= parameter.upper or np.isinf(value):
+        if (
+            not isinstance(value, Real)
+            or not parameter.lower <= float(value) <= parameter.upper
+            or np.isinf(float(value))
+        ):
             raise InputError(f"fixed= cannot hold {name} at {value!r}: it needs a number in that parameter's range.")
         if each.model.shares_steps and parameter.name == "intercept":
             raise InputError(

@@ -54,13 +54,17 @@ class Remarks:
         self._statuses: list[list[str]] = [[] for _ in names]
         self.notes: list[str] = []
 
-    def add(self, which: Flags, status: str, note: str | None = None) -> None:
+    def add(self, which: Flags | np.bool_, status: str, note: str | None = None) -> None:
         """`{items}` in the note stands for their names."""
-        indices = np.flatnonzero(which)
+        indices = np.flatnonzero(which).tolist()
         for index in indices:
             self._statuses[index].append(status)
         if note and len(indices):
-            names = "every item" if which.all() and len(which) > 1 else listing(self._names[index] for index in indices)
+            names = (
+                "every item"
+                if len(indices) == len(self._names) > 1
+                else listing(self._names[index] for index in indices)
+            )
             self.notes.append(note.replace("{items}", names))
 
     @property

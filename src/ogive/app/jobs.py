@@ -1,4 +1,6 @@
-"""Work on a thread, with progress and a way to stop it. Shiny runs all visitors' reactions on one loop, so none may be slow."""
+"""Work on a thread, with progress and a way to stop it. Shiny runs all visitors' reactions on one loop, so none may be
+slow.
+"""
 
 import asyncio
 import logging

@@ -64,11 +64,17 @@ class Visit:
     def job(self, page: str, name: str, work: Callable[..., _Result], arguments: Arguments) -> Job[_Result]:
         return Job(name, work, arguments, lambda: self.input.page() == page, self.plain)
 
-    def on(self, action: str, handle: Callable[[Any], None]) -> None:
+    def on(self, action: str, handle: Callable[[Any], object]) -> None:
         """What to do when a button made by `widgets.action` is pressed."""
-        reactive.effect(
-            reactive.event(self.input[f"action_{action}"])(lambda: handle(self.input[f"action_{action}"]()))
-        )
+        self.when(f"action_{action}", handle)
+
+    def when(self, name: str, handle: Callable[[Any], object]) -> None:
+        """What to do with each new value of an input."""
+
+        @reactive.effect
+        @reactive.event(self.input[name])
+        def _() -> None:
+            handle(self.input[name]())
 
     def start(self, source: Source) -> None:
         self.source.set(source)

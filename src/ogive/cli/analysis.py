@@ -46,7 +46,8 @@ def demo(output: Folder = Path("ogive-demo")) -> None:
     assert exam.key is not None
     write_whole({answers: exam.answers.write_csv(), key: exam.key.write_csv()})
     say(
-        f"This exam is simulated, with a few flaws planted. The same command for your own files is:\n  ogive analyze {answers} --key {key} --group class -o {output}\n"
+        "This exam is simulated, with a few flaws planted. The same command for your own files is:\n  ogive "
+        f"analyze {answers} --key {key} --group class -o {output}\n"
     )
     with progress():
         analysis = ogive.analyze(ogive.read(answers, key=key), group="class", title=EXAMPLES["exam"])

@@ -25,7 +25,9 @@ def say(text: object, *, error: bool = False) -> None:
     """The library's options are spelt as flags, and control characters in users' text are not sent to the terminal."""
     stream = sys.stderr if error else sys.stdout
     words = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", _OPTION.sub(_as_flag, str(text)))
-    print(words.encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8"), file=stream, flush=True)
+    print(
+        words.encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8"), file=stream, flush=True
+    )
 
 
 def _as_flag(match: re.Match[str]) -> str:

@@ -100,7 +100,9 @@ class Column:
         return pl.Series(self.name, self.labels, dtype=pl.String).gather(self.codes)
 
     def distinct(self) -> tuple[Integers, Integers]:
-        """A number for each row, in order of first appearance and the same for the same text; and each one's first row."""
+        """A number for each row, in order of first appearance and the same for the same text; and
+        each one's first row.
+        """
         same = pl.Series(self.labels, dtype=pl.String).rank("dense").to_numpy()[self.codes]
         firsts = pl.Series(same).arg_unique().sort().to_numpy().astype(np.int64)
         numbers = np.zeros(len(self.counts) + 1, np.int64)

@@ -75,7 +75,7 @@ def _stray(pooled: Floats, items: Sequence[Item]) -> Floats:
     if 3 < len(pooled) + 1 <= 13 and pooled[-1] >= max(2 * pooled[-2], pooled[-2] + 6):
         times = sum(int(item.counts[item.points == pooled[-1]].sum()) for item in items)
         above[-1] |= times <= max(1, max(item.size for item in items) / 50)
-    return pooled[above | below]
+    return np.asarray(pooled[above | below])
 
 
 def unchosen_keys(items: Sequence[Item]) -> list[str]:

@@ -44,7 +44,8 @@ def _of_frame(data: Any) -> Table:
         if isinstance(error, ValueError):
             raise InputError("Some of the data's columns have the same name. Give each its own.") from None
         raise InputError(
-            f"Cannot use a {type(data).__name__} as responses. Give an array or a data frame; for a file, use ogive.read."
+            f"Cannot use a {type(data).__name__} as responses. "
+            "Give an array or a data frame; for a file, use ogive.read."
         ) from None
     _require_cells(*frame.shape)
     columns = [_of_series(str(series.name), series) for series in frame.iter_columns()]

@@ -195,7 +195,7 @@ def _marked(
             doubts.refuse_stray_codes(table, columns, items)
         return [with_answers(item, table.known.answers.get(item.name), table.height) for item in items], []
 
-    blanks, notes = blank_values(columns, entries), []
+    blanks, notes = blank_values(columns, entries), list[str]()
     if blank is None and any(values.any() for values in blanks):
         zeroed = _taking_part(
             table, columns, [own & ~codes.among(column) for own, column in zip(blanks, columns, strict=True)], notes

@@ -37,7 +37,7 @@ class MissingCodes:
         found = (column.numbers[:, None] == self.numbers).any(axis=1)
         if self.labels and isinstance(column.values, pl.Series):
             found |= column.values.str.to_lowercase().is_in([label.lower() for label in self.labels]).to_numpy()
-        return found
+        return np.asarray(found)
 
 
 def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Flags | None) -> Item:
@@ -48,9 +48,11 @@ def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Fla
     if (unreadable := column.words & ~declared).any():
         row = column.first_row(unreadable)
         remedy = (
-            f"Correct it, {'list the ratings with levels=, ' * bool(column.meanings)}or if it means no score, say so with missing=."
+            f"Correct it, {'list the ratings with levels=, ' * bool(column.meanings)}or if it means no score, say "
+            "so with missing=."
             if column.numeric
-            else "If these are answers, give a key; if ratings, their order with levels=; if no item, name the items with items=."
+            else "If these are answers, give a key; if ratings, their order with levels=; if no item, name the "
+            "items with items=."
         )
         raise InputError(f"{table.place(row, column)} holds {column.label_at(row)!r}, which is not a score. {remedy}")
     numbers = np.where(column.empty, 0.0, column.numbers)

@@ -103,7 +103,8 @@ def _pooled(parts: Sequence[Item]) -> Item:
     first = parts[0]
     if len(mirrors := {own.mirror for own in parts if own.size}) > 1:
         raise InputError(
-            f"The files give {first.name!r} different scales to reverse ({listing(mirrors)}). Give its ends in reverse=."
+            f"The files give {first.name!r} different scales to reverse ({listing(mirrors)}). "
+            "Give its ends in reverse=."
         )
     counts: dict[tuple[float, str], float] = {}
     for own in parts:

@@ -88,7 +88,8 @@ def as_ratings(table: Table, levels: Levels | None, chosen: Collection[int]) -> 
             for number, word in columns[index].meanings.items()
         }
         notes.append(
-            f"Words were read as ratings: {listing((f'{word} = {number_label(number)}' for number, word in sorted(meanings.items())), 12)}."
+            "Words were read as ratings: "
+            f"{listing((f'{word} = {number_label(number)}' for number, word in sorted(meanings.items())), 12)}."
         )
     if unrated := {label for index in scales for label in worded[index].labels if _NO_RATING.fullmatch(_plain(label))}:
         notes.append(f"These answers have no score: {listing(sorted(unrated))}.")

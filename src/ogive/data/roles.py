@@ -27,7 +27,9 @@ class Roles:
 def assign(
     table: Table, items: Sequence[object] | None, person: object, key: Key | None, reserved: set[int], *, bare: bool
 ) -> Roles:
-    """`reserved` columns have another use. `bare` says that the table is a plain matrix, with nothing else but items."""
+    """`reserved` columns have another use. `bare` says that the table is a plain matrix, with
+    nothing else but items.
+    """
     by_key = None if key is None or key.names is None else [table.index(name, "The key") for name in key.names]
     chosen = None if items is None else [table.index(name, "items=") for name in items]
     for indices, source in ((by_key, "The key"), (chosen, "items=")):
@@ -59,7 +61,8 @@ def _entries(table: Table, items: list[int], key: Key, by_key: list[int] | None)
     if by_key is None and len(key.entries) != len(items):
         raise InputError(
             f"The key has {counted(len(key.entries), 'entry', 'entries')}, but {table.source} has "
-            f"{counted(len(items), 'item')} ({names[0]} to {names[-1]}). Correct the key, or name the items with items=."
+            f"{counted(len(items), 'item')} ({names[0]} to {names[-1]}). "
+            "Correct the key, or name the items with items=."
         )
     entries = dict(zip(by_key or items, key.entries, strict=True))
     if lacking := [name for index, name in zip(items, names, strict=True) if not entries.get(index)]:

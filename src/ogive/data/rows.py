@@ -1,5 +1,7 @@
 """Rows of a table that are not people: a key, a repeated header, totals and footnotes."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ogive.data import vocabulary
@@ -14,7 +16,9 @@ def people_only(table: Table) -> tuple[Table, Key | None]:
     """The table without them, and the key if a row held one."""
     if table.named and len(table.columns) > 1:
         last = table.columns[-1]
-        same = np.flatnonzero(np.isin(last.codes, np.flatnonzero(last.values == last.name))) if last.words.any() else []
+        same: Iterable[int] = (
+            np.flatnonzero(np.isin(last.codes, np.flatnonzero(last.values == last.name))) if last.words.any() else []
+        )
         names = [column.name for column in table.columns]
         repeats = [int(row) for row in same if table.row(int(row)) == names]
         table = table.without_rows(
@@ -67,4 +71,4 @@ def _is_footnote(table: Table, row: int) -> bool:
     label = first.label_at(row)
     if " " not in label or len(table.columns) < 3 or any(table.row(row)[1:]):
         return False
-    return len(label) > 2 * np.median([len(other) for other in first.labels[:1000]])
+    return bool(len(label) > 2 * np.median([len(other) for other in first.labels[:1000]]))

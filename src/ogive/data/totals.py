@@ -1,7 +1,7 @@
 """Total and rest scores, and the rule for people who lack some items.
 
-A gap is never a zero. The *prorated* score gives a missing item its mean, plus as many of its SDs as the person is above
-the mean on the items that they have. For a person with no gaps it is the total.
+A gap is never a zero. The *prorated* score gives a missing item its mean, plus as many of its SDs as the person is
+above the mean on the items that they have. For a person with no gaps it is the total.
 """
 
 from collections.abc import Sequence
@@ -22,9 +22,12 @@ PRORATING = (
 class Totals:
     def __init__(self, items: Sequence[Item], weights: Weights) -> None:
         self._items, self._weights = [item for item in items if item.size], weights
-        self.earned, self.answered = np.zeros(weights.rows), np.zeros(weights.rows, np.int32)
+        self.earned: Floats = np.zeros(weights.rows)
+        self.answered = np.zeros(weights.rows, np.int32)
         # Where an item's codes are its scores and everyone has it, small whole numbers are added: far quicker.
-        whole = np.zeros(weights.rows, np.int16 if sum(len(item.points) for item in self._items) < 2**15 else np.int64)
+        whole: Integers = np.zeros(
+            weights.rows, np.int16 if sum(len(item.points) for item in self._items) < 2**15 else np.int64
+        )
         complete = 0
         for item in self._items:
             if isinstance(item.who, slice) and item.points.tolist() == list(range(len(item.points))):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -49,8 +50,10 @@ def one_version(table: Table, version: object, *, doubtful: bool) -> Table:
     found = sorted({label.upper() for label in column.labels} - {""})
     if version is None and doubtful and len(found) > 1:
         raise InputError(
-            f"{table.source} holds the versions {listing(found)} (column {column.name!r}), so a column may not be one item. "
-            'Choose one with version=, map them onto the same items with versions=, or use version="all" if they are alike.',
+            f"{table.source} holds the versions {listing(found)} (column {column.name!r}), so a column may not "
+            "be one item. "
+            'Choose one with version=, map them onto the same items with versions=, or use version="all" if '
+            "they are alike.",
             {f"Only version {own}": {"version": own} for own in found[:12]}
             | {"They have the same items": {"version": "all"}},
         )
@@ -71,7 +74,7 @@ def read_versions(source: VersionSource, table: Table) -> tuple[dict[str, Versio
         raise InputError(f"versions= takes a file, or a dict such as {_FORMS}.")
     versions = {}
     for name, given in source.items():
-        parts = given if isinstance(given, Mapping) else {"items": given}
+        parts: Mapping[str, Any] = given if isinstance(given, Mapping) else {"items": given}
         items, key = parts.get("items"), parts.get("key")
         if parts.keys() - {"items", "key"} or isinstance(items, str) or not isinstance(items, Iterable | None):
             raise InputError(f"versions= cannot use {given!r} for {name!r}. It takes a dict such as {_FORMS}.")
@@ -95,7 +98,7 @@ def _from_file(path: Path) -> dict[str, Version]:
     for row in np.argsort(position.numbers[position.codes], kind="stable").tolist():
         rows.setdefault(version.label_at(row).upper(), []).append(row)
     return {
-        name: Version(*(column and tuple(map(column.label_at, own)) for column in (item, key)))
+        name: Version(*(tuple(map(column.label_at, own)) if column else None for column in (item, key)))
         for name, own in rows.items()
     }
 
@@ -110,16 +113,18 @@ def merged(table: Table, slots: Sequence[int], versions: dict[str, Version]) -> 
     had, columns = column.text().str.to_uppercase(), [table.columns[index] for index in slots]
     if unknown := sorted(set(had) - versions.keys()):
         raise InputError(
-            f"{table.place((had == unknown[0]).arg_max() or 0, column)} holds {unknown[0]!r}, a version that versions= lacks."
+            f"{table.place((had == unknown[0]).arg_max() or 0, column)} holds {unknown[0]!r}, a version that "
+            "versions= lacks."
         )
     places = _places(versions, columns)
-    keys = [{key[slot] for name, slot in own.items() if (key := versions[name].key)} for own in places.values()]
+    entries = {name: own.key for name, own in versions.items() if own.key}
+    keys = [{entries[name][slot] for name, slot in own.items() if name in entries} for own in places.values()]
     if len({own.key is None for own in versions.values()}) > 1:
         raise InputError("versions= gives a key for some versions only. Give one for each, or none.")
     shuffled = any(len(own) > 1 for own in keys)
 
     def cells(name: str, slot: int) -> pl.Series:
-        return _marked(columns[slot], key[slot]) if shuffled and (key := versions[name].key) else columns[slot].text()
+        return _marked(columns[slot], entries[name][slot]) if shuffled else columns[slot].text()
 
     items = []
     for item, own in places.items():

@@ -72,7 +72,7 @@ class Weights:
     def standardised(self, values: Floats) -> Floats:
         """With a mean of 0 and a mean square of 1. They must vary."""
         centred = values - self.mean(values)
-        return centred / self.mean(centred**2) ** 0.5
+        return np.asarray(centred / self.mean(centred**2) ** 0.5)
 
     def applied(self, values: Floats) -> tuple[Floats | None, Floats]:
         """The weights and the weighted values, to be added up."""

@@ -221,7 +221,7 @@ def _highest_peak(objective: Floats, inside: slice) -> tuple[Integers, Floats]:
 
 
 def _around(table: Floats, rows: Integers, points: Integers) -> Floats:
-    return table[rows[:, None], points[:, None] + np.arange(-_SIDE, _SIDE + 1)]
+    return np.asarray(table[rows[:, None], points[:, None] + np.arange(-_SIDE, _SIDE + 1)])
 
 
 def _polynomial(coefficients: Floats, at: Floats) -> Floats:

@@ -133,7 +133,9 @@ class Constraints:
         return pooled
 
     def room(self, values: Floats) -> tuple[Floats, Floats]:
-        """How far each free parameter can move down and up. A bounded parameter is fed by one of them, with weight 1."""
+        """How far each free parameter can move down and up. A bounded parameter is fed by one of
+        them, with weight 1.
+        """
         feeds = self.matrix != 0
         down = np.where(feeds, (self.lower - values)[:, :, None], -np.inf).max(axis=1)
         up = np.where(feeds, (self.upper - values)[:, :, None], np.inf).min(axis=1)

@@ -80,7 +80,9 @@ def _expect_between_nodes(
 
 
 def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Floats:
-    """People x 3: the posterior means of ability and of its square, and the posterior's share on the grid's two ends."""
+    """People x 3: the posterior means of ability and of its square, and the posterior's share on
+    the grid's two ends.
+    """
     (table, ends), people = _tables(packed, log_probabilities, grid), packed.rows_of_person
     powers, found = (
         np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach]),

@@ -57,7 +57,7 @@ def _exp(x: Any) -> Any:
 def _posterior(
     entries: Integers, first: int, last: int, table: Floats, ends: Floats, weights: Floats
 ) -> tuple[int, int, float, float]:
-    """Fill `weights[low:high]` with one person's posterior times `mass`. Returns low, high, mass and log-likelihood.
+    """Fill `weights[low:high]` with one person's posterior times `mass`. The likelihood is mass x exp(peak).
 
     Row 0 of the tables is the population. `ends` is the table at the ends of its tiles: a first look there finds the
     window that holds the posterior, so a fine grid costs little more than a coarse one.
@@ -87,7 +87,7 @@ def _posterior(
         store(weights, column, tile)
         masses = masses + tile
     mass = total(masses)
-    return low, high, mass, peak + math.log(mass)
+    return low, high, mass, peak
 
 
 @_kernel
@@ -123,11 +123,14 @@ def expect(
 
     `sizes` is how many times each person counts.
     """
-    loglik = 0.0
+    loglik, masses = 0.0, 1.0
     for person in range(len(starts) - 1):
         first, last = starts[person], starts[person + 1]
-        low, high, mass, own = _posterior(entries, first, last, table, ends, weights)
-        loglik += sizes[person] * own
+        low, high, mass, peak = _posterior(entries, first, last, table, ends, weights)
+        loglik += sizes[person] * peak
+        masses *= mass
+        if masses > 1e200 or person + 1 == len(sizes) or sizes[person + 1] != sizes[person]:  # logs are slow
+            loglik, masses = loglik + sizes[person] * math.log(masses), 1.0
         for column in range(low, high, LANES):
             posterior = load(weights, column) * repeat(sizes[person] / mass)
             store(counts, column, load(counts, column) + posterior)
@@ -224,7 +227,8 @@ def score_factors(
 
     The rows are its coefficients on `_polynomials`; `of_means`, there is one, the mean. `scores` is cells x parameters
     x grid, and item `n` has the parameters from `firsts[n]` on. A person gets rows of `factors`, a row of `places`
-    that numbers their parameters, and in `shapes` how many rows and parameters. Returns how many people there was room for.
+    that numbers their parameters, and in `shapes` how many rows and parameters. Returns how many people there was room
+    for.
     """
     categories, row, size = len(scores) // (len(firsts) - 1), 0, len(logits)
     for person in range(len(starts) - 1):

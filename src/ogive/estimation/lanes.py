@@ -88,8 +88,12 @@ load = intrinsic(_load)
 store = intrinsic(_store)
 repeat = intrinsic(_repeat)
 larger = intrinsic(lambda _, one, other: _operation(_lanes, _larger, _lanes, _lanes))
-largest = intrinsic(lambda _, vector: _operation(types.float64, lambda *at: _fold(*at, _larger), _lanes))
-total = intrinsic(lambda _, vector: _operation(types.float64, lambda *at: _fold(*at, ir.IRBuilder.fadd), _lanes))
+largest = intrinsic(
+    lambda _, vector: _operation(types.float64, lambda builder, own: _fold(builder, own, _larger), _lanes)
+)
+total = intrinsic(
+    lambda _, vector: _operation(types.float64, lambda builder, own: _fold(builder, own, ir.IRBuilder.fadd), _lanes)
+)
 
 
 def _define(symbol: Callable[..., Any], instruction: Callable[..., Any]) -> None:

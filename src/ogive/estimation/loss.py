@@ -145,4 +145,4 @@ def observed_information(loss: Loss, values: Floats, bounds: tuple[Floats, Float
         width = (above - below) @ direction
         columns.append((loss.quadratic(above).gradient - loss.quadratic(below).gradient) / width[:, None])
     second = np.stack(columns, axis=2)
-    return (second + second.swapaxes(1, 2)) / 2
+    return np.asarray((second + second.swapaxes(1, 2)) / 2)

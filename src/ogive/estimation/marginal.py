@@ -20,7 +20,7 @@ from ogive.estimation.grid import Grid, safe_spacing
 from ogive.estimation.loss import Likelihood, Penalised
 from ogive.estimation.packing import People
 from ogive.estimation.priors import Priors
-from ogive.estimation.solver import Newton, solve, squared_length
+from ogive.estimation.solver import Newton, squared_length
 from ogive.models.item_set import ItemSet
 from ogive.models.population import Population
 from ogive.progress import announce
@@ -75,7 +75,7 @@ class Point:
     @property
     def reference(self) -> Floats:
         """The posteriors of the people whose ability is standard normal, added up: those in no `Population`."""
-        groups = self.problem.items.groups.get(Population(), [])
+        groups = self.problem.items.groups.get(Population(), np.zeros(0, int))
         own: Floats = self.expectation.population - self.expectation.counts[groups, 0].sum(axis=0)
         return own
 
@@ -90,10 +90,16 @@ class Maximum:
 def starting_values(problem: Problem, guess: Floats) -> Floats:
     """See where a first guess at the items puts people, regress each item on that, and do so once more."""
     point = problem.at(problem.constraints.impose(guess), _ROUGH)
-    rough = problem.constraints.impose(point.likelihood.starts()[0])
-    start = np.where((point.loss.value(rough) < point.loss.value(point.values))[:, None], rough, point.values)
-    point = problem.at(_expanded(point, solve(point.loss, problem.constraints, start, steps=2).values), _ROUGH)
-    return _expanded(point, solve(point.loss, problem.constraints, point.values, steps=1).values)
+    start = problem.constraints.impose(point.likelihood.starts()[0])
+    if any(part.form for part in problem.priors.parts):  # the user's priors may rule out a slope that runs backward
+        start = np.where((point.loss.value(start) < point.loss.value(point.values))[:, None], start, point.values)
+    point = problem.at(_expanded(point, _stepped(point, _stepped(point, start))), _ROUGH)
+    return _expanded(point, _stepped(point, point.values))
+
+
+def _stepped(point: Point, values: Floats) -> Floats:
+    newton = Newton.at(point.loss, point.problem.constraints, values)
+    return newton.descend(point.loss, np.zeros(len(values)), newton.jointly(newton.decrement) > 1e-12)[0]
 
 
 def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Flags | None = None) -> Maximum:
@@ -103,7 +109,8 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
     values = problem.constraints.impose(start)
     spacing, steepest = problem.spacing(values)
     point = problem.at(values, Grid.spaced(_REACH, 0.9 * spacing).for_slopes(1.1 * steepest))
-    anderson, damping, first_gap, expanding = Anderson(), np.zeros(len(values)), None, True
+    anderson, first_gap, expanding = Anderson(), None, True
+    damping: Floats = np.zeros(len(values))
     for cycle in range(most_cycles + 1):
         newton = Newton.at(point.loss, problem.constraints, point.values)
         decrement = float(newton.decrement.sum())

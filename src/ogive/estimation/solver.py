@@ -104,7 +104,7 @@ def solve(
 ) -> Solution:
     """Minimise from `start`, until each item's Newton decrement is under the tolerance."""
     newton = Newton.at(loss, constraints, constraints.impose(start))
-    damping = np.zeros(len(start))
+    damping: Floats = np.zeros(len(start))
     stuck = np.zeros(len(start), bool)
     for _ in range(steps):
         moving = (newton.jointly(newton.decrement) > tolerance) & ~stuck

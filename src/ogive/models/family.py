@@ -177,4 +177,4 @@ class Family(ABC):
 
 def flattening(slopes: Floats) -> Floats:
     """Averaged over a normal ability, a logistic curve is close to one that is flatter by this factor."""
-    return np.sqrt(1 + (slopes / 1.7) ** 2)
+    return np.asarray(np.sqrt(1 + (slopes / 1.7) ** 2))

@@ -133,7 +133,7 @@ class ItemSet:
     def rescaled(self, values: Floats, shift: float, stretch: float) -> Floats:
         """The same curves, when ability becomes (ability - shift) / stretch."""
         per_shift, per_stretch = self.moves(values)
-        return values + shift * per_shift + (stretch - 1) * per_stretch
+        return np.asarray(values + shift * per_shift + (stretch - 1) * per_stretch)
 
     def moves(self, values: Floats) -> tuple[Floats, Floats]:
         """What `rescaled` adds to the values for each unit of shift, and of stretch."""

@@ -101,7 +101,7 @@ def empirical(statistics: Classical, name: str, width: float = 2) -> Figure:
     binary = set(statistics.data.item(name).points.tolist()) <= {0, 1}
     figure, axes = canvas("Total score", "Share right" if binary else "Mean score", item_title(name))
     axes.plot(bins["mean_total"], bins["observed"], color=GREY, linewidth=1)
-    dots(axes, *bins.select("mean_total", "observed", "n").to_numpy().T, colour=BLUE, largest=90)
+    observed_dots(axes, bins.rename({"mean_total": "ability"}), BLUE, "o", 90)
     limit(axes, statistics.data.item(name).points)
     return figure
 

@@ -19,7 +19,7 @@ def scores(statistics: Classical, *, size: tuple[float, float] = (6.4, 4.0)) -> 
     figure, axes = canvas("Prorated total" if data.totals.has_gaps else "Total score", "People", "Scores", size=size)
     # Bars are a whole number of steps wide, or some would hold more possible totals than others.
     step = float(np.diff(np.unique(totals)).min(initial=1))
-    width = step * np.ceil(max(np.ptp(totals), step) / step / np.clip(len(totals) // 2, 10, 40))
+    width = step * np.ceil(max(float(np.ptp(totals)), step) / step / np.clip(len(totals) // 2, 10, 40))
     edges = np.arange(totals.min() - step / 2, totals.max() + width, width)
     counts = np.histogram(totals, edges, weights=data.weights[known].given)[0]
     axes.bar(edges[:-1] + width / 2, counts, 0.9 * width, color=BLUE)

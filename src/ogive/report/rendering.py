@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import matplotlib
@@ -26,7 +27,7 @@ def as_html(document: Document) -> str:
 def as_pdf(document: Document) -> bytes:
     import typst
 
-    source = (files("ogive.report") / "templates" / "report.typ").read_bytes()
+    source: Any = (files("ogive.report") / "templates" / "report.typ").read_bytes()
     fonts = Path(matplotlib.get_data_path()) / "fonts" / "ttf"  # the plots were laid out for these
     pdf: bytes = typst.compile(
         source, font_paths=[str(fonts)], sys_inputs={"document": json.dumps(asdict(document), ensure_ascii=False)}

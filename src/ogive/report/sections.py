@@ -66,11 +66,11 @@ def document(
                 blocks += [Heading(test.name, 2), *found] if test.name else found
         return [Heading(heading, anchor=heading.lower().replace(" ", "-")), *blocks] if blocks else []
 
-    blocks = [
+    blocks: list[Block] = [
         *section("Summary", _summary),
         Heading("How the file was read", anchor="reading"),
         Bullets(reading),
-        *([Heading("Changes made", 2), Bullets(changes)] if changes else []),
+        *((Heading("Changes made", 2), Bullets(changes)) if changes else ()),
         *section("The test", _test),
         *section("Fairness", _fairness),
         *section("Item table", _item_tables),
@@ -103,7 +103,12 @@ def _summary(test: Examination, anchors: Anchors) -> Iterator[Block]:
     yield Heading("What needs attention", 3 if test.name else 2)
     yield Text(summary.tally(test.verdicts))
     if len(flagged):
-        yield AttentionList([Attention(*row, anchors.get(row[0], "")) for row in flagged.head(_MOST_ATTENTION).rows()])
+        yield AttentionList(
+            [
+                Attention(item, verdict, reason, anchors.get(item, ""))
+                for item, verdict, reason in flagged.head(_MOST_ATTENTION).rows()
+            ]
+        )
     if len(flagged) > _MOST_ATTENTION:
         yield Text(f"The other {len(flagged) - _MOST_ATTENTION:,} are in the item table and in items.csv.", "aside")
 
@@ -128,7 +133,10 @@ def _test(test: Examination, anchors: Anchors) -> Iterator[Block]:
         table.rename({"statistic": "Statistic", "estimate": "Value", "lower": "Likely from", "upper": "To"}),
     )
     if fit := test.calibration:
-        caption = "A person level with an item has an even chance on it, or expects the middle score. Items measure best the people near them."
+        caption = (
+            "A person level with an item has an even chance on it, or expects the middle score. "
+            "Items measure best the people near them."
+        )
         yield Pictures([Picture.of(plots.wright_map(fit), caption)])
         yield Pictures(
             [
@@ -205,7 +213,8 @@ def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
     }
     links = [anchors.get(name, "") for name in items["item"]]
     yield Text(
-        "With the rest is the item's correlation with the other items' total. Upper less lower sets the strongest third against the weakest.",
+        "With the rest is the item's correlation with the other items' total. "
+        "Upper less lower sets the strongest third against the weakest.",
         "aside",
     )
     yield Table.of("Classical statistics", _headed(items, headings), links, sortable=True)
@@ -222,7 +231,8 @@ def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
         headings = {"item": "Item", "model": "Model", **{name: name.replace("_", " ") for name in parameters}}
         headings |= {"infit": "Infit", "outfit": "Outfit", "s_x2_p_adjusted": "p (S-X2, adjusted)"}
         yield Text(
-            "a is how sharply the item separates people, b is its difficulty, and c is the chance of a guess. A small p means that the curve misses the data.",
+            "a is how sharply the item separates people, b is its difficulty, and c is the chance of a guess. "
+            "A small p means that the curve misses the data.",
             "aside",
         )
         yield Table.of("IRT estimates", _headed(items, headings), links, sortable=True)
@@ -237,13 +247,15 @@ def _choices(test: Examination, anchors: Anchors) -> Iterator[Block]:
     if fit := test.calibration:
         ending = "converged" if fit.converged else "did not converge"
         lines += [
-            f"The calibration {ending}: log-likelihood {fit.loglik:,.1f}, marginal reliability {fit.reliability()['marginal'][0]:.2f}.",
+            f"The calibration {ending}: "
+            f"log-likelihood {fit.loglik:,.1f}, marginal reliability {fit.reliability()['marginal'][0]:.2f}.",
             *fit.notes,
         ]
     if test.model_fit is not None:
         lines.append(summary.model_fit(test.model_fit))
     if test.dif:
         lines.append(
-            f"Fairness is by Mantel-Haenszel on a purified total, against the group {test.dif.reference!r}, with Benjamini-Hochberg adjustment."
+            f"Fairness is by Mantel-Haenszel on a purified total, against the group {test.dif.reference!r}, with "
+            "Benjamini-Hochberg adjustment."
         )
     yield Bullets(list(dict.fromkeys(lines)))

@@ -63,7 +63,10 @@ def tally(verdicts: pl.DataFrame) -> str:
     fix, review = (int((verdicts["verdict"] == verdict).sum()) for verdict in ("fix", "review"))
     parts = [f"{counted(count, 'item')} to {verdict}" for count, verdict in ((fix, "fix"), (review, "review")) if count]
     unsure = int(verdicts["finding"].str.contains("too few to tell").sum())
-    caution = f" There are too few people to tell how well {counted(unsure, 'other item' if parts else 'item')} work{'s' * (unsure == 1)}."
+    caution = (
+        f" There are too few people to tell how well {counted(unsure, 'other item' if parts else 'item')} "
+        f"work{'s' * (unsure == 1)}."
+    )
     return (f"{' and '.join(parts)}." if parts else "No item shows a clear problem.") + caution * bool(unsure)
 
 

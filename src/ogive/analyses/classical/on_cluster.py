@@ -1,4 +1,6 @@
-"""What the classical statistics need of people who are on a cluster: counts by total and option, and sums of products."""
+"""What the classical statistics need of people who are on a cluster: counts by total and option,
+and sums of products.
+"""
 
 from typing import Self
 
@@ -41,7 +43,9 @@ class Pooled(Responses):
 
         made = cls.of(summary.columns, weights, (), summary.notes)
         means, people = np.array([own.item.mean for own in answered]), weights.people
-        products = None if parts[0][1] is None or people < 2 else np.sum([own for _, own in parts], axis=0)
+        products = (
+            None if parts[0][1] is None or people < 2 else np.sum([own for _, own in parts if own is not None], axis=0)
+        )
         covariances = None if products is None else (products - people * np.outer(means, means)) / (people - 1)
         vars(made).update(totals=totals, cells=cells, covariances=covariances, _ids=Column.of_numbers("total", levels))
         return made

@@ -34,7 +34,9 @@ def alpha_interval(alpha: float, people: float, items: int) -> list[float]:
 
 
 def covariances(data: Responses, most_items: int) -> Floats | None:
-    """Of the items that anyone answered, each pair among the people who have both. None if too many, or a pair has none."""
+    """Of the items that anyone answered, each pair among the people who have both. None if too many, or a pair has
+    none.
+    """
     items: Sequence[Item] = [item for item in data.columns if item.size]
     if len(items) > most_items or data.weights.each @ data.totals.answered.astype(float) ** 2 < len(items) ** 2:
         return None
@@ -78,5 +80,5 @@ def decision_consistency(pass_rate: float, reliability: float) -> tuple[float, f
 
     if not (0 < pass_rate < 1 and 0 <= reliability <= 1):
         return math.nan, math.nan
-    differing = 4 * float(owens_t(ndtri(pass_rate), math.sqrt((1 - reliability) / (1 + reliability))))
+    differing = 4 * float(owens_t(float(ndtri(pass_rate)), math.sqrt((1 - reliability) / (1 + reliability))))
     return 1 - differing, 1 - differing / (2 * pass_rate * (1 - pass_rate))

@@ -113,7 +113,8 @@ def classical(
     pass_mark
         The lowest total that passes.
     client
-        A Dask client. The data is then a folder of Parquet files, or `Partitions`, and `persons` has a row for each total.
+        A Dask client. The data is then a folder of Parquet files, or `Partitions`, and `persons` has a row for each
+        total.
     """
     if client is not None and criterion is not None:
         raise InputError("On a cluster there is no criterion. Leave out criterion=.")

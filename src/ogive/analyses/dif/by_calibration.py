@@ -47,7 +47,9 @@ class Splitting:
         grid, focal = Grid.spaced(4, 0.2), apart.bank.populations[1]
         chances = halves.probabilities(focal.mean + focal.sd * grid.points)
         return Outcome(
-            statistic, df, *effect_of(self._usable[name], halves.models[0], *chances, weights=np.exp(grid.log_weights))
+            statistic,
+            df,
+            *effect_of(self._usable[name], halves.models[0], chances[0], chances[1], np.exp(grid.log_weights)),
         )
 
     @cached_property

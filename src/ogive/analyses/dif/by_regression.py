@@ -31,7 +31,7 @@ def by_regression(data: Responses, contrast: Contrast, scores: Floats, model: st
     groups = pools(scores[focal], data.weights[focal].each, 50)
     sizes, sums = (np.bincount(groups, own) for own in data.weights[focal].applied(scores[focal]))
     return [
-        Outcome(2 * max(gains[index], 0), dfs[index], *_effect(large, index, sums / sizes, sizes))
+        Outcome(2 * max(gains[index], 0), dfs[index], *_effect(large, index, sums / sizes, 1.0 * sizes))
         if large.curves.known[index] and np.isfinite(gains[index])
         else Outcome(status=f"no test: {large.statuses[index]}")
         for index in range(len(gains))

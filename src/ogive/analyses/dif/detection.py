@@ -65,7 +65,9 @@ class Dif(Result):
         return {name: Finding("review", "DIF", " ".join([*own, advice])) for name, own in said.items()}
 
     def regressions(self, item: str | None = None) -> dict[str, Regression]:
-        """For each group that could be judged, the item's curve on its matching score; or all items' on the anchors'."""
+        """For each group that could be judged, the item's curve on its matching score; or all
+        items' on the anchors'.
+        """
         search, fits = self._search, {}
         data = search.data if item is None else search.data.select([item])
         scores = search.matching.on(self.anchors if item is None else {*self.anchors, *data.items})[0]
@@ -97,7 +99,8 @@ def dif(
     kind: str = "both",
     model: str | None = None,
 ) -> Dif:
-    """Test each item in each group against the reference group. It is flagged if its effect is both clear and large enough.
+    """Test each item in each group against the reference group. It is flagged if its effect is both clear and large
+    enough.
 
     group, reference
         A column's name or a value for each person. The reference is the first in sorted order unless named.
@@ -229,7 +232,7 @@ def _decided(rows: list[tuple[int, str, str, tuple[int, int], Outcome]]) -> pl.D
 
     _, items, groups, sizes, outcomes = zip(*rows, strict=True)
     statistic, df, effect = np.array([own[:3] for own in outcomes], float).T
-    p = chdtrc(df, statistic)
+    p = np.asarray(chdtrc(df, statistic), float)
     categories = [_category(own, each <= LEVEL) for own, each in zip(outcomes, adjusted(p), strict=True)]
     table = {
         "item": items,

@@ -48,10 +48,7 @@ class Matching:
 
     def _scored(self, names: list[str]) -> tuple[Floats, Integers]:
         part = self.data.select(names)
-        if self.by_ability:
-            scores = self._bank.score(part)["theta"].to_numpy()
-        else:
-            scores = part.totals.prorated
+        scores = self._bank.score(part)["theta"].to_numpy() if self.by_ability else part.totals.prorated
         known, strata = ~np.isnan(scores), np.full(len(scores), -1)
         weights = self.data.weights[known]
         exact = not part.totals.has_gaps and len(part.totals.distinct[0]) <= 8 * len(names) + 1

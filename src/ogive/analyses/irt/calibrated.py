@@ -124,7 +124,7 @@ class Calibration(Fit):
         if louis.approximates(point):
             raise InputError(f"A Wald test takes up to {louis.MOST_PARAMETERS:,} parameters. Use the likelihood ratio.")
         covariance, numbers = louis.joint_covariance(point)
-        contrast = np.hstack(point.problem.constraints.matrix[rows] * [[[1]], [[-1]]])
+        contrast = np.hstack([point.problem.constraints.matrix[rows[0]], -point.problem.constraints.matrix[rows[1]]])
         variance = contrast @ covariance[np.ix_(numbers[rows].ravel(), numbers[rows].ravel())] @ contrast.T
         if np.isnan(variance).any():
             return np.nan, 0

@@ -67,7 +67,7 @@ class Plan:
             values = maximum.point.values
             running = maximum.point.problem.runaways(values) & watched
             if not running.any():
-                return Outcome(maximum, self._oriented(maximum.point), shrunk.any(axis=1), restrained)
+                return Outcome(maximum, self._oriented(maximum.point), np.asarray(shrunk.any(axis=1)), restrained)
             # Items that are nearly as steep are on their way too, and each would cost a fit of its own.
             steep = self._own_slopes & (np.abs(values / self.items.units) > 0.75 * SLOPE_LIMIT)
             restrained = restrained | running | steep.any(axis=1)
@@ -197,6 +197,7 @@ class Plan:
         patterns = math.prod(each.family.categories for each in self.curves.models[:40])
         if free > (patterns - 1) * (1 + len(self.items) - count) or (count == 2 and self._own_slopes[:2, 0].all()):
             raise InputError(
-                f"The model is not identified: answers to {counted(count, 'item')} cannot settle its {free} parameters. "
+                "The model is not identified: "
+                f"answers to {counted(count, 'item')} cannot settle its {free} parameters. "
                 'Add items, or use a simpler model such as "rasch" or "pcm".'
             )

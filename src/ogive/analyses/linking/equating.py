@@ -27,7 +27,9 @@ def equating_table(new: Curves, base: Curves, population: Group) -> pl.DataFrame
 def _by_true_score(
     new: Curves, base: Curves, population: Group, totals: Floats, base_totals: Floats
 ) -> tuple[Floats, Floats]:
-    """A total that no ability leads to, such as one under the guessing level, is joined to the forms' ends by a line."""
+    """A total that no ability leads to, such as one under the guessing level, is joined to the
+    forms' ends by a line.
+    """
     levels = population.mean + population.sd * np.sinh(np.linspace(-4.5, 4.5, 4001))
     own, other = (form.expected_scores(levels).sum(axis=1) for form in (new, base))
     # Items with negative slopes bend the curves back at the far ends, so only the rise around the mean is used.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +21,8 @@ from ogive.wording import counted, listing
 FEWEST_ITEMS = 3
 _ENOUGH_ITEMS = 10
 _DRIFT = ((0.5, 2.0), (0.3, 3.5))
-"""An item has drifted if it moved by one of these many logits, and that many times as far, for its error, as is usual."""
+"""An item has drifted if it moved by one of these many logits, and that many times as far, for its error, as is usual.
+"""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,7 +45,7 @@ class Link(Result):
         """The line by every method, with standard errors: on all common items, and without any that drifted."""
         rows = [(method, name, common) for method in METHODS for name, common in self._choices.items()]
         figures = np.array([[*common.line(method), *common.errors(method)] for method, _, common in rows])
-        columns = {
+        columns: dict[str, Any] = {
             "method": [row[0] for row in rows],
             "items": [row[1] for row in rows],
             "n": [len(row[2]) for row in rows],
@@ -60,7 +62,8 @@ class Link(Result):
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         return (
-            f"Link by {self.method}: base ability = {self.slope:.4f} x new ability {'-' if self.intercept < 0 else '+'} {abs(self.intercept):.4f}",
+            f"Link by {self.method}: base ability = {self.slope:.4f} x new ability "
+            f"{'-' if self.intercept < 0 else '+'} {abs(self.intercept):.4f}",
             self.constants,
         )
 
@@ -102,7 +105,7 @@ def link(
         populations=tuple(populations),
         reporting=base.reporting,
     )
-    table = {
+    table: dict[str, Any] = {
         "item": names,
         "displacement": common.displacements(line)[0],
         "drifting": [name in drifting for name in names],
@@ -130,7 +133,8 @@ def _common(new: ItemBank, base: ItemBank) -> tuple[Common, list[str]]:
         del pairs[index]
     if 3 * len(unlike) > len(pairs):
         raise InputError(
-            f"The banks have different models for their common items: {listing(unlike, 3)}. A link needs the same binary "
+            f"The banks have different models for their common items: {listing(unlike, 3)}. "
+            "A link needs the same binary "
             "or ordinal model in both. Calibrate again with that, or with anchors=."
         )
     if len(pairs) < FEWEST_ITEMS:

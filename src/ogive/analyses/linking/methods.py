@@ -61,7 +61,7 @@ class Common:
             self.take([index for index in range(len(self)) if index % blocks != block]).line(method)
             for block in range(blocks)
         ]
-        return np.sqrt((blocks - 1) * np.var(lines, axis=0))
+        return np.asarray(np.sqrt((blocks - 1) * np.var(lines, axis=0)))
 
     def displacements(self, line: Floats) -> tuple[Floats, Floats]:
         """How far each item's curve has moved, in logits, averaged over people; positive where it has become harder.

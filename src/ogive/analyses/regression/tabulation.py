@@ -162,7 +162,7 @@ def terms_of(table: Tabulation, sizes: Floats, covariates: Sequence[Covariate]) 
     if covariates:
         design = np.vstack([np.ones(len(weights)), terms.standardised(columns)]) * np.sqrt(weights / weights.sum())
         apart = np.zeros(len(design))
-        apart[: design.shape[1]] = np.abs(np.linalg.qr(design.T, mode="r").diagonal())
+        apart[: design.shape[1]] = np.abs(np.diagonal(np.linalg.qr(design.T, mode="r")))
         if redundant := [label for label, own in zip(terms.labels, apart[2:], strict=True) if own < 1e-6]:
             raise InputError(
                 f"The effect of {listing(redundant)} cannot be estimated: among the people fitted, it is constant or "

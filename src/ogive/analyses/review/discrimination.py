@@ -85,7 +85,8 @@ def _disorder(cells: Cells) -> Iterator[Finding]:
     for (low, below, one), (high, above, other) in pairwise(figures):
         if below - above > CLEARLY * math.sqrt(one + other):
             reason = (
-                f"Its categories are out of order: people who scored {number_label(high)} average {above:.1f} on the other "
+                "Its categories are out of order: "
+                f"people who scored {number_label(high)} average {above:.1f} on the other "
                 f"items, and those who scored {number_label(low)} average {below:.1f}. Check the coding and the labels."
             )
             yield Finding("review", "disordered categories", reason)

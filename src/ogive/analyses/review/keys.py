@@ -1,7 +1,8 @@
 """Which option behaves like the right answer?
 
-Each option's curve on the rest score is logistic, with an intercept and a slope. Keys are mostly popular and rising, and
-distractors unpopular and falling. An option's evidence is how much better the first description predicts its choosers
+Each option's curve on the rest score is logistic, with an intercept and a slope. Keys are mostly popular and rising,
+and distractors unpopular and falling. An option's evidence is how much better the first description predicts its
+choosers
 than the second. That weighs uncertainty by itself: a small class gives little evidence for anything, and the given key
 starts far ahead.
 """
@@ -96,8 +97,8 @@ def _usual_in(items: Sequence[_Options]) -> Floats:
     for options in items:
         posteriors = options.likelihoods[:4] * priors[[0, 1, 1, 1][: len(options.likelihoods)]]
         means = posteriors @ grid / posteriors.sum(axis=1, keepdims=True)
-        sums = sums + [means[0], means[1:].mean(axis=0)]
-    return np.clip(sums / (_USUAL_WEIGHT + len(items)), *_LIMITS)
+        sums = sums + np.stack([means[0], means[1:].mean(axis=0)])
+    return np.asarray(np.clip(sums / (_USUAL_WEIGHT + len(items)), *_LIMITS))
 
 
 def _findings(options: _Options, priors: Floats) -> list[Finding]:
@@ -125,7 +126,8 @@ def _wrong_key(cells: Cells, rival: int, chance: float) -> Finding:
     gain, lose = (item.weights[own].people for own in (item.answers.codes == rival, item.scores > 0))
     reason = (
         f"The key {'is probably' if chance > 0.8 else 'may be'} wrong: {option} behaves like the right answer. "
-        f"{_standing(cells, cells.codes == rival, option)}; {_standing(cells, cells.scores > 0, f'the key, {item.key}')}. "
+        f"{_standing(cells, cells.codes == rival, option)}; "
+        f"{_standing(cells, cells.scores > 0, f'the key, {item.key}')}. "
         f"With {option} as the key, {gain:,} people would gain on it and {lose:,} would lose."
     )
     return Finding("fix", "wrong key", reason, option, gain + lose)

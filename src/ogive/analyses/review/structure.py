@@ -88,14 +88,17 @@ class Structure:
         for index in np.flatnonzero(alike.any(axis=1)).tolist():
             other = int((r[index] * alike[index]).argmax())
             reason = (
-                f"It nearly repeats {self.items[other].name}: their scores correlate {self.correlations[index, other]:.2f}, "
+                f"It nearly repeats {self.items[other].name}: "
+                f"their scores correlate {self.correlations[index, other]:.2f}, "
                 "far more than the other items explain. One of the two may be enough."
             )
             findings[index].append(Finding("review", "near-duplicate", reason))
         return findings
 
     def _coherent(self, signs: Floats) -> bool:
-        """Whether a group could stand as a scale. Picking its items flatters it, so its correlations are marked down."""
+        """Whether a group could stand as a scale. Picking its items flatters it, so its
+        correlations are marked down.
+        """
         size = np.count_nonzero(signs)
         if size < _FEWEST_IN_GROUP:
             return False
@@ -159,4 +162,4 @@ def _varimax(loadings: Floats) -> Floats:
         pull = (loadings / lengths).T @ (turned**3 - turned * (turned**2).mean(axis=0))
         left, _, right = np.linalg.svd(pull + 0.2 * np.abs(pull).max() * rotation)
         rotation = left @ right
-    return loadings @ rotation
+    return np.asarray(loadings @ rotation)

@@ -57,7 +57,7 @@ def review(data: Responses) -> pl.DataFrame:
     findings = {
         name: [Finding("keep", "not judged", "It is in no subscale, so it was not judged.")] for name in data.items
     }
-    for items in reversed(data.scales.values() or [data.items]):
+    for items in reversed(list(data.scales.values()) or [data.items]):
         findings |= reviewed(data.select(items) if data.scales else data).findings
     return Review(findings, [], None, ()).table
 
@@ -77,12 +77,15 @@ def reviewed(data: Responses) -> Review:
     warning = None
     if grouping:
         warning = (
-            f"These items measure {len(grouping)} different things, so one total means little. Name subscales, perhaps: "
-            f"{'; '.join(listing(own, 8) for own in grouping)}. Until then, verdicts that assume one trait are withheld."
+            f"These items measure {len(grouping)} different things, so one total means little. "
+            "Name subscales, perhaps: "
+            f"{'; '.join(listing(own, 8) for own in grouping)}. "
+            "Until then, verdicts that assume one trait are withheld."
         )
     elif typical < _NO_TRAIT and len(known) > 2:
         warning = (
-            f"The items' scores show no common trait: the median correlation with the rest is {typical:.2f}. Check that "
+            "The items' scores show no common trait: "
+            f"the median correlation with the rest is {typical:.2f}. Check that "
             "the key and the columns line up, and that people were not given items by their ability."
         )
     if turned.any():

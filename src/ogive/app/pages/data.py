@@ -17,6 +17,7 @@ from ogive.errors import InputError
 from ogive.wording import counted, listing, people
 
 _MOST_COLUMNS_TO_PICK = 400
+_UNSET: Any = None  # a numeric field may start empty, though its type says otherwise
 _LISTS = {"missing": "Codes for no score (missing)", "levels": "Ratings in words, lowest first (levels)"}
 _TEXTS = {"version": "Version of the exam", "sheet": "Sheet", "encoding": "Encoding"}
 _MENUS = {
@@ -34,7 +35,8 @@ def layout() -> TagChild:
         ui.input_file("answers", "Answers", placeholder="Drop a file here"),
         ui.input_file("key_file", "Key (if the answers need one)", placeholder="Drop a file here"),
         ui.p(
-            f"CSV, Excel, SPSS or Stata, or an export from Moodle, Canvas and others. Up to {MOST_UPLOAD_BYTES // 10**6} MB.",
+            "CSV, Excel, SPSS or Stata, or an export from Moodle, Canvas and others. "
+            f"Up to {MOST_UPLOAD_BYTES // 10**6} MB.",
             class_="hint",
         ),
         ui.h2("Or try simulated data"),
@@ -133,7 +135,8 @@ def serve(visit: Visit) -> None:
     def preview_shown() -> TagChild:
         if visit.source() is None:
             return widgets.empty(
-                "Drop in a file of answers, or try simulated data. Ogive shows how it read the file, and then which items work, which are broken, and why."
+                "Drop in a file of answers, or try simulated data. "
+                "Ogive shows how it read the file, and then which items work, which are broken, and why."
             )
         return shown[0] if (shown := preview.result()) else None
 
@@ -197,7 +200,7 @@ def _form(source: Source, data: Responses | None, columns: list[str], settings: 
             " ".join(key) if isinstance(key := options.get("key"), list) else "",
             placeholder="such as DBAD",
         ),
-        ui.input_numeric("pass_mark", "Pass mark", settings.get("pass_mark")),
+        ui.input_numeric("pass_mark", "Pass mark", settings.get("pass_mark", _UNSET)),
         *(
             ui.input_text(
                 name, label, "none" if options.get(name) == [] else ", ".join(map(str, options.get(name, [])))
@@ -210,7 +213,7 @@ def _form(source: Source, data: Responses | None, columns: list[str], settings: 
         *(ui.input_text(name, label, options.get(name, "")) for name, label in _TEXTS.items()),
         menu("item", "Long layout: item names", named),
         menu("response", "Long layout: answers", named),
-        ui.input_numeric("id_width", "Scanner file: width of the id", options.get("id_width"), min=0),
+        ui.input_numeric("id_width", "Scanner file: width of the id", options.get("id_width", _UNSET), min=0),
     ]
     return widgets.panel(
         "Correct the reading",

@@ -76,7 +76,8 @@ def serve(visit: Visit) -> None:
             widgets.panel(
                 "The report",
                 ui.p(
-                    "It lists your changes, and holds no names or ids, so it can be passed around. The tables have each person's scores. Making it takes a few seconds."
+                    "It lists your changes, and holds no names or ids, so it can be passed around. "
+                    "The tables have each person's scores. Making it takes a few seconds."
                 ),
                 ui.div(*buttons, class_="buttons"),
                 ui.p("Each plot and table has its own Save link. The bank is on the IRT page.", class_="hint"),

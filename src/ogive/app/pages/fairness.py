@@ -42,7 +42,7 @@ def serve(visit: Visit) -> None:
 
     @reactive.calc
     def groupings() -> dict[str, list[str]]:
-        columns = data.variables if (data := visit.data()) else []
+        columns = data.variables.get_columns() if (data := visit.data()) else []
         return {
             own.name: list(as_categories(own)[0]) for own in columns if 2 <= own.drop_nulls().n_unique() <= _MOST_GROUPS
         }

@@ -1,6 +1,7 @@
 """Calibrate the items, or score people against a saved bank."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def serve(visit: Visit) -> None:
         return (data, saved() or given.irt_model() or None, given.method()) if (data := visit.test()) else None
 
     job = visit.job("IRT", "irt", _view, arguments)
-    reactive.effect(reactive.event(given.bank_file)(lambda: saved.set(visit.kept(given.bank_file()))))
+    visit.when("bank_file", lambda uploads: saved.set(visit.kept(uploads)))
     visit.on("forget_bank", lambda _: saved.set(None))
 
     @reactive.effect
@@ -85,7 +86,7 @@ def serve(visit: Visit) -> None:
 
     visit.scripts["IRT"] = script
     widgets.download("get_bank", "bank.json", lambda: shown().bank.to_json)
-    widgets.download("get_scores", "scores.csv", lambda: lambda scores=shown().scores: as_csv(scores))  # type: ignore[misc]
+    widgets.download("get_scores", "scores.csv", lambda: partial(as_csv, shown().scores))
 
     @render.ui
     def irt_buttons() -> TagChild:

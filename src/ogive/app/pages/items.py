@@ -77,7 +77,7 @@ def serve(visit: Visit) -> None:
             if name and given.chosen_item() != name:
                 ui.update_select("chosen_item", selected=name)
 
-    reactive.effect(reactive.event(given.chosen_item)(lambda: visit.item.set(given.chosen_item())))
+    visit.when("chosen_item", visit.item.set)
     job = visit.job(
         "Items", "items", _view, lambda: (own, model(), given.item_form()) if (own := alternatives()) else None
     )

@@ -15,7 +15,8 @@ _KINDS = {"4pl": "Right or wrong", "graded": "Rating: graded", "gpcm": "Rating: 
 _LESSONS = (
     "a sets how steep the curve is. A steep item tells much, but only about people near its difficulty.",
     "b moves the curve along the scale: a higher b is a harder item. A rating has one for each step.",
-    "c is the chance that a very weak person guesses right, and d that a very strong one does not slip. Both cost information.",
+    "c is the chance that a very weak person guesses right, and d that a very strong one does not slip. "
+    "Both cost information.",
 )
 
 

@@ -78,7 +78,7 @@ class TextFile:
         cut = [width for width in widths if width > 1]
         if not cut or 2 * len(cut) < len(widths):
             return -1.0 if self.separator == SPACES else -0.5
-        # Rows of uneven length still show a separator. Spaces and commas also occur within cells, so they must do better.
+        # Rows of uneven length still show a separator. Spaces and commas also occur in cells, so must do better.
         share = (len(cut) + Counter(cut).most_common(1)[0][1]) / (2 * len(widths))
         return share * {SPACES: 0.5, "|": 0.6, ",": 0.9}.get(self.separator, 1.0)
 

@@ -21,7 +21,8 @@ from ogive.wording import counted
 
 _ITEMAN = re.compile(r" *(\d{1,3}) (\S| ) (\S| ) +(\d{1,2}) *")
 _LINE = re.compile(
-    r"(?!.*\d\.\d+ )[^,;\t|]*?(?:(?<![A-Za-z])[A-FTYN*?_.-]{5,}|(?<![A-Za-z])[a-e*?_.-]{6,}|[\d*?_]{5,})[A-Za-z\d*?_. -]*"
+    r"(?!.*\d\.\d+ )[^,;\t|]*?(?:(?<![A-Za-z])[A-FTYN*?_.-]{5,}|(?<![A-Za-z])[a-e*?_.-]{6,}|"
+    r"[\d*?_]{5,})[A-Za-z\d*?_. -]*"
 )
 _OMITTED = "._-"
 _FEWEST_ITEMS = 5
@@ -61,7 +62,8 @@ def _iteman(file: TextFile, lines: Lines) -> Table:
     key, _, included = (line.strip().upper() for _, line in lines[1:4])
     if len(key) != count or len(included) != count or not key.isalnum() or len(lines) < 5:
         raise InputError(
-            f"{file.path} starts like an Iteman file of {counted(count, 'item')}. It needs a key of that many letters or "
+            f"{file.path} starts like an Iteman file of {counted(count, 'item')}. "
+            "It needs a key of that many letters or "
             "digits, the option counts, the include flags, and then the answers."
         )
     # Iteman takes 1 and A, 2 and B, and so on, as the same answer.

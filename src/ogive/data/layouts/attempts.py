@@ -27,7 +27,10 @@ def one_attempt(table: Table, person: Column | None, attempt: str) -> Table:
         return table
     ranks = np.lexsort((np.arange(table.height), np.zeros(table.height) if order is None else order)).argsort()
     dropped = other_attempts(person, ranks.astype(float), attempt)
-    note = f"Only each person's {attempt} finished attempt is used, which leaves out {counted(int(dropped.sum()), 'other')} (attempt= overrides)."
+    note = (
+        f"Only each person's {attempt} finished attempt is used, which leaves out "
+        f"{counted(int(dropped.sum()), 'other')} (attempt= overrides)."
+    )
     return table.without_rows(dropped, note)
 
 

@@ -53,7 +53,8 @@ def widened(
         value = rest.pop()
     if people is None or value is None or len({people, items, value}) < 3:
         raise InputError(
-            f"{table.source} seems to have a row for each answer (see its column {table.columns[items].name!r}). Name its "
+            f"{table.source} seems to have a row for each answer (see its column "
+            f"{table.columns[items].name!r}). Name its "
             'columns with id=, item= and response=, or use layout="wide" if each row is a person.',
             {"Each row is a person": {"layout": "wide"}},
         )
@@ -81,7 +82,8 @@ def _spread(table: Table, people: int, items: int, value: int, answers: int | No
         row = int(order[twice[0] + 1])
         raise InputError(
             f"{table.place(row, table.columns[items])}: {table.columns[people].label_at(row)!r} has a second answer to "
-            f"{table.columns[items].label_at(row)!r}. Keep one for each person and item, or give each rater or wave its own id."
+            f"{table.columns[items].label_at(row)!r}. "
+            "Keep one for each person and item, or give each rater or wave its own id."
         )
     parts = np.split(order, np.flatnonzero(np.diff(item[order])) + 1)
     parts = [
@@ -117,7 +119,8 @@ def _spread(table: Table, people: int, items: int, value: int, answers: int | No
     )
     if not all(steady):
         wide = wide.noting(
-            f"Not used, as they vary within a person: {listing(own.name for own, kept in zip(others, steady, strict=True) if not kept)}."
+            "Not used, as they vary within a person: "
+            f"{listing(own.name for own, kept in zip(others, steady, strict=True) if not kept)}."
         )
     return wide.with_items(columns_of(value), [], [] if answers is None else columns_of(answers)).understood(
         id=names[0]

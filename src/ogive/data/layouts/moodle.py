@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -70,7 +71,8 @@ def responses(table: Table) -> Table | None:
             names = listing(column.name for column, own in zip(given, typed, strict=True) if own)
             table = table.noting(f"Left out, as typed answers cannot be marked by their text: {names}.")
             given, matches = (
-                [each for each, own in zip(part, typed, strict=True) if not own] for part in (given, matches)
+                list(compress(given, np.logical_not(typed))),
+                list(compress(matches, np.logical_not(typed))),
             )
         table = table.noting(
             "An answer scores 1 if its text is the right answer's. That does not give Moodle's grades here, so it has "

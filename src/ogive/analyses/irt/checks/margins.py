@@ -206,7 +206,7 @@ class _Margins:
     @cached_property
     def _couples(self) -> tuple[Integers, ...]:
         """The two items of each pair."""
-        varies = self._points.any(axis=1)
+        varies = self._points.max(axis=1) > 0
         return np.nonzero(np.triu(self._pairs.people >= _FEWEST_PEOPLE, 1) & varies & varies[:, None])
 
     @cached_property

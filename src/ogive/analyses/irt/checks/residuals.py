@@ -43,8 +43,8 @@ def mean_squares(sample: Sample) -> tuple[Floats, Floats]:
 def person_fit(sample: Sample) -> pl.DataFrame:
     """lz* is Snijders's (2001) statistic, as Sinharay (2016) extends it to any item type.
 
-    It is the log-likelihood, less the part that estimating ability has taken up, standardised. Its distribution leans to
-    the left, so `p` comes from a gamma distribution with the same skewness.
+    It is the log-likelihood, less the part that estimating ability has taken up, standardised. Its distribution leans
+    to the left, so `p` comes from a gamma distribution with the same skewness.
     """
     from scipy.special import gammaincc, ndtr
 

@@ -1,4 +1,6 @@
-"""The answers behind a calibration, with the fitted model, on the scale where the reference group is standard normal."""
+"""The answers behind a calibration, with the fitted model, on the scale where the reference group
+is standard normal.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

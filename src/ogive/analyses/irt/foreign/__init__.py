@@ -32,7 +32,8 @@ def read(
         raise InputError(f"{path} is from {found.program}, whose slopes are logistic. Leave out scale=.")
     if not found.program and scale is None:
         raise InputError(
-            f"{path} does not show its metric. Use scale=1 if its slopes are logistic, as in mirt, or scale=1.7 if they "
+            f"{path} does not show its metric. "
+            "Use scale=1 if its slopes are logistic, as in mirt, or scale=1.7 if they "
             "are in the normal metric, as BILOG's usually are."
         )
     if items is not None:

@@ -88,6 +88,7 @@ def _winsteps(path: Path, lines: list[str]) -> Listing | None:
         extreme += [name] * (status < 1)
         entries.append(Entry(name, 1, [-measure] * (status >= -1), model="rasch"))
     notes = [
-        f"Winsteps did not estimate {listing(extreme)}. An extreme item keeps its nominal measure; a dropped one has none."
+        f"Winsteps did not estimate {listing(extreme)}. "
+        "An extreme item keeps its nominal measure; a dropped one has none."
     ]
     return Listing(entries, "Winsteps", notes * bool(extreme))

@@ -137,7 +137,7 @@ def written_for(curves: Curves, program: str) -> pl.DataFrame:
     for each, values in zip(curves.models, curves.values.tolist(), strict=True):
         count = each.family.categories - 1
         slope, intercepts = values[0] * np.max(each.family.parameters[0].weights), np.array(values[1 : count + 1])
-        c, d = [*values[2 : 2 + each.model.asymptotes], *[0.0, 1.0][each.model.asymptotes :]]
+        c, d = values[2 : 2 + each.model.asymptotes] + [0.0, 1.0][each.model.asymptotes :]
         if each.model.kind == "binary":
             row = (
                 {"a1": slope, "d": intercepts[0], "g": c, "u": d}
