@@ -1,15 +1,14 @@
 """False alarms and power of `ogive.dif` with its defaults, on simulated tests of 30 items and 1,000 people a group.
 
-python benchmarks/fairness.py [TESTS [METHOD ...]]
+python benchmarks/fairness.py
 """
-
-import sys
 
 import numpy as np
 
 import ogive
 
 ITEMS, PEOPLE, BIASED = 30, 1000, 3
+TESTS = {"mh": 400, "logistic": 100, "3pl": 25, "lr": 25, "wald": 25}  # for each condition
 
 
 def flags(random, method, *, gap=0.0, harder=0.0, guessing=0.0):
@@ -29,8 +28,11 @@ def measure(method, tests):
 
 
 if __name__ == "__main__":
-    print("| Method | No flag, groups 1 SD apart | Biased item found | Sound item flagged | Found, with guessing |")
-    print("|---|---|---|---|---|")
-    for name in sys.argv[2:] or ("mh", "logistic", "3pl", "lr", "wald"):
-        figures = measure(name, int(sys.argv[1]) if sys.argv[1:] else 200)
-        print("| `{}` | {:.0%} | {:.0%} | {:.1%} | {:.0%} |".format(name, *figures), flush=True)
+    print(
+        "| Method | Tests | No flag, groups 1 SD apart | Biased item found | Sound item flagged | Found, with guessing |"
+    )
+    print("|---|---|---|---|---|---|")
+    for name, tests in TESTS.items():
+        print(
+            "| `{}` | {} | {:.0%} | {:.0%} | {:.1%} | {:.0%} |".format(name, tests, *measure(name, tests)), flush=True
+        )

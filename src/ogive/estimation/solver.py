@@ -58,10 +58,9 @@ class Newton:
         for _ in range(_RETRIES):
             step = self._step(damping) * pending[:, None]
             trial = self.constraints.moved(self.values, step)
-            promised = -(self.gradient * step).sum(axis=1) - squared_length(step, self.information) / 2
-            gained = self.quadratic.value - loss.value(trial)
-            noise = _ROUNDING * (1 + np.abs(self.quadratic.value))
-            promised, gained, noise = (self.jointly(part) for part in (promised, gained, noise))
+            promised = self.jointly(-(self.gradient * step).sum(axis=1) - squared_length(step, self.information) / 2)
+            gained = self.jointly(self.quadratic.value - loss.value(trial))
+            noise = self.jointly(_ROUNDING * (1 + np.abs(self.quadratic.value)))
             # A step cut short by two bounds at once may promise nothing, or go nowhere; more damping mends that.
             accepted = pending & (promised > 0) & (gained >= 0.1 * promised - noise)
             values[accepted] = trial[accepted]
