@@ -29,7 +29,8 @@ def measure(method, tests):
 
 if __name__ == "__main__":
     print(
-        "| Method | Tests | No flag, groups 1 SD apart | Biased item found | Sound item flagged | Found, with guessing |"
+        "| Method | Tests | No flag, groups 1 SD apart | Biased item found | Sound item flagged | Found, "
+        "with guessing |"
     )
     print("|---|---|---|---|---|---|")
     for name, tests in TESTS.items():

@@ -60,6 +60,17 @@ class Curves:
             raise InputError(f'These points allow over {MOST_TOTALS:,} different totals. Score by "eap" instead.')
         return np.rint(gains * per_point).astype(np.int64), per_point
 
+    @property
+    def constant_points(self) -> float:
+        """What the items on which everyone had the same score add to a total."""
+        return float(
+            sum(
+                each.points[0]
+                for each, known in zip(self.models, self.known, strict=True)
+                if not known and len(each.points) == 1
+            )
+        )
+
     def indices(self, items: Iterable[str] | str | None) -> list[int]:
         """Of the items named, which must have estimates; or of all that have."""
         if items is None:

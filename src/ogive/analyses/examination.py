@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -91,21 +91,28 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
     statistics = classical(data, criterion=settings.criterion, pass_mark=settings.pass_mark)
     Membership.of(data, settings.group, settings.reference)
     review = attempt("The review", lambda: reviewed(data))
+    grouped: dict[str, Any] = {}
+    if settings.group is not None and data.totals.in_booklets:  # groups may have had easier or harder ones
+        grouped = {"group": settings.group, "reference": settings.reference}
+    comparable = sum(len(item.levels) > 1 for item in data.columns) > 1
+    choices += ["There are no item curves and no fairness check, as those need two items on which people differ."] * (
+        not comparable
+    )
     calibration = fairness = curves = option_curves = None
     if settings.model is not None:
-        calibration = calibrate(data, settings.model)
+        calibration = calibrate(data, settings.model, **grouped)
         choices.append("The IRT model is the one that you named.")
     elif review and review.grouping:
         choices.append("There is no IRT model, as that assumes one trait.")
     else:
-        calibration = attempt("The IRT calibration", lambda: _calibration(data, choices))
+        calibration = attempt("The IRT calibration", lambda: _calibration(data, choices, grouped))
     if settings.group is not None and review and review.grouping:
         choices.append("Fairness was not checked, as people cannot be matched on one score.")
-    elif settings.group is not None:
+    elif settings.group is not None and comparable:
         fairness = attempt("The fairness check", lambda: dif(data, settings.group, reference=settings.reference))
     review = review.adding(fairness.findings) if review and fairness else review
     verdicts = review.table if review else None
-    if not (review and review.grouping) and (shown := _shown(data, verdicts, choices)):
+    if comparable and not (review and review.grouping) and (shown := _shown(data, verdicts, choices)):
         models = (
             {each.name: "3pl" for each in calibration.curves.models if each.model.name == "3pl" and each.name in shown}
             if calibration
@@ -134,7 +141,7 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
     )
 
 
-def _calibration(data: Responses, choices: list[str]) -> Calibration | None:
+def _calibration(data: Responses, choices: list[str], grouped: dict[str, Any]) -> Calibration | None:
     varied = [item for item in data.columns if len(item.levels) > 1]
     if measured := [item.name for item in varied if is_measurement(item)]:
         choices.append(
@@ -153,11 +160,11 @@ def _calibration(data: Responses, choices: list[str]) -> Calibration | None:
         choices.append(
             f"The IRT model is Rasch's: {answers} answers to an item are too few to give each its own slope."
         )
-        return calibrate(data, "rasch")
-    fit = calibrate(data)
+        return calibrate(data, "rasch", **grouped)
+    fit = calibrate(data, **grouped)
     guessable = {item.name: "3pl" for item in binary if item.key is not None}
     if guessable and answers >= FEWEST_FOR_GUESSING:
-        guessing = calibrate(data, guessable)
+        guessing = calibrate(data, guessable, **grouped)
         if guessing.converged and guessing.bic < fit.bic:
             choices.append(
                 "Keyed items get the 3PL, which allows for guessing: "

@@ -4,6 +4,8 @@ No list of special cases is kept. The larger model is fitted to exactly what the
 nothing is left over.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ogive.analyses.curves import Curves
@@ -35,6 +37,7 @@ def nesting(small: Hypothesis, large: Hypothesis, *, jointly: bool) -> tuple[Fla
         constraints = large.constraints.take(
             np.pad(which, (0, len(large.constraints.offset) - count)), wanted.items.width
         )
+        constraints = replace(constraints, lower=wanted.items.bounds[0], upper=wanted.items.bounds[1])  # not a prior's
         values, left = _imitation(given, wanted, constraints, *designs)
         holds[which] = left < 1e-6
         lower, upper = wanted.items.bounds

@@ -55,7 +55,7 @@ def _choices(
     missing: Annotated[str | None, Option(help="Values that mean no score, or 'none'.")] = None,
     blank: Annotated[str | None, Option(help="Whether a blank is 'wrong' or 'missing'.")] = None,
     levels: Annotated[str | None, Option(help="Ratings in words, from lowest to highest.")] = None,
-    reverse: Annotated[str | None, Option(help="Items that are worded in reverse.")] = None,
+    reverse: Annotated[str | None, Option(help="Items worded in reverse; R3=1:5 gives a scale's ends.")] = None,
     frequencies: Annotated[str | None, Option(help="The column of how many people each row stands for.")] = None,
     weights: Annotated[str | None, Option(help="The column of sampling weights.")] = None,
     layout: Annotated[str | None, Option(help="wide, long or transposed.")] = None,
@@ -71,6 +71,9 @@ def _choices(
 ) -> dict[str, Any]:
     given = dict(locals())
     given |= {name: listed(given[name]) for name in ("items", "missing", "levels", "reverse")}
+    if any("=" in name for name in given["reverse"] or ()):
+        ends = (name.partition("=") for name in given["reverse"])
+        given["reverse"] = {name: numbers(own.replace(":", ","), "--reverse") if own else None for name, _, own in ends}
     worth = None if points is None else numbers(points, "--points")
     given |= {
         "points": worth[0] if worth and len(worth) == 1 else worth,

@@ -16,7 +16,7 @@ from ogive.data.layouts.attempts import ATTEMPTS, one_attempt
 from ogive.data.layouts.long import widened
 from ogive.data.layouts.transposed import transposed
 from ogive.data.limits import within_limit
-from ogive.data.marking import MissingCodes, blank_values, keyed_item, scored_item, with_answers
+from ogive.data.marking import MissingCodes, blank_values, keyed_item, out_of, scored_item, with_answers
 from ogive.data.ratings import Levels, as_ratings
 from ogive.data.rows import people_only
 from ogive.data.scales import ScaleSource
@@ -193,6 +193,7 @@ def _marked(
         items = [scored_item(table, column, codes, zeroed) for column in columns]
         if missing != [] and not table.known.answers:
             doubts.refuse_stray_codes(table, columns, items)
+        items = [out_of(item, table.known.maxima.get(item.name, np.nan)) for item in items]
         return [with_answers(item, table.known.answers.get(item.name), table.height) for item in items], []
 
     blanks, notes = blank_values(columns, entries), list[str]()

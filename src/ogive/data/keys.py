@@ -62,7 +62,13 @@ def _from_file(path: Path, table: Table) -> Key:
     if (rows := sheet_rows(path, raw := contents(path))) is not None:
         return _from_rows(rows, table, path)
     file = TextFile.of(path, raw, table.encoding)
+    numbered = re.findall(r"^ *(\d+)[.):] *([^\d\s,;][^,;\t\n]*)$", file.text, re.MULTILINE)
+    if len(numbered) > 1 and [int(number) for number, _ in numbered] == list(range(1, len(numbered) + 1)):
+        return Key(tuple(entry.strip() for _, entry in numbered), None, path)
     rows = [record.cells for record in file.records()]
+    rows = (
+        rows[:-1] if len(rows) > 2 and len(rows[-1]) > 1 and vocabulary.words(rows[-1][0]) in ("total", "sum") else rows
+    )
     if file.separator in (SPACES, "|"):
         # In a key, these occur within entries too: they separate cells only if they cut every line alike.
         lines = [record.cells for record in TextFile(path, file.text, "\t").records()]

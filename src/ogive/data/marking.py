@@ -74,9 +74,23 @@ def _plain_item(column: Column, missing: MissingCodes, zeroed: Flags | None) -> 
     return Item(column.name, Coded(slice(None), column.codes, len(values)), column.counts, values.astype(float))
 
 
+def out_of(item: Item, maximum: float) -> Item:
+    """With full marks as one of its scores, even if nobody earned them."""
+    if not (item.size and maximum > item.points[-1] + 1e-9):
+        return item
+    answers = Coded(item.who, item.answers.codes, item.answers.size + 1)
+    return Item(item.name, answers, np.append(item.counts, 0), np.append(item.points, maximum))
+
+
 def with_answers(item: Item, answers: Column | None, persons: int) -> Item:
     """With the answers that earned its scores as its options, if they are a few choices that each earn one score."""
-    if answers is None or not item.size or item.points.max() <= 0 or answers.variety > _MOST_CHOICES:
+    if (
+        answers is None
+        or not item.size
+        or item.points[-1] <= 0
+        or not item.counts[-1]
+        or answers.variety > _MOST_CHOICES
+    ):
         return item
     labels = answers.for_everyone(persons).text().gather(np.arange(persons)[item.who]).replace("", BLANK)
     pairs = pl.DataFrame({"option": labels, "points": item.scores}).unique()

@@ -34,6 +34,7 @@ _ONE_SIDED = (
     "never, rarely|seldom, sometimes|occasionally, often|frequently",
     "never, sometimes, often|usually, always|almost always",
     "never, rarely|seldom, sometimes|occasionally, often|frequently|usually, always|very often|almost always",
+    "never, rarely|seldom, sometimes|occasionally, very often, always",
     "never, almost never, sometimes, fairly often, very often",
     "almost never, sometimes, often, almost always",
     "not at all, several days, more than half the days, nearly every day",
@@ -62,7 +63,11 @@ def as_ratings(table: Table, levels: Levels | None, chosen: Collection[int]) -> 
     while left:
         # Items are pooled, so that one on which nobody gave some rating is numbered like the others.
         scale = max(
-            _usual_scales(),
+            (
+                own
+                for own in _usual_scales()
+                if own is _RIGHT_OR_WRONG or not any(_merges(words, own) for words in left.values())
+            ),
             key=lambda scale: sum(len(words & scale.keys()) for words in left.values() if _mostly(words, scale)),
         )
         fitting = [index for index, words in left.items() if _mostly(words, scale)]
@@ -81,15 +86,10 @@ def as_ratings(table: Table, levels: Levels | None, chosen: Collection[int]) -> 
         ):
             columns[index] = _converted(column, scales.get(index, numbered))
     for scale in {id(own): own for own in scales.values()}.values():
-        meanings = {
-            number: word
-            for index, own in scales.items()
-            if own is scale
-            for number, word in columns[index].meanings.items()
-        }
+        used = (columns[index].meanings for index, own in scales.items() if own is scale)
+        pairs = sorted({(number, _plain(word)) for own in used for number, word in own.items()})
         notes.append(
-            "Words were read as ratings: "
-            f"{listing((f'{word} = {number_label(number)}' for number, word in sorted(meanings.items())), 12)}."
+            f"Words were read as ratings: {listing((f'{word} = {number_label(own)}' for own, word in pairs), 12)}."
         )
     if unrated := {label for index in scales for label in worded[index].labels if _NO_RATING.fullmatch(_plain(label))}:
         notes.append(f"These answers have no score: {listing(sorted(unrated))}.")
@@ -127,6 +127,11 @@ def _given(levels: Levels, said: dict[int, set[str]]) -> dict[int, Mapping[str, 
     if not (found := {index: scale for index, words in said.items() if _mostly(words, scale)}):
         raise InputError(f"No column holds the words in levels= ({listing(word for word, _ in pairs)}).")
     return dict(found)
+
+
+def _merges(words: set[str], scale: Mapping[str, float]) -> bool:
+    """Two words on one item are two ratings, even if other questionnaires use them for the same."""
+    return len({scale[word] for word in words & scale.keys()}) < len(words & scale.keys())
 
 
 def _mostly(words: set[str], scale: Mapping[str, float]) -> bool:

@@ -1,5 +1,6 @@
 """Changing what answers score: reversing ratings, and cutting them into right and wrong."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -98,6 +99,19 @@ def _scale_ends(item: Item, items: Sequence[Item]) -> tuple[float, float]:
     low, high = item.levels[[0, -1]].tolist()
     ranges = np.array([other.levels[[0, -1]] for other in items if other.size and other.key is None])
     like = ranges[(ranges[:, 0] <= low) & (ranges[:, 1] >= high) & (np.ptp(ranges, axis=1) <= high - low + 3)]
+    usual = Counter(map(tuple, like.tolist())).most_common(1)[0]
+    beyond = [
+        end
+        for end, wider in zip((low, high), usual[0], strict=True)
+        if end != wider and item.counts[item.points == end].sum() >= _MANY
+    ]
+    if beyond and 2 * usual[1] > len(ranges):
+        raise InputError(
+            f"{item.name!r} runs from {low:g} to {high:g}, and most items from {usual[0][0]:g} to "
+            f"{usual[0][1]:g}. Give the ends of its "
+            f'scale, as in {{"{item.name}": ({usual[0][0]:g}, {usual[0][1]:g})}}, or '
+            f"{item.name}={usual[0][0]:g}:{usual[0][1]:g} on the command line."
+        )
     return (
         low if item.counts[item.points == low].sum() >= _MANY else float(like.min()),
         high if item.counts[item.points == high].sum() >= _MANY else float(like.max()),

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from ogive.arrays import Flags, Floats, Integers
-from ogive.data.column import Column
+from ogive.data.column import Column, parse_numbers
 from ogive.errors import InputError
 from ogive.wording import listing
 
@@ -40,6 +41,8 @@ class Known:
     id: str | None = None
     answers: Mapping[str, Column] = field(default_factory=dict)
     """For each item whose column holds scores, the answers that earned them."""
+    maxima: Mapping[str, float] = field(default_factory=dict)
+    """Each item's full marks, which perhaps nobody earned."""
     key: Key | None = None
     missing: tuple[str, ...] = ()
     attempts: Floats | None = None
@@ -113,7 +116,9 @@ class Table:
     def understood(self, **known: Any) -> Self:
         return replace(self, known=replace(self.known, **known))
 
-    def with_items(self, items: Sequence[Column], used: Collection[int], answers: Sequence[Column] = ()) -> Self:
+    def with_items(
+        self, items: Sequence[Column], used: Collection[int], answers: Sequence[Column] = (), maxima: Sequence[str] = ()
+    ) -> Self:
         """With these columns as its items, in place of those that were `used` to make them."""
         names, gone = tuple(column.name for column in items), set(used)
         taken = set(names)
@@ -123,7 +128,9 @@ class Table:
             if index not in gone
         )
         return replace(self, columns=(*others, *items), named=True).understood(
-            items=names, answers=dict(zip(names, answers, strict=False))
+            items=names,
+            answers=dict(zip(names, answers, strict=False)),
+            maxima=dict(zip(names, parse_numbers(pl.Series(maxima, dtype=pl.String)).tolist(), strict=False)),
         )
 
     def identified_by(self, *names: str) -> Self:

@@ -63,6 +63,22 @@ class Totals:
         return (self.prorated - weights.mean(known)) / float(np.sqrt(weights.covariance(known, known)))
 
     @cached_property
+    def in_booklets(self) -> bool:
+        """Whether people had so few of the items, on average, that they were given different ones."""
+        return self.has_gaps and bool(self.answered[self.answered > 0].mean() < 0.75 * len(self._items))
+
+    def reach(self, mark: float) -> Floats:
+        """1 for those who reach a total and 0 for those who do not, whatever their gaps would score. Otherwise NaN."""
+        if not self.has_gaps:
+            return np.where(np.isnan(self.total), np.nan, self.total >= mark)
+        ends = np.array([[item.points.min(), item.points.max()] for item in self._items])
+        possible = self.earned[:, None] + ends.sum(axis=0)
+        for item, own in zip(self._items, ends, strict=True):
+            possible[item.who] -= own
+        lowest, highest = _tidy(possible).T
+        return np.select([self.answered == 0, lowest >= mark, highest < mark], [np.nan, 1, 0], np.nan)
+
+    @cached_property
     def distinct(self) -> tuple[Floats, Integers]:
         """The prorated scores that occur, rising; and which each person has, or the number after the last for none."""
         levels = np.unique(self.prorated[self.answered > 0])

@@ -45,7 +45,13 @@ def version_column(table: Table, *, needed: bool) -> Column | None:
 
 def one_version(table: Table, version: object, *, doubtful: bool) -> Table:
     """`doubtful` says that the columns may be positions rather than items."""
-    if version == "all" or (column := version_column(table, needed=version is not None)) is None:
+    # A form may also be a school class, such as 7B. A version is one letter or digit.
+    forms = [
+        own
+        for own in table.columns
+        if vocabulary.words(own.name) in ("form", "test form") and max(map(len, own.labels)) == 1
+    ]
+    if version == "all" or (column := version_column(table, needed=version is not None or bool(forms))) is None:
         return table
     found = sorted({label.upper() for label in column.labels} - {""})
     if version is None and doubtful and len(found) > 1:

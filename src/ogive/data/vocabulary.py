@@ -15,8 +15,9 @@ _BACKGROUND = re.compile(
     r"|percent|percentage|percentile|mean|average|rank|pass|passed|result|status"
 )
 _SUMMARY_ROW = re.compile(
-    r"((class|item|overall|grand|column) )?(mean|average|avg|total|sum|median|sd|stdev|std dev|standard deviation)s?"
-    r"|maximum|minimum|(max|maximum|possible) (points|score|marks)|points possible|p value|(percent )?correct"
+    r"((class|item|overall|grand|column) )?(mean|average|avg|total|sum|median|sd|stdev|std dev|standard "
+    r"deviation)s?( (score|mark|points))?"
+    r"|out of|maximum|minimum|(max|maximum|possible) (points|score|marks)|points possible|p value|(percent )?correct"
     r"|difficulty|mittelwert|durchschnitt|summe|gesamt|moyenne|promedio"
 )
 _KEY_ROW = re.compile(r"(answer |scoring )?keys?|(correct|right) (answers?|options?|responses?)|correct|solutions?")

@@ -53,7 +53,11 @@ def sentences(statistics: Classical) -> list[str]:
             )
         )
     if "pass_rate" in figures:
-        said.append(f"At a pass mark of {statistics.pass_mark:g}, {figures['pass_rate'][0]:.0%} pass.")
+        undecided = data.weights[
+            (statistics.persons["passed"].is_null() & (statistics.persons["n_items"] > 0)).to_numpy()
+        ].people
+        apart = f", leaving out {people(undecided)} whose result turns on a gap" * bool(undecided)
+        said.append(f"At a pass mark of {statistics.pass_mark:g}, {figures['pass_rate'][0]:.0%} pass{apart}.")
     if "decision_consistency" in figures:
         said.append(f"About {figures['decision_consistency'][0]:.0%} would get the same decision on another such test.")
     return said
@@ -76,10 +80,13 @@ def needing_attention(verdicts: pl.DataFrame) -> pl.DataFrame:
 
 
 def fairness(result: Dif) -> str:
-    flagged, groups = list(result.findings), (f"{name} ({size:,})" for name, size in result.groups.rows())
-    opening = f"People of equal ability were compared across the groups {listing(groups, 8)}."
-    if not result.items["category"].count():
-        return f"{opening} No item could be judged."
+    flagged, judged = list(result.findings), {result.reference, *result.items.drop_nulls("category")["group"]}
+    if len(judged) < 2:
+        return "Fairness could not be judged on any item: the groups are too small, or their scores do not vary."
+    groups = listing((f"{name} ({size:,})" for name, size in result.groups.rows() if name in judged), 8)
+    opening = f"People of equal ability were compared across the groups {groups}."
+    if others := [name for name in result.groups["group"] if name not in judged]:
+        opening += f" Too few to judge: {listing(others)}."
     if not flagged:
         return f"{opening} No item shows a difference that is both clear and large enough to matter."
     return f"{opening} The difference is clear, and large enough to matter, on {listing(flagged, 12)}."

@@ -58,6 +58,8 @@ def difficulty(item: Item, test_range: tuple[float, float]) -> tuple[float, floa
     )
     if len(item.levels) == 1 and (low == 0 or low == high == 1):
         low, high = 0, item.mean or 1
+    if item.key is None and item.points[-1] > item.levels[-1]:  # nobody earned full marks
+        low, high = min(item.levels[0], 0), item.points[-1]
     if low == high:
         return math.nan, math.nan, math.nan
     share, people = float((item.mean - low) / (high - low)), item.weights.effective

@@ -13,12 +13,14 @@ from ogive.analyses.classical import item_statistics, reliability
 from ogive.analyses.classical.bins import score_bins
 from ogive.analyses.classical.cells import cells_of
 from ogive.analyses.classical.on_cluster import Pooled
+from ogive.analyses.irt.calibration import calibrate
 from ogive.analyses.result import Remarks, Result, tidy
 from ogive.analyses.uncertainty import NORMAL_95, Correlation, share_bound
 from ogive.arrays import Floats
+from ogive.data.item import Coded, Item
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses, as_responses
-from ogive.data.totals import PRORATING
+from ogive.data.totals import PRORATING, Totals
 from ogive.data.variables import as_numbers, person_variable
 from ogive.errors import InputError
 from ogive.progress import announce
@@ -38,20 +40,26 @@ class Classical(Result):
     @cached_property
     def persons(self) -> pl.DataFrame:
         """A percentile counts half of those with the same score as below. T has a mean of 50 and an SD of 10."""
-        totals = self.data.totals
-        counts, which = totals.level_counts, totals.distinct[1]
+        totals = ranked = self.data.totals
+        if totals.in_booklets:
+            ranked = _by_ability(self.data)
+        counts, which = ranked.level_counts, ranked.distinct[1]
         table = tidy(
             {
                 "person": self.data.ids,
                 "total": totals.total,
-                "z": totals.z,
-                "t": 50 + 10 * totals.z,
+                "z": ranked.z,
+                "t": 50 + 10 * ranked.z,
                 "percentile": np.append(100 * (np.cumsum(counts) - counts / 2) / counts.sum(), np.nan)[which],
                 "n_items": totals.answered.astype(np.int64),
                 **({"prorated": totals.prorated} if totals.has_gaps else {}),
             }
         )
-        return table if self.pass_mark is None else table.with_columns(passed=pl.col("total") >= self.pass_mark)
+        return (
+            table
+            if self.pass_mark is None
+            else table.with_columns(passed=pl.Series(totals.reach(self.pass_mark), nan_to_null=True) == 1)
+        )
 
     @cached_property
     def test(self) -> pl.DataFrame:
@@ -83,8 +91,9 @@ class Classical(Result):
                 Correlation.of(scores, self._criterion[totals.answered > 0], weights).with_interval
             )
         if self.pass_mark is not None:
-            whole = self.data.weights[~np.isnan(totals.total)]
-            rate = whole.mean(1.0 * (totals.total[~np.isnan(totals.total)] >= self.pass_mark))
+            passed = totals.reach(self.pass_mark)
+            whole = self.data.weights[~np.isnan(passed)]
+            rate = whole.mean(passed[~np.isnan(passed)])
             rows["pass_rate"] = [rate, *(share_bound(rate, whole.effective, sign * NORMAL_95) for sign in (-1, 1))]
             rows["decision_consistency"], rows["decision_kappa"] = (
                 [own] for own in reliability.decision_consistency(rate, alpha)
@@ -121,6 +130,9 @@ def classical(
     data = as_responses(data) if client is None else Pooled.gathered(Cluster.of(data, client))
     items, totals = data.columns, data.totals
     notes = [PRORATING] if totals.has_gaps else []
+    notes += [
+        "People had different items, so z, T and percentiles are of their EAP abilities, where there are any."
+    ] * totals.in_booklets
     outside = (
         None
         if criterion is None
@@ -163,17 +175,29 @@ def classical(
     return Classical(data, tidy(table), option_table, alpha, pass_mark, (*notes, *remarks.notes), outside)
 
 
+def _by_ability(data: Responses) -> Totals:
+    """Each person's EAP as if it were a total; or the prorated score, if the items cannot be calibrated."""
+    try:
+        theta = calibrate(data).bank.score(data)["theta"].to_numpy()
+    except InputError:
+        return data.totals
+    levels, codes, counts = np.unique(theta[known := ~np.isnan(theta)], return_inverse=True, return_counts=True)
+    return Totals([Item("ability", Coded(known, codes, len(levels)), counts, levels)], data.weights)
+
+
 def _pass_mark_notes(data: Responses, pass_mark: object) -> list[str]:
     if pass_mark is None:
         return []
     highest = sum(item.points.max() for item in data.columns if item.size)
     if not isinstance(pass_mark, Real) or not -math.inf < float(pass_mark) <= highest:
         raise InputError(f"pass_mark={pass_mark!r} must be a total in points, and the highest possible is {highest:g}.")
-    if (undecided := np.isnan(data.totals.total)).all():
-        raise InputError('Nobody has a total, as everyone lacks an item. If a gap scores 0, read with blank="wrong".')
-    return [f"No pass or fail is given to those with no total: {people(data.weights[undecided].people)}."] * bool(
-        undecided.any()
-    )
+    undecided = data.weights[np.isnan(data.totals.reach(float(pass_mark))) & (data.totals.answered > 0)].people
+    if 2 * undecided > data.weights.people:
+        raise InputError(
+            f"pass_mark= cannot be applied: for {people(undecided)}, it turns on items that they lack. Leave it out. "
+            'Only if those items were set, and left blank, read with blank="wrong".'
+        )
+    return [f"No pass or fail is given where it turns on a gap: {people(undecided)}."] * bool(undecided)
 
 
 def _cuts(data: Responses, notes: list[str]) -> tuple[float, float]:

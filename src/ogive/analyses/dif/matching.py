@@ -13,7 +13,6 @@ from ogive.arrays import Floats, Integers
 from ogive.data.responses import Responses
 from ogive.data.totals import PRORATING
 
-_BOOKLETS = 0.75  # of the items, on average: people who have fewer were given different ones
 _MOST_STRATA = 60
 
 
@@ -23,10 +22,9 @@ class Matching:
     group: object
     _known: dict[frozenset[str], tuple[Floats, Integers]] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def by_ability(self) -> bool:
-        answered = self.data.totals.answered
-        return bool(answered[answered > 0].mean() < _BOOKLETS * sum(bool(item.size) for item in self.data.columns))
+        return self.data.totals.in_booklets
 
     @property
     def label(self) -> str:

@@ -133,8 +133,8 @@ class ItemBank(Result):
         )
 
     def conversion_table(self) -> pl.DataFrame:
-        """For each total on the items with parameters: the `sum` score, and the reference group's expected share."""
-        return self._scaled(scoring.conversion_table(self._known, self.populations[0]))
+        """For each total: the `sum` score, and the reference group's expected share."""
+        return self._scaled(scoring.conversion_table(self.curves, self.populations[0]))
 
     def plausible_values(
         self, data: Responses, draws: int = 5, *, group: object = None, seed: int | None = None

@@ -199,7 +199,13 @@ def _result(
     remark_on_shapes(curves, curves.values, abs(scale.sd) if abs(scale.sd) > 0.1 else 1.0, on_bound, remarks)
     converged = outcome.maximum.converged and not point.problem.runaways(point.values).any()
     groups = _groups(sample.groups.names, values[count:], scale.mean, scale.sd)
-    doubts = () if converged else ("The calibration did not converge.",)
+    doubts: tuple[str, ...] = () if converged else ("The calibration did not converge.",)
+    if not (fitted | unfitted.known).all():
+        names = listing(name for name, known in zip(unfitted.names, fitted | unfitted.known, strict=True) if not known)
+        doubts += (
+            f"Scores do not use {names}. "
+            "In tables of totals, a constant item counts as everyone scored it, and a copy does not count.",
+        )
     obstacle = "no test: priors moved the estimates" if outcome.shrunk.any() or plan.beliefs else None
     spread = abs(scale.sd)
     return Calibration(

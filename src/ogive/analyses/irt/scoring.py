@@ -60,6 +60,7 @@ def score(
 
 def conversion_table(curves: Curves, population: Group) -> pl.DataFrame:
     """Each possible total on all of these items, with the ability that it suggests."""
+    constant, curves = curves.constant_points, curves.take(curves.indices(None))
     steps, per_point = curves.steps
     possible = np.ones(1, bool)
     for gains in steps:
@@ -72,7 +73,7 @@ def conversion_table(curves: Curves, population: Group) -> pl.DataFrame:
     shares = scorer.total_shares(steps)[totals]
     return tidy(
         {
-            "total": np.round(totals / per_point + curves.points.min(axis=1).sum(), 9),
+            "total": np.round(totals / per_point + curves.points.min(axis=1).sum() + constant, 9),
             "theta": population.mean + population.sd * found.estimate,
             "se": np.where(np.isnan(found.estimate), np.nan, population.sd * found.error),
             "share": shares,

@@ -31,7 +31,9 @@ def _by_true_score(
     forms' ends by a line.
     """
     levels = population.mean + population.sd * np.sinh(np.linspace(-4.5, 4.5, 4001))
-    own, other = (form.expected_scores(levels).sum(axis=1) for form in (new, base))
+    own, other = (
+        form.expected_scores(levels)[:, form.known].sum(axis=1) + form.constant_points for form in (new, base)
+    )
     # Items with negative slopes bend the curves back at the far ends, so only the rise around the mean is used.
     falling, middle = np.flatnonzero((np.diff(own) <= 1e-12) | (np.diff(other) < 0)), len(levels) // 2
     rise = slice(falling[falling < middle].max(initial=-1) + 1, falling[falling >= middle].min(initial=len(levels)) + 1)

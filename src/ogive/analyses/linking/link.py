@@ -57,8 +57,7 @@ class Link(Result):
 
         `true_score` matches expected totals, and `observed_score` percentiles, in the new bank's population.
         """
-        new, base = (bank.curves.take(bank.curves.indices(None)) for bank in (self.bank, self.base))
-        return equating_table(new, base, self.bank.populations[0])
+        return equating_table(self.bank.curves, self.base.curves, self.bank.populations[0])
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         return (

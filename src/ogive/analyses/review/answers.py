@@ -42,6 +42,7 @@ def _extremes(item: Item) -> Iterator[Finding]:
         item.weights.effective,
         item.key is not None or (len(item.levels) <= 2 and item.levels[0] == 0) or set(item.levels) == {1},
     )
+    right_or_wrong &= item.key is not None or item.levels[-1] == 0 or item.levels[-1] == item.points[-1]
     commonest = (
         max(item.levels.tolist(), key=lambda level: item.counts[item.points == level].sum())
         if len(item.levels) < 12

@@ -123,7 +123,11 @@ def _on_rest(cells: Cells, typical: float, backward: bool, *, withheld: bool) ->
     if backward:
         return [discrimination.reversal(cells, Correlation(-cells.with_rest.estimate, cells.with_rest.error))]
     found = list(discrimination.discrimination_findings(cells, discrimination.least_useful(typical)))
-    return found or [Finding("keep", "too few to tell", "Scores vary too little to tell how well it works.")]
+    return found or [
+        Finding(
+            "keep", "not judged", "Whether it discriminates was not judged: that needs it, and other items, to vary."
+        )
+    ]
 
 
 def _row(name: str, findings: Sequence[Finding]) -> tuple[object, ...]:

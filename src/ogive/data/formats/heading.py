@@ -102,6 +102,10 @@ def _is_header(cells: list[str], body: list[Record]) -> bool:
     numbers = parse_numbers(pl.Series(names, dtype=pl.String))
     if not names:
         return False
+    if any("@" in cell and " " not in cell for cell in cells) and any(
+        "@" in cell for own in body[:2] for cell in own.cells
+    ):
+        return False
     counting = numbers[np.isnan(numbers).cumsum() == np.isnan(numbers).sum()] if np.isnan(numbers[0]) else numbers
     counting = counting[~np.isnan(counting)]
     if len(counting) >= max(3, len(names) / 2) and counting[0] in (0, 1) and (np.diff(counting) == 1).all():
@@ -112,6 +116,8 @@ def _is_header(cells: list[str], body: list[Record]) -> bool:
         and any("importid" in own.cells[0].lower() for own in body[:2])
     ):
         return True  # Qualtrics repeats its header's words below it
+    if _repeats_answers(cells, body):
+        return False
     seen = {cell.casefold() for record in body for cell in record.cells}
     below = parse_numbers(pl.Series(list(seen), dtype=pl.String))
     continuous = np.count_nonzero(~np.isnan(below)) > max(12, 1.5 * len(body))
@@ -122,6 +128,14 @@ def _is_header(cells: list[str], body: list[Record]) -> bool:
         else:
             strange += bool(body) and not continuous and number not in below and len(set(names)) == len(names)
     return 2 * strange > len(names) or (2 * strange == len(names) and len(set(names)) == len(names) > 2)
+
+
+def _repeats_answers(cells: list[str], body: list[Record]) -> bool:
+    """Whether, over the columns of one-character answers, this row has such answers too. Names may be most of a row."""
+    columns = zip(cells, *(record.cells for record in body if len(record.cells) == len(cells)), strict=True)
+    short = [(first, below) for first, *below in columns if len(below) > 1 and max(map(len, below)) == 1]
+    firsts, given = [first for first, _ in short], {cell for _, below in short for cell in below}
+    return len(firsts) > 1 and set(firsts) <= given and firsts != sorted(set(firsts))
 
 
 def _like(name: str, seen: set[str]) -> bool:

@@ -43,11 +43,16 @@ def read(file: TextFile, id_width: int | None) -> Table | None:
     lines = [(number, line.rstrip()) for number, line in enumerate(file.text.split("\n"), 1) if line.strip()]
     if control is not None:
         return _iteman(file, lines[control:])
-    titles = next(
-        (index for index, line in enumerate(sample) if conforming[index] or not re.search(r"[a-z]{3}", line)), 0
-    )
+    titles = next((index for index, line in enumerate(sample) if conforming[index] or not _is_title(line)), 0)
     table = _scanned(file, lines[titles:], id_width)
     return table.noting(f"Skipped {counted(titles, 'title row')} above the answers.") if table and titles else table
+
+
+def _is_title(line: str) -> bool:
+    """It has words, and does not end in answers."""
+    return bool(re.search(r"[a-z]{3}", line)) and not re.search(
+        r"(\s\s[A-F]|\s[A-F]{2,}|\s[A-F] [A-F]|\s\s\d|\d{5})[A-F\d*?_. -]*$", line
+    )
 
 
 def _is_iteman(line: str, following: list[str]) -> bool:
@@ -129,13 +134,16 @@ def _answers_start(file: TextFile, grid: NDArray[np.str_], used: Flags) -> int |
         return None  # a table between spaces, with long ids
     letters, digits = np.char.isalpha(grid).sum(axis=0), np.char.isdigit(grid).sum(axis=0)
     lettered = letters > digits
-    if len(starts) > 1:  # answers may come in equal blocks, after one or more fields about the person
+    if len(starts) > 1:  # answers may come in blocks, after one or more fields about the person
         first = len(starts) - 1
+        alphabets = [
+            set(np.unique(grid[:, start:end]).tolist()) - set(_OMITTED + " *?")
+            for start, end in zip(starts, ends, strict=True)
+        ]
         while (
             first > 1
-            and lettered[starts[first - 1]] == lettered[starts[-1]]
-            and widths[first - 1] >= max(_FEWEST_ITEMS, widths[-1])
-            and widths[first - 1] % 5 == 0
+            and widths[first - 1] >= 3
+            and len(alphabets[first - 1] - alphabets[-1]) <= 1 < len(alphabets[first - 1] & alphabets[-1])
         ):
             first -= 1
         return int(starts[first])

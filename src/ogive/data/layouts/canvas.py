@@ -21,6 +21,6 @@ def read(table: Table) -> Table | None:
     items = [replace(scores, name=shortened(answers.name, 80)) for _, answers, scores in worth]
     table = table.noting("Read as a Canvas student analysis. A question that was not drawn for someone has no score.")
     used = [place for index, _, _ in pairs for place in (index, index + 1)]
-    return table.with_items(items, used, answers=[answers for _, answers, _ in worth]).identified_by(
-        "id", "sis_id", "name"
-    )
+    return table.with_items(
+        items, used, answers=[answers for _, answers, _ in worth], maxima=[scores.name for _, _, scores in worth]
+    ).identified_by("id", "sis_id", "name")

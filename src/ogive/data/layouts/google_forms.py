@@ -44,7 +44,11 @@ def read(table: Table) -> Table | None:
         "Read as a Google Forms quiz. Questions that are worth nothing are no items."
     )
     table = table.with_items(items, used, answers=[columns[index] for index in worth])
-    if emails := [own.name for own in columns[: starts[0]] if all("@" in label for label in own.labels)]:
+    if emails := [
+        own.name
+        for own in columns[: starts[0]]
+        if all("@" in label for label in own.labels) and 3 * own.variety > table.height
+    ]:
         return table.understood(id=emails[0], attempts=np.arange(table.height, dtype=float))
     return table.identified_by("Your name", "Name", "Full name", "Student ID", "ID")
 

@@ -6,16 +6,22 @@ from dataclasses import replace
 from ogive.data.table import Table
 from ogive.wording import counted
 
-_PART = re.compile(r"(\d[\d.]*:.*?) ?\(-?[\d.,]+ pts?\)", re.IGNORECASE)
+_PART = re.compile(r"(\d[\d.]*:.*?) ?\((-?[\d.,]+) pts?\)", re.IGNORECASE)
 
 
 def read(table: Table) -> Table | None:
-    parts = {index: match[1] for index, column in enumerate(table.columns) if (match := _PART.fullmatch(column.name))}
+    parts = {
+        index: match.groups() for index, column in enumerate(table.columns) if (match := _PART.fullmatch(column.name))
+    }
     if len(parts) < 2:
         return None
     table = table.noting("Read as Gradescope scores.")
     if (status := table.find("Status")) is not None:
         absent = (table.columns[status].text().str.to_lowercase() == "missing").to_numpy()
         table = table.without_rows(absent, f"Left out for handing in nothing: {counted(int(absent.sum()), 'student')}.")
-    items = [replace(table.columns[index], name=name) for index, name in parts.items()]
-    return table.with_items(items, list(parts)).identified_by("SID", "Email").understood(slots=True)
+    items = [replace(table.columns[index], name=name) for index, (name, _) in parts.items()]
+    return (
+        table.with_items(items, list(parts), maxima=[own for _, own in parts.values()])
+        .identified_by("SID", "Email")
+        .understood(slots=True)
+    )

@@ -25,7 +25,21 @@ _ITEM = (
     "task id",
     "problem id",
 )
-_SCORES = ("resp", "score", "item score", "correct", "is correct", "points", "rating", "response", "value", "mark", "y")
+_SCORES = (
+    "resp",
+    "score",
+    "item score",
+    "correct",
+    "is correct",
+    "earned",
+    "points earned",
+    "points",
+    "rating",
+    "response",
+    "value",
+    "mark",
+    "y",
+)
 _ANSWERS = ("answer", "response", "option", "choice", "resp raw")
 
 
@@ -38,19 +52,26 @@ def widened(
     if items is None or (item is None and (not table.named or table.columns[items].variety in (1, table.height))):
         if response is not None:
             raise InputError("response= is for a file with a row for each answer. Name its column of items with item=.")
+        if (
+            items == 0
+            and table.height > 2
+            and len({vocabulary.stem(own) for own in table.columns[0].labels}) == 1
+            and not table.columns[0].numeric
+            and table.columns[0].variety > 1
+        ):
+            raise InputError(
+                f"{table.source} seems to have a row for each item. "
+                'Use layout="transposed" if so, or layout="wide" if not.',
+                {"Each row is an item": {"layout": "transposed"}, "Each row is a person": {"layout": "wide"}},
+            )
         return None
     names[items] = "\0"
     people = table.index(person, "id=") if person is not None else _person(table, items)
-    scores, answers = _first(names, _SCORES), _first(names, _ANSWERS)
-    value = (
-        table.index(response, "response=")
-        if response is not None
-        else answers
-        if (keyed and answers is not None) or scores is None
-        else scores
-    )
-    if value is None and len(rest := set(range(len(names))) - {items, people}) == 1:
-        value = rest.pop()
+    answers = _first(names, _ANSWERS)
+    if response is not None:
+        value: int | None = table.index(response, "response=")
+    else:
+        value = answers if keyed and answers is not None else _scores(table, names, people, items)
     if people is None or value is None or len({people, items, value}) < 3:
         raise InputError(
             f"{table.source} seems to have a row for each answer (see its column "
@@ -125,6 +146,18 @@ def _spread(table: Table, people: int, items: int, value: int, answers: int | No
     return wide.with_items(columns_of(value), [], [] if answers is None else columns_of(answers)).understood(
         id=names[0]
     )
+
+
+def _scores(table: Table, names: list[str], people: int | None, items: int) -> int | None:
+    """A column that is the same for all of an item's rows, or all of a person's, is a maximum, a key or a total."""
+    named = [names.index(name) for name in dict.fromkeys((*_SCORES, *_ANSWERS)) if name in names]
+    candidates = named or [index for index in range(len(names)) if index not in (items, people)]
+    if len(candidates) == 1 or people is None or not named:
+        return candidates[0] if len(candidates) == 1 else None
+    owners = [table.columns[index].distinct() for index in (people, items)]
+    varying = [index for index in named if not any(_is_steady(table.columns[index], *own) for own in owners)]
+    # Beside a key, a response may be the option chosen, and no score.
+    return varying[0] if varying and (varying == named or names[varying[0]] not in _ANSWERS) else None
 
 
 def _is_steady(column: Column, person: Integers, firsts: Integers) -> bool:

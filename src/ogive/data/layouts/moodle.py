@@ -24,7 +24,7 @@ def grades(table: Table) -> Table | None:
     marked = [index for index, column in enumerate(table.columns) if _OUT_OF.fullmatch(column.name)]
     if (
         len(marked) < 3
-        or marked[0] < 3
+        or not _has_times(table, marked[0])
         or re.search(r"\d.*/", table.columns[marked[0]].name)
         or not all(re.search(r"\d.*/", table.columns[index].name) for index in marked[1:])
     ):
@@ -38,7 +38,8 @@ def grades(table: Table) -> Table | None:
         items.append(replace(column.relabelled(labels), name=column.name.rsplit("/", 1)[0].strip()))
     table = table.noting(f"Read as Moodle grades. A dash in a finished attempt scores 0. {_SLOTS}")
     table = table.noting(f"Not yet graded, so with no score: {counted(ungraded, 'answer')}.") if ungraded else table
-    return table.with_items(items, used=marked[1:])
+    maxima = [table.columns[index].name.rsplit("/", 1)[1] for index in marked[1:]]
+    return table.with_items(items, used=marked[1:], maxima=maxima)
 
 
 def responses(table: Table) -> Table | None:
@@ -47,7 +48,11 @@ def responses(table: Table) -> Table | None:
     for index, column in enumerate(table.columns):
         if index > grade >= 3 and (match := _NUMBERED.fullmatch(column.name)):
             questions.setdefault(match[2], []).append(index)
-    if len(questions) < 2 or {len(own) for own in questions.values()} not in ({1}, {2}, {3}):
+    if (
+        len(questions) < 2
+        or not _has_times(table, grade)
+        or {len(own) for own in questions.values()} not in ({1}, {2}, {3})
+    ):
         return None
     table = _finished(table, grade).noting(f"Read as Moodle responses. {_SLOTS}")
     columns, used = table.columns, [index for own in questions.values() for index in own]
@@ -91,6 +96,13 @@ def _proportional(totals: Floats, counts: Floats) -> bool:
     return bool((np.abs(totals - worth * counts)[known] < 0.02).all())
 
 
+def _has_times(table: Table, grade: int) -> bool:
+    """A teacher's own sheet may head its marks in the same way, but has no start time before the total."""
+    return grade >= 3 and any(
+        re.search(r"\d[:h.]\d\d", label) and len(label) > 8 for label in table.columns[grade - 3].labels[:5]
+    )
+
+
 def _finished(table: Table, grade: int) -> Table:
     """Before the grade come the state, the start, the end and the time taken. The averages at the foot have none."""
     footer = np.all([column.empty[column.codes] for column in table.columns[grade - 3 : grade]], axis=0)
@@ -101,16 +113,16 @@ def _finished(table: Table, grade: int) -> Table:
     columns = list(table.columns)
     columns[grade] = replace(columns[grade], name="Total")
     about = [column for column in columns[: max(grade - 3, 1)] if not column.empty[column.codes].any()]
+    names = Column.of_text(
+        "Full name", columns[0].text() + ", " + columns[1].text() if grade > 5 else columns[0].text()
+    )
+    about = [own for own in about if own.variety >= 0.9 * names.variety]  # not an address that a class shares
     person = next((own for own in about if all("@" in label for label in own.labels)), None)
     person = person or next(
         (own for own in about if vocabulary.is_id(own.name) or vocabulary.words(own.name) == "username"), None
     )
     if person is None:
-        columns.append(
-            person := Column.of_text(
-                "Full name", columns[0].text() + ", " + columns[1].text() if grade > 5 else columns[0].text()
-            )
-        )
+        columns.append(person := names)
     return replace(table, columns=tuple(columns)).understood(id=person.name, attempts=_start_times(columns[grade - 3]))
 
 

@@ -62,6 +62,10 @@ class _Columns:
 def read(path: Path, model: str | None, encoding: str | None) -> Listing:
     columns = _Columns(table := read_table(path, encoding=encoding))
     has = set(columns.headings)
+    if {"b", "d1"} <= has:
+        raise InputError(
+            f"{path} gives a location and steps. Write each threshold, b less its step, as b1, b2 and so on."
+        )
     if "a2" in has:
         raise InputError(f"{path} has more than one slope for each item. Ogive's banks have one dimension.")
     if not has.intersection(_SLOPES) or not (
