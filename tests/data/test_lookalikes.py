@@ -42,6 +42,8 @@ MOODLE = "Surname,First name,Email address,State,Started on,Completed,Time taken
         (f"Name,Q1,Q2,Q3\nOut of,2,2,1\n{MARKS}Average score,1,1,0.75\n", {}, [3, 2, 4, 2]),
         (f"Name,Q1,Q2,Q3\n{MARKS},4,4,3\n", {}, [3, 2, 4, 2]),
         (f"Name,Q1,Q2,Q3\nMax,0,2,1\n{MARKS}", {}, [3, 3, 2, 4, 2]),
+        ("Q1,Q2,Exam,Room,id\nA,B,May,R12,Key\nA,C,May,R12,7\nA,B,May,R12,8\n", {}, [1, 2]),
+        ("name,id,1: x,1e0,2: y,1.0\nKim,7,a,1,b,1\nLee,8,c,0,b,1\nTotal,,,1,,2\n", {}, [2, 1]),
         ("Name,Q1,Q2\nKey,A,B\nPoints,2,3\nAnn,A,C\nBob,A,B\n", {}, [2, 5]),
         ("Last name,First name,Q1,Q2\nLee,Ann,A,B\nSum,Wing,C,B\nKey,Sam,C,C\n", {"key": "AB"}, [2, 1, 0]),
         ("id,Q1,Q2\n1,Never,Very often\n2,Very often,Always\n3,Always,Rarely\n", {}, [5, 9, 7]),

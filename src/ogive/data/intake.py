@@ -18,7 +18,7 @@ from ogive.data.layouts.transposed import transposed
 from ogive.data.limits import within_limit
 from ogive.data.marking import MissingCodes, blank_values, keyed_item, out_of, scored_item, with_answers
 from ogive.data.ratings import Levels, as_ratings
-from ogive.data.rows import people_only
+from ogive.data.rows import people_only, without_totals
 from ogive.data.scales import ScaleSource
 from ogive.data.table import Key, Table
 from ogive.data.versions import VersionSource
@@ -133,7 +133,7 @@ def _laid_out(table: Table, options: Options, attempt: str) -> Table:
         if layout != "long":
             return transposed(table) if layout == "transposed" else table
     elif (table := layouts.recognised(table)).known.items is not None:
-        return table
+        return without_totals(table)
     wide = widened(table, options.id, options.item, options.response, attempt, keyed=options.key is not None)
     if wide is None and layout:
         raise InputError(f"Name the columns of {table.source} with id=, item= and response=.")

@@ -29,9 +29,10 @@ def people_only(table: Table) -> tuple[Table, Key | None]:
         )
 
     ends = sorted({*range(min(_NEAR_AN_END, table.height)), *range(max(0, table.height - _NEAR_AN_END), table.height)})
+    labelling = [*table.columns[:3], *(own for own in table.columns[3:60] if vocabulary.is_id(own.name))]
     key, dropped, worth = None, {}, None
     for row in (row for row in ends if not _has_a_name(table, row)):
-        for column in table.columns[:3]:
+        for column in labelling:
             label = column.label_at(row)
             if column.counts[column.codes[row]] > 1 or _holds_worded_answers(table, column):
                 continue
@@ -50,6 +51,15 @@ def people_only(table: Table) -> tuple[Table, Key | None]:
         key = replace(key, points=tuple(float(own.numbers[own.codes[worth]]) for own in cells))
     note = f"Rows that are not people: {listing(dropped.values())}."
     return table.without_rows(table.rows_where(list(dropped)), note), key
+
+
+def without_totals(table: Table) -> Table:
+    """Of an export, under which someone may have added rows of sums or means."""
+    last = range(max(1, table.height - 3), table.height)
+    rows = [
+        row for row in last if vocabulary.is_summary_row(table.columns[0].label_at(row)) and not _has_a_name(table, row)
+    ]
+    return table.without_rows(table.rows_where(rows), f"Skipped {counted(len(rows), 'summary row')} at the foot.")
 
 
 def _has_a_name(table: Table, row: int) -> bool:
@@ -108,9 +118,14 @@ def _key_in(table: Table, row: int, label: str) -> Key:
     pairs = [
         (column.name, cell)
         for column, cell in zip(table.columns, table.row(row), strict=True)
-        if cell and cell != label and not (vocabulary.stem(column.name) is None and vocabulary.is_no_item(column.name))
+        if cell and cell != label and (vocabulary.stem(column.name) is not None or not _is_about_people(column, cell))
     ]
     return Key(tuple(cell for _, cell in pairs), tuple(name for name, _ in pairs))
+
+
+def _is_about_people(column: Column, cell: str) -> bool:
+    """By its name; or it is filled down with one word or date, the key's row too."""
+    return vocabulary.is_no_item(column.name) or (column.variety == 1 and len(cell) > 1)
 
 
 def _is_footnote(table: Table, row: int) -> bool:

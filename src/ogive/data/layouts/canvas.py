@@ -12,7 +12,7 @@ def read(table: Table) -> Table | None:
     pairs = [
         (index, answers, scores)
         for index, (answers, scores) in enumerate(pairwise(table.columns))
-        if re.match(r"\d+: ", answers.name) and re.fullmatch(r"\d+([.,]\d+)?([._]\d+|_duplicated_\d+)?", scores.name)
+        if re.match(r"\d+: ", answers.name) and re.match(r"\d(?!\d*: )", scores.name)
     ]
     if len(pairs) < 2:
         return None

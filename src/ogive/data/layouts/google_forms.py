@@ -16,7 +16,9 @@ def read(table: Table) -> Table | None:
         index
         for index, column in enumerate(columns[:-2])
         if all(
-            other.name.startswith(column.name) and other.name.endswith("]") and other.name != column.name
+            other.name.lower().startswith(column.name.lower())
+            and other.name.endswith("]")
+            and other.name != column.name
             for other in columns[index + 1 : index + 3]
         )
         and any("/" in label for label in columns[index + 1].labels)
