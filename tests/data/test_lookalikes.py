@@ -17,6 +17,7 @@ MOODLE = "Surname,First name,Email address,State,Started on,Completed,Time taken
             {"key": "ABCDABCBADA", "id_width": 12},
             [8, 11, 10],
         ),
+        ("Q1 Q2 Q3 id\n1 0 1 20451\n0 0 1 20452\n1 1 1 20453\n", {}, [2, 1, 3]),
         ("1000 101011 101011\n1001 011101 011100\n1002 000001 111111\n", {}, [8, 7, 7]),
         (
             "Ann,Lee,S100,xx,A,D,C\nBob,Ray,S101,yy,D,B,C\nKai,Wu,S102,zz,A,B,C\n",

@@ -130,7 +130,7 @@ def _answers_start(file: TextFile, grid: NDArray[np.str_], used: Flags) -> int |
     starts = np.flatnonzero(used & ~np.append(False, used[:-1])).tolist()
     ends = (1 + np.flatnonzero(used & ~np.append(used[1:], False))).tolist()
     widths = np.subtract(ends, starts)
-    if widths.max() < _FEWEST_ITEMS or (len(starts) > 1 and widths[1:].max() < _FEWEST_ITEMS):
+    if widths[len(widths) > 1 :].max() < _FEWEST_ITEMS or (len(widths) > 3 and np.median(widths) <= 2):
         return None  # a table between spaces, with long ids
     letters, digits = np.char.isalpha(grid).sum(axis=0), np.char.isdigit(grid).sum(axis=0)
     lettered = letters > digits
