@@ -38,7 +38,11 @@ def read(file: TextFile, id_width: int | None) -> Table | None:
         (index for index, line in enumerate(sample[:4]) if _is_iteman(line, sample[index + 1 : index + 4])), None
     )
     conforming = [bool(_LINE.fullmatch(line[:2000].rstrip())) for line in sample]
-    if control is None and id_width is None and 2 * sum(conforming) <= len(sample):
+    pieces = [len(piece) for line in sample for piece in line.split()]
+    spaced = (
+        len(pieces) >= 4 * len(sample) and np.median(pieces or [0]) <= 2
+    )  # a table between spaces, with one long column
+    if control is None and id_width is None and (spaced or 2 * sum(conforming) <= len(sample)):
         return None
     lines = [(number, line.rstrip()) for number, line in enumerate(file.text.split("\n"), 1) if line.strip()]
     if control is not None:
@@ -130,7 +134,7 @@ def _answers_start(file: TextFile, grid: NDArray[np.str_], used: Flags) -> int |
     starts = np.flatnonzero(used & ~np.append(False, used[:-1])).tolist()
     ends = (1 + np.flatnonzero(used & ~np.append(used[1:], False))).tolist()
     widths = np.subtract(ends, starts)
-    if widths[len(widths) > 1 :].max() < _FEWEST_ITEMS or (len(widths) > 3 and np.median(widths) <= 2):
+    if widths[len(widths) > 1 :].max() < _FEWEST_ITEMS:
         return None  # a table between spaces, with long ids
     letters, digits = np.char.isalpha(grid).sum(axis=0), np.char.isdigit(grid).sum(axis=0)
     lettered = letters > digits
