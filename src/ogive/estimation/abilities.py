@@ -56,7 +56,7 @@ class Scorer:
 
         def within(reach: float) -> Abilities:
             grid = self._grid(reach)
-            probabilities = np.exp(np.maximum(self.items.log_probabilities(self.values, grid.points), -600))
+            probabilities = self._probabilities(grid)
             result = _blank(len(forms))
             for done, group in enumerate(groups, 1):
                 answered = self._items_answered(int(group[0]))
@@ -72,7 +72,7 @@ class Scorer:
     def total_shares(self, steps: Integers) -> Floats:
         """The share of the population that gets each total on all the items."""
         grid = self._grid(_REACHES[0])
-        probabilities = np.exp(np.maximum(self.items.log_probabilities(self.values, grid.points), -600))
+        probabilities = self._probabilities(grid)
         return total_chances(np.arange(len(steps), dtype=np.int32), steps, probabilities) @ np.exp(grid.log_weights)
 
     def posterior_draws(self, chances: Floats) -> Floats:
@@ -126,6 +126,9 @@ class Scorer:
             return Abilities(points[point] + spacing * offset, (at_peak + prior) ** -0.5, edge)
 
         return self._for_everyone(estimate, size)
+
+    def _probabilities(self, grid: Grid) -> Floats:
+        return np.exp(np.maximum(self.items.log_probabilities(self.values, grid.points), -600))
 
     def _grid(self, reach: float, fineness: float = 0.7) -> Grid:
         most_answered = max(1, self.packed.most_answered)

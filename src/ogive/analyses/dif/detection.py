@@ -173,10 +173,10 @@ class _Search:
             ]
             found = self._outcomes(judged, contrast, anchors) if judged else {}
             weights = self.data.weights[contrast.either]
+            # Unequal weights make a sample count for less (Rao and Scott's first-order correction).
+            worth = 1 if self.method == "wald" else weights.effective / weights.each.sum()
             for place, (item, own) in enumerate(zip(self.data.items, sizes, strict=True)):
                 outcome = found.get(item) or Outcome(status="anchor" if item in untested else "too few people to judge")
-                # Unequal weights make a sample count for less (Rao and Scott's first-order correction).
-                worth = 1 if self.method == "wald" else weights.effective / weights.each.sum()
                 rows.append(
                     (
                         place,
@@ -233,14 +233,15 @@ def _decided(rows: list[tuple[int, str, str, tuple[int, int], Outcome]]) -> pl.D
     _, items, groups, sizes, outcomes = zip(*rows, strict=True)
     statistic, df, effect = np.array([own[:3] for own in outcomes], float).T
     p = np.asarray(chdtrc(df, statistic), float)
-    categories = [_category(own, each <= LEVEL) for own, each in zip(outcomes, adjusted(p), strict=True)]
+    p_adjusted = adjusted(p)
+    categories = [_category(own, each <= LEVEL) for own, each in zip(outcomes, p_adjusted, strict=True)]
     table = {
         "item": items,
         "group": groups,
         "statistic": statistic,
         "df": df,
         "p": p,
-        "p_adjusted": adjusted(p),
+        "p_adjusted": p_adjusted,
         "effect": effect,
         "effect_kind": [own.kind for own in outcomes],
         "category": categories,

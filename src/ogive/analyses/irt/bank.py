@@ -24,6 +24,8 @@ from ogive.estimation.grid import Grid
 from ogive.files import PathLike, write_whole
 from ogive.wording import counted, listing
 
+_GRID = Grid.spaced(6.0, 0.05)
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ItemBank(Result):
@@ -163,9 +165,8 @@ class ItemBank(Result):
 
     def item_information(self, theta: float | None = None) -> pl.DataFrame:
         """Each item's information at one ability or, by default, averaged over the reference group."""
-        grid = Grid.spaced(6.0, 0.05)
-        levels = self.mean + self.populations[0].sd * grid.points if theta is None else theta
-        weights = np.exp(grid.log_weights) if theta is None else None
+        levels = self.mean + self.populations[0].sd * _GRID.points if theta is None else theta
+        weights = np.exp(_GRID.log_weights) if theta is None else None
         return tidy({"item": self.items, "information": np.average(self.information(levels), axis=0, weights=weights)})
 
     def expected_scores(self, theta: object) -> Floats:
@@ -213,9 +214,8 @@ class ItemBank(Result):
 
 def marginal_reliability(curves: Curves, shares: Floats | float) -> float:
     """For a standard normal ability. Each item's information counts by its share."""
-    grid = Grid.spaced(6.0, 0.05)
-    information = (curves.items.information(curves.values, grid.points).T * shares).sum(axis=1)
-    return float(np.exp(grid.log_weights) @ (information / (information + 1)))
+    information = (curves.items.information(curves.values, _GRID.points).T * shares).sum(axis=1)
+    return float(np.exp(_GRID.log_weights) @ (information / (information + 1)))
 
 
 def as_bank(bank: object) -> ItemBank:
