@@ -33,3 +33,11 @@ def unreadable(path: object, kind: str) -> Iterator[None]:
         raise InputError(
             f"{path} cannot be read as {kind} ({cause}). It may be damaged or locked: save it again."
         ) from None
+
+
+def empty_file(path: object) -> InputError:
+    return InputError(f"{path} is empty. Check that it was saved, and that it is the right file.")
+
+
+def no_such_file(path: object) -> InputError:
+    return InputError(f"There is no such file: {path}. Check its name and folder.")

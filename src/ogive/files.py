@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ogive.errors import InputError
+from ogive.errors import InputError, no_such_file
 
 PathLike = str | os.PathLike[str]
 
@@ -16,7 +16,7 @@ def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except FileNotFoundError:
-        raise InputError(f"There is no such file: {path}. Check its name and folder.") from None
+        raise no_such_file(path) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 

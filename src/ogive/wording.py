@@ -1,6 +1,7 @@
-"""Small pieces of the sentences in notes and errors."""
+"""Small pieces of the sentences in notes and errors, and of what users type."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:
@@ -21,3 +22,13 @@ def people(number: int) -> str:
 
 def shortened(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def hint(wanted: object, names: Sequence[str], they: str) -> str:
+    """For a name that was not found: the nearest, or else what there is."""
+    near = get_close_matches(str(wanted), names, 1)
+    return f"Did you mean {near[0]!r}?" if near else f"{they} are {listing(names)}."
+
+
+def between_commas(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]

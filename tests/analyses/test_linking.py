@@ -76,7 +76,7 @@ def test_a_total_on_a_harder_form_is_worth_more():
 
 def test_rasch_banks_keep_their_unit():
     bank = ogive.calibrate(simulated.exam(), "rasch").bank
-    found = ogive.link(replace(moved(bank, 1, 0.5), populations=(Group("all", 0, 2),)), bank)
+    found = ogive.link(replace(moved(bank, 1, 0.5), groups=(Group("all", 0, 2),)), bank)
     assert (found.slope, found.intercept, found.bank.variance) == (1, approx(0.5), 2)
 
 

@@ -90,3 +90,13 @@ def test_help_loads_no_numerics():
         "import sys, ogive.cli; print(sorted({'numba', 'numpy', 'polars', 'matplotlib', 'scipy'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize("option", ["--reporting 500", "--reporting 500,100,5", "--model 3pl --fixed c=0,25"])
+def test_the_wrong_count_of_numbers_is_refused(run, option):
+    assert " takes " in run(f"calibrate answers.csv --key AAAAAAAA {option}", 2)
+
+
+def test_classical_with_a_pass_mark(run):
+    run("classical answers.csv --key AAAAAAAA --pass-mark 5 -o out")
+    assert pl.read_csv("out/persons.csv")["passed"].to_list() == (simulated.exam(600, 8).sum(axis=1) >= 5).tolist()

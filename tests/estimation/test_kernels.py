@@ -11,8 +11,9 @@ from ogive.data.item import Coded, compact
 from ogive.data.weights import Weights
 from ogive.estimation import kernels
 from ogive.estimation.abilities import total_chances
-from ogive.estimation.expectation import expect, posterior_moments, score_products
+from ogive.estimation.expectation import expect, posterior_moments
 from ogive.estimation.grid import Grid
+from ogive.estimation.louis import score_products
 from ogive.estimation.packing import pack
 from ogive.models.binary import Binary
 from ogive.models.graded import Graded

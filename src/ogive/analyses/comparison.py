@@ -7,14 +7,16 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from ogive.analyses.fit import Fit, Hypothesis, among
+from ogive.analyses.fit import Fit, among
 from ogive.analyses.nesting import nesting
 from ogive.analyses.result import tidy
-from ogive.arrays import Flags, Floats
+from ogive.analyses.uncertainty import chi_square_p
+from ogive.arrays import Floats
 from ogive.errors import InputError, choice
 from ogive.wording import listing
 
 _NOT_NESTED = "no test: neither model is a special case of the other"
+_SHARED = "no test: a parameter is shared with other items"
 _BOUNDARY = "no test: the smaller model is on the larger one's boundary"
 
 
@@ -51,7 +53,8 @@ def _whole(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
         obstacle = _obstacle(small, large) or (
             None if small.converged and large.converged else "no test: not converged"
         )
-        gain, df = large.loglik - small.loglik, large.free_parameters - small.free_parameters
+        gain = large.loglik - small.loglik
+        df = large.free_parameters - small.free_parameters
         tests.append(_test(gain, df, bool(holds.all()), bool(on_edge.any()), obstacle))
     figures = {name: [getattr(fit, name) for fit in fits] for name in ("loglik", "aic", "bic")}
     return _with_tests(tidy({"model": labels, "parameters": [fit.free_parameters for fit in fits], **figures}), tests)
@@ -71,10 +74,8 @@ def _by_item(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
             np.where(dfs > 0, among(a, one.curves.known), among(b, one.curves.known))
             for a, b in zip(up, down, strict=True)
         )
-        shares = among(_shares(one.hypothesis) | _shares(other.hypothesis), one.curves.known)
-        obstacles = [
-            _obstacle(one, other) or "no test: a parameter is shared with other items" * own for own in shares.tolist()
-        ]
+        shares = among(one.hypothesis.constraints.linked | other.hypothesis.constraints.linked, one.curves.known)
+        obstacles = [_obstacle(one, other) or (_SHARED if own else None) for own in shares.tolist()]
         tests.append(
             [
                 _test(*figures) if not math.isnan(figures[0]) else (math.nan, math.nan, math.nan, status)
@@ -98,13 +99,11 @@ def _preferred(items: pl.DataFrame) -> pl.DataFrame:
 
 
 def _test(gain: float, df: int, holds: bool, on_edge: bool, obstacle: str | None) -> tuple[float, float, float, str]:
-    from scipy.special import chdtrc
-
     if not holds or not df:
         return math.nan, math.nan, math.nan, "no test: the models are the same" if holds else _NOT_NESTED
     obstacle = _BOUNDARY if on_edge else obstacle or ("no test: the larger model fits worse" if gain < -1e-4 else None)
     statistic = 2 * max(gain, 0.0)
-    return statistic, df, math.nan if obstacle else float(chdtrc(df, statistic)), obstacle or "ok"
+    return statistic, df, math.nan if obstacle else float(chi_square_p(statistic, df)), obstacle or "ok"
 
 
 def _with_tests(table: pl.DataFrame, tests: Sequence[tuple[float, float, float, str]]) -> pl.DataFrame:
@@ -117,19 +116,13 @@ def _obstacle(one: Fit, other: Fit) -> str | None:
     return one.hypothesis.obstacle or other.hypothesis.obstacle
 
 
-def _shares(hypothesis: Hypothesis) -> Flags:
-    return np.asarray(hypothesis.constraints.feeding[:, hypothesis.constraints.own :].any(axis=1))
-
-
 def labels_of(fits: Sequence[Fit]) -> list[str]:
     labels = []
     for fit in fits:
-        models, groups = (
-            fit.hypothesis.curves.models,
-            len(fit.hypothesis.constraints.offset) - len(fit.hypothesis.curves.models),
-        )
-        kinds = dict.fromkeys(each.model.name + " probit" * (each.model.link == "probit") for each in models)
-        labels.append(" + ".join(["/".join(kinds), *models[0].covariates, *["groups"] * (groups > 0)]))
+        models = fit.hypothesis.curves.models
+        groups = len(fit.hypothesis.constraints.offset) - len(fit.hypothesis.curves.models)
+        kinds = dict.fromkeys(each.model.label for each in models)
+        labels.append(" + ".join(["/".join(kinds), *models[0].covariates, *(["groups"] if groups else [])]))
     return [f"{label} ({place})" if labels.count(label) > 1 else label for place, label in enumerate(labels, 1)]
 
 

@@ -1,6 +1,7 @@
 """Items with known parameters, and their tables. Regression, calibration and banks all hold one of these."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -14,7 +15,9 @@ from ogive.analyses.item_model import ItemModel
 from ogive.analyses.result import tidy
 from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats, Integers
+from ogive.data.frames import as_names
 from ogive.data.item import item_index
+from ogive.data.table import plain_name
 from ogive.errors import InputError, choice
 from ogive.estimation.solver import delta_method
 from ogive.models.adjacent import as_nominal
@@ -75,13 +78,35 @@ class Curves:
         """Of the items named, which must have estimates; or of all that have."""
         if items is None:
             return list(map(int, np.flatnonzero(self.known)))
-        names = [items] if isinstance(items, str) or not isinstance(items, Iterable) else items
-        indices = list(dict.fromkeys(item_index(self.names, name, "items=") for name in names))
+        indices = list(dict.fromkeys(item_index(self.names, name, "items=") for name in as_names(items)))
         if not indices:
             raise InputError("items= names no item.")
         if (lacking := next((index for index in indices if not self.known[index]), None)) is not None:
             raise InputError(f"{self.names[lacking]!r} has no estimates. Its status says why.")
         return indices
+
+    def places_of(self, names: Sequence[str]) -> dict[int, int]:
+        """For each name that is an item with estimates, its place here. Case and spaces matter only if they must."""
+        exact = {name: place for place, name in enumerate(self.names)}
+        loose = Counter(map(plain_name, self.names))
+        spellings = {plain_name(name): place for name, place in exact.items() if loose[plain_name(name)] == 1}
+        takers: dict[int, int] = {}
+        for index, name in enumerate(names):
+            place = exact.get(name, spellings.get(plain_name(name)))
+            if place is None and loose[plain_name(name)]:
+                raise InputError(
+                    f"{name!r} could be any of {loose[plain_name(name)]} items of the bank. Spell it exactly."
+                )
+            if place in takers:
+                raise InputError(f"Both {names[takers[place]]!r} and {name!r} match one item of the bank. Rename one.")
+            if place is not None and self.known[place]:
+                takers[place] = index
+        return {index: place for place, index in takers.items()}
+
+    @property
+    def estimated(self) -> "Curves":
+        """Without the items that have no estimates."""
+        return self.take(self.indices(None))
 
     def take(self, indices: list[int]) -> "Curves":
         models = tuple(self.models[index] for index in indices)
@@ -99,10 +124,12 @@ class Curves:
         """Items x categories x abilities."""
         return np.exp(self.items.log_probabilities(self.values, ability))
 
-    def expected_scores(self, ability: Floats) -> Floats:
-        """Abilities x items, in the user's points."""
-        expected: Floats = np.einsum("ik,ikq->qi", self.points, self.probabilities(ability))
-        return expected
+    def expected_scores(self, design: Floats) -> Floats:
+        """Rows x items, in the user's points. `design` is a list of abilities, or 1 x terms x rows."""
+        scores = np.empty((design.shape[-1], len(self.models)))
+        for family, items, rows, own, at in self.items.batches(self.values, design):
+            scores[rows, items] = family.means(family.predictors(own, at), self.points[items, : family.categories]).T
+        return scores
 
     def as_nominal(self, covariances: Floats) -> tuple["Curves", Floats]:
         """With each adjacent-categories item as the nominal item that has the same curves."""

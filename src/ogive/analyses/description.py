@@ -37,9 +37,9 @@ class Axis:
         return f"{abs(distance):.2f} SD {'above' if distance > 0 else 'below'} average"
 
     @property
-    def step(self) -> tuple[str, float]:
-        """A difference in ability that is natural to speak of."""
-        return ("SD of ability", self.sd) if self.unit is None else (f"{figure(self.sd)} points (one SD)", self.sd)
+    def step(self) -> str:
+        """One SD, in words."""
+        return "SD of ability" if self.unit is None else f"{figure(self.sd)} points (one SD)"
 
 
 def figure(value: float, digits: int = 3) -> str:
@@ -60,7 +60,8 @@ def equation(item: ItemModel, values: Floats, *, irt: bool) -> str:
         return f"P(Y = {item.labels[1]}) = {lead}{curve}({_predictor(item, values, 0, irt=irt)})"
     lines = []
     for step, label in enumerate(item.labels[1:]):
-        right, other = _predictor(item, values, step, irt=irt), item.labels[step if kind == "adjacent" else 0]
+        right = _predictor(item, values, step, irt=irt)
+        other = item.labels[step if kind == "adjacent" else 0]
         lines.append(
             f"P(Y >= {label}) = {curve}({right})"
             if kind == "graded"
@@ -73,12 +74,11 @@ def meaning(item: ItemModel, values: Floats, axis: Axis) -> str:
     """`values` are those of a person with average covariates, and so leave the effects out."""
     family, kind = item.family, item.model.kind
     values = values[: len(family.parameters)]
-    words, size = axis.step
     if kind == "linear":
         intercept, slope = values[:2]
         return (
-            f"An average person scores {figure(intercept + slope * axis.mean)}, and each {words} "
-            f"{'adds' if slope >= 0 else 'takes away'} {figure(abs(slope) * size)}."
+            f"An average person scores {figure(intercept + slope * axis.mean)}, and each {axis.step} "
+            f"{'adds' if slope >= 0 else 'takes away'} {figure(abs(slope) * axis.sd)}."
         )
     converted = family.irt_form(values[None])[0][0]
     crossings = [
@@ -122,9 +122,8 @@ def _binary(item: ItemModel, values: Floats, difficulty: float, slope: float, ax
         ends = [f"{floor:.0%}", f"{ceiling:.0%}"][:: 1 if slope > 0 else -1]
         sentences.append(f"The chance runs from {ends[0]} at the lowest ability to {ends[1]} at the highest.")
     elif item.model.link == "logit":
-        words, size = axis.step
         change = "multiplies" if slope > 0 else "divides"
-        sentences.append(f"Each {words} {change} the odds by {figure(math.exp(min(abs(slope) * size, 50)), 2)}.")
+        sentences.append(f"Each {axis.step} {change} the odds by {figure(math.exp(min(abs(slope) * axis.sd, 50)), 2)}.")
     elif slope < 0:
         sentences.append("Abler people do worse.")
     return " ".join(sentences)
@@ -133,7 +132,7 @@ def _binary(item: ItemModel, values: Floats, difficulty: float, slope: float, ax
 def _ordinal(item: ItemModel, crossings: list[tuple[float, float]], axis: Axis) -> str:
     labels = item.labels
     events = [
-        f"has an even chance of {upper}{' or more' * (upper != labels[-1])}"
+        f"has an even chance of {upper}{'' if upper == labels[-1] else ' or more'}"
         if item.model.kind == "graded"
         else f"is as likely to give {upper} as {lower}"
         for lower, upper in itertools.pairwise(labels)
@@ -143,7 +142,7 @@ def _ordinal(item: ItemModel, crossings: list[tuple[float, float]], axis: Axis) 
         for (place, _), event in zip(crossings, events, strict=True)
         if not np.isnan(place)
     ]
-    return f"A person {'; one '.join(parts)}." + " Abler people score lower." * bool(crossings[0][1] < 0)
+    return f"A person {'; one '.join(parts)}." + (" Abler people score lower." if crossings[0][1] < 0 else "")
 
 
 def _nominal(item: ItemModel, crossings: list[tuple[float, float]], axis: Axis) -> str:

@@ -1,7 +1,7 @@
 """Everything that suits one test's data, and what was chosen or left out, and why."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,18 +12,21 @@ from ogive.analyses.dif import Dif, dif
 from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.calibration import calibrate
 from ogive.analyses.irt.groups import Membership
-from ogive.analyses.item_model import ModelNames, is_measurement
-from ogive.analyses.regression.regression import Regression, regress
-from ogive.analyses.review import Review, reviewed
-from ogive.data.item import Item
+from ogive.analyses.model_choice import ModelNames
+from ogive.analyses.regression.regressed import Regression
+from ogive.analyses.regression.regression import regress
+from ogive.analyses.review import Review, needing_attention, reviewed
+from ogive.analyses.screening import is_measurement
+from ogive.data.rescoring import with_common_options
 from ogive.data.responses import Responses
 from ogive.errors import InputError
 from ogive.wording import listing
 
 FEWEST_FOR_IRT, FEWEST_FOR_SLOPES, FEWEST_FOR_GUESSING = 10, 100, 1_000
+FAILED = "could not be done"
 MOST_CURVES = 150
 """A longer test gets curves for its flagged items only."""
-_MOST_OPTIONS = 6
+_MOST_OPTIONS = 6  # for a plot to be read
 
 _Part = TypeVar("_Part")
 
@@ -60,6 +63,10 @@ class Examination:
         return self.statistics.data
 
     @property
+    def warning(self) -> str | None:
+        return self.review.warning if self.review else None
+
+    @property
     def items(self) -> pl.DataFrame:
         parts = [self.statistics.items]
         if self.verdicts is not None:
@@ -85,19 +92,20 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
         try:
             return work()
         except Exception as error:
-            choices.append(f"{what} could not be done: {error if isinstance(error, InputError) else repr(error)}")
+            choices.append(f"{what} {FAILED}: {error if isinstance(error, InputError) else repr(error)}")
             return None
 
     statistics = classical(data, criterion=settings.criterion, pass_mark=settings.pass_mark)
-    Membership.of(data, settings.group, settings.reference)
+    Membership.of(data, settings.group, settings.reference)  # so that a wrong name stops it here
     review = attempt("The review", lambda: reviewed(data))
     grouped: dict[str, Any] = {}
     if settings.group is not None and data.totals.in_booklets:  # groups may have had easier or harder ones
         grouped = {"group": settings.group, "reference": settings.reference}
-    comparable = sum(len(item.levels) > 1 for item in data.columns) > 1
-    choices += ["There are no item curves and no fairness check, as those need two items on which people differ."] * (
-        not comparable
-    )
+    comparable = sum(item.varies for item in data.columns) > 1
+    if not comparable:
+        choices.append(
+            "There are no item curves and no fairness check, as those need two items on which people differ."
+        )
     calibration = fairness = curves = option_curves = None
     if settings.model is not None:
         calibration = calibrate(data, settings.model, **grouped)
@@ -113,17 +121,8 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
     review = review.adding(fairness.findings) if review and fairness else review
     verdicts = review.table if review else None
     if comparable and not (review and review.grouping) and (shown := _shown(data, verdicts, choices)):
-        models = (
-            {each.name: "3pl" for each in calibration.curves.models if each.model.name == "3pl" and each.name in shown}
-            if calibration
-            else {}
-        )
-        curves = attempt("Fitting item curves", lambda: regress(data, models, ability="rest", items=shown))
-        if keyed := [own for own in shown if data.item(own).key is not None and len(data.item(own).levels) > 1]:
-            common = Responses.of(list(map(_with_common_options, data.columns)), data.weights, (), ())
-            option_curves = attempt(
-                "Fitting option curves", lambda: regress(common, "nominal", ability="rest", items=keyed)
-            )
+        curves = attempt("Fitting item curves", lambda: _curves(data, shown, calibration))
+        option_curves = attempt("Fitting option curves", lambda: _option_curves(data, shown))
     return Examination(
         name=name,
         statistics=statistics,
@@ -142,7 +141,7 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
 
 
 def _calibration(data: Responses, choices: list[str], grouped: dict[str, Any]) -> Calibration | None:
-    varied = [item for item in data.columns if len(item.levels) > 1]
+    varied = [item for item in data.columns if item.varies]
     if measured := [item.name for item in varied if is_measurement(item)]:
         choices.append(
             f"Scores are continuous on {listing(measured, 4)}, so they get linear regression, and there is "
@@ -173,7 +172,7 @@ def _calibration(data: Responses, choices: list[str], grouped: dict[str, Any]) -
             return guessing
         choices.append("Right-or-wrong items get the 2PL. Allowing for guessing (the 3PL) was no better by BIC.")
     elif binary:
-        why = f" Guessing (the 3PL) needs {FEWEST_FOR_GUESSING:,} answers to an item." * bool(guessable)
+        why = f" Guessing (the 3PL) needs {FEWEST_FOR_GUESSING:,} answers to an item." if guessable else ""
         choices.append(f"Right-or-wrong items get the 2PL.{why}")
     return fit
 
@@ -181,30 +180,21 @@ def _calibration(data: Responses, choices: list[str], grouped: dict[str, Any]) -
 def _shown(data: Responses, verdicts: pl.DataFrame | None, choices: list[str]) -> list[str]:
     if len(data.columns) <= MOST_CURVES:
         return data.items
-    flagged = (
-        []
-        if verdicts is None
-        else verdicts.filter(pl.col("verdict") != "keep").sort("verdict", maintain_order=True)["item"].to_list()
-    )
+    flagged = [] if verdicts is None else needing_attention(verdicts)["item"].to_list()
     which = f"the first {MOST_CURVES} flagged items" if len(flagged) > MOST_CURVES else "flagged items"
     choices.append(f"With over {MOST_CURVES} items, only {which} get a card. items.csv has every item.")
     return flagged[:MOST_CURVES]
 
 
-def _with_common_options(item: Item) -> Item:
-    """With the rarest distractors as one, so that a plot can be read."""
-    order = np.lexsort((-item.counts, -item.points))
-    if item.key is None or len(order) <= _MOST_OPTIONS:
-        return item
-    kept = np.sort(order[: max(_MOST_OPTIONS - 1, np.count_nonzero(item.points))])
-    places = np.full(len(order), len(kept))
-    places[kept] = np.arange(len(kept))
-    written = (*(item.options[place] for place in kept), "(other)")
-    counts = np.bincount(places, item.counts, len(written))
-    return replace(
-        item,
-        answers=item.coded(places, len(written)),
-        counts=counts,
-        points=np.append(item.points[kept], 0),
-        written=written,
-    )
+def _curves(data: Responses, shown: list[str], calibration: Calibration | None) -> Regression:
+    """An item's curve allows for guessing where its calibration does."""
+    models = calibration.curves.models if calibration else ()
+    guessing = {each.name: "3pl" for each in models if each.model.name == "3pl" and each.name in shown}
+    return regress(data, guessing, ability="rest", items=shown)
+
+
+def _option_curves(data: Responses, shown: list[str]) -> Regression | None:
+    if not (keyed := [item.name for item in map(data.item, shown) if item.key is not None and item.varies]):
+        return None
+    common = Responses.of([with_common_options(item, _MOST_OPTIONS) for item in data.columns], data.weights)
+    return regress(common, "nominal", ability="rest", items=keyed)

@@ -1,8 +1,7 @@
 """What item regression and calibration share: the fitted items, and all that can be read off them."""
 
-import math
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +9,11 @@ import polars as pl
 
 from ogive.analyses import description, prediction
 from ogive.analyses.curves import Curves, abilities, is_irt
-from ogive.analyses.description import FLAT, Axis
-from ogive.analyses.item_model import ItemModel, remark_on_categories
-from ogive.analyses.result import Remarks, Result, tidy
+from ogive.analyses.description import Axis
+from ogive.analyses.result import Result, tidy
+from ogive.analyses.screening import flat_slopes
 from ogive.analyses.uncertainty import NORMAL_95
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
 from ogive.errors import InputError, choice
 from ogive.estimation.constraints import Constraints
@@ -24,9 +23,7 @@ SAMPLING_OBSTACLE = "no test: sampling weights change the statistic's distributi
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
-    """What was fitted to what. `compare` reads from it whether two fits can be ranked, and whether
-    one holds the other.
-    """
+    """What was fitted to what. It shows whether two fits can be ranked, and whether one holds the other."""
 
     method: str
     answers: tuple[Item, ...]
@@ -63,11 +60,11 @@ class Fit(Result):
 
     @property
     def aic(self) -> float:
-        return 2 * self.free_parameters - 2 * self.loglik
+        return float(criteria(self.loglik, self.free_parameters, self.sample_size)[0])
 
     @property
     def bic(self) -> float:
-        return math.log(self.sample_size) * self.free_parameters - 2 * self.loglik
+        return float(criteria(self.loglik, self.free_parameters, self.sample_size)[1])
 
     def parameters(self, form: str = "irt", *, scale: float = 1.0, nominal: bool = False) -> pl.DataFrame:
         """Estimates, with standard errors and 95% intervals.
@@ -113,13 +110,7 @@ class Fit(Result):
 
     def expected_scores(self, ability: object) -> Floats:
         """Abilities x items, with any covariates at their means. NaN for an item without estimates."""
-        design, curves = self._design(abilities(ability), {})[None], self.curves
-        scores = np.empty((design.shape[2], len(curves.models)))
-        for family, items, rows, own, at in curves.items.batches(curves.values, design):
-            scores[rows, items] = family.means(family.predictors(own, at), curves.points[items, : family.categories])[
-                0
-            ].T
-        return scores
+        return self.curves.expected_scores(self._design(abilities(ability), {})[None])
 
     def locations(self) -> Floats:
         """Each item's difficulty as one number: the ability at which its expected score is halfway along its rise.
@@ -127,8 +118,10 @@ class Fit(Result):
         NaN where the curve is too flat to have one. A linear item's is where it meets the mean of all items' scores.
         """
         levels = self.axis.mean + self.axis.sd * np.sinh(np.linspace(-7, 7, 1401))
-        scores, middle = self.expected_scores(levels), self.expected_scores(self.axis.mean)[0]
-        kinds, points = np.array([each.model.kind for each in self.curves.models]), self.curves.points
+        scores = self.expected_scores(levels)
+        middle = self.expected_scores(self.axis.mean)[0]
+        kinds = np.array([each.model.kind for each in self.curves.models])
+        points = self.curves.points
         halfway = (points.min(axis=1) + points.max(axis=1)) / 2
         gaps = scores - np.select(
             [kinds == "linear", kinds == "binary"], [np.nanmean(middle), scores[[0, -1]].mean(axis=0)], halfway
@@ -158,7 +151,8 @@ class Fit(Result):
                 rows.append((item.name, None, f"There is nothing to interpret: {self.statuses[index]}."))
                 continue
             meaning = description.meaning(item, self.typical_values[index], self.axis)
-            meaning += " That is with the covariates at their means." * bool(item.covariates)
+            if item.covariates:
+                meaning += " That is with the covariates at their means."
             rows.append((item.name, description.equation(item, values, irt=is_irt(form)), meaning))
         return pl.DataFrame(rows, schema=dict.fromkeys(("item", "equation", "meaning"), pl.String), orient="row")
 
@@ -191,24 +185,14 @@ class Fit(Result):
         return f"{title}\n{figures}", self.curves.wide_table().with_columns(status=pl.Series(self.statuses))
 
 
+def criteria(loglik: Floats | float, parameters: Floats | int, size: Integers | int) -> tuple[Floats, Floats]:
+    """AIC and BIC."""
+    deviance = -2 * np.asarray(loglik)
+    return deviance + 2 * parameters, deviance + np.log(np.maximum(size, 1)) * parameters
+
+
 def wants_priors(priors: object) -> bool:
     return priors is not None and choice("priors", priors, ("default", "none")) == "default"
-
-
-def estimable(
-    items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks, given: Flags | bool = False
-) -> Flags:
-    """An item says something about ability only if people differ on it, or its parameters are `given`."""
-    varieties = np.array(
-        [len(each.options or item.levels) for item, each in zip(items, models, strict=True)],
-    )
-    silent, constant = np.array([not item.size for item in items]), (varieties == 1) & ~np.asarray(given)
-    remarks.add(silent, "no answers", "Nobody has a score on {items}, so there are no estimates there.")
-    remarks.add(
-        constant & ~silent, "constant", "Everyone has the same score on {items}, so there are no estimates there."
-    )
-    remark_on_categories(items, models, remarks)
-    return np.asarray(~silent & ~constant)
 
 
 def spread_out(values: Floats, fitted: Flags, width: int) -> Floats:
@@ -224,33 +208,3 @@ def among(flags: Flags | np.bool_, fitted: Flags) -> Flags:
     whole = np.zeros(len(fitted), bool)
     whole[fitted] = np.asarray(flags)[: fitted.sum()]
     return whole
-
-
-def flat_slopes(curves: Curves, values: Floats, ability_sd: float) -> Flags:
-    """Items x parameters: the slopes that are too near zero to divide by."""
-    has_difficulty = np.array([[bool(each.family.slope_of)] for each in curves.models])
-    return np.asarray(
-        curves.items.named("slope") & has_difficulty & (np.abs(values / curves.items.units) * ability_sd < FLAT)
-    )
-
-
-def remark_on_shapes(curves: Curves, values: Floats, ability_sd: float, on_bound: Flags, remarks: Remarks) -> None:
-    items, flat = curves.items, flat_slopes(curves, values, ability_sd)
-    remarks.add(
-        flat.any(axis=1),
-        "slope near zero: b is not meaningful",
-        "A slope is near zero on {items}, so b means little there.",
-    )
-    ordered = np.array([each.model.kind != "nominal" for each in curves.models])
-    remarks.add(
-        (items.named("slope") & (values < 0) & ~flat).any(axis=1) & ordered,
-        "negative slope",
-        "Abler people do worse on {items}. Check the key, or whether the item is worded in reverse.",
-    )
-    for name in ("c", "d"):
-        remarks.add(
-            (items.named(name) & on_bound).any(axis=1),
-            f"{name} on its bound",
-            f"The asymptote {name} is on its bound for {{items}}. It has no interval there, and the other intervals "
-            "take it as known.",
-        )

@@ -45,7 +45,7 @@ def nesting(small: Hypothesis, large: Hypothesis, *, jointly: bool) -> tuple[Fla
         had = np.pad(small.constraints.feeding[:count, : small.constraints.own][which], ((0, 0), (0, constraints.own)))
         on_edge[which] = (touching & ~had[:, : constraints.own]).any(axis=1)
     if not jointly:  # an item that shares a parameter gets no test of its own, but has a statistic
-        holds |= large.constraints.feeding[:count, large.constraints.own :].any(axis=1)
+        holds |= large.constraints.linked[:count]
     return holds, on_edge
 
 
@@ -60,7 +60,8 @@ def _imitation(
         moments = np.stack([np.full(means.shape, _PEOPLE), means, 0 * means], axis=1)
         solution = solve_best(Squares(items, design, moments, means.var(axis=1) + 1e-12), constraints, [wanted.values])
         return solution.values, solution.loss
-    logs, counts = given.items.log_probabilities(given.values, source), np.zeros((len(items), items.categories, rows))
+    logs = given.items.log_probabilities(given.values, source)
+    counts = np.zeros((len(items), items.categories, rows))
     for own, target, *pair in zip(logs, counts, given.models, wanted.models, strict=True):
         places = _places(*pair)
         target[places[places >= 0]] = _PEOPLE * np.exp(own[: len(places)][places >= 0])
@@ -75,11 +76,10 @@ def _imitation(
 
 def _places(given: ItemModel, wanted: ItemModel) -> Integers:
     """Where each of one model's categories is among the other's, or -1."""
-    own, others = (
-        (given.labels, wanted.labels)
-        if given.options and wanted.options
-        else (given.points.tolist(), wanted.points.tolist())
-    )
+    if given.options and wanted.options:
+        own, others = (given.labels, wanted.labels)
+    else:
+        own, others = (given.points.tolist(), wanted.points.tolist())
     return np.array([others.index(each) if each in others else -1 for each in own])
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses.item_model import ItemModel
+from ogive.analyses.ranks import pools
 from ogive.analyses.result import tidy
-from ogive.arrays import Floats, Integers
+from ogive.arrays import Floats
 from ogive.errors import InputError, choice
 
 KINDS = ("score", "category", "cumulative")
@@ -33,7 +34,8 @@ def predicted(
     errors = np.sqrt(np.maximum(np.einsum("opr,pq,oqr->or", derivatives, covariance[:size, :size], derivatives), 0))
     lower, upper = estimates - quantile * errors, estimates + quantile * errors
     if parts.size:  # on the logit scale, so that the interval stays within what is possible
-        low, span = parts.min(axis=1, keepdims=True), np.maximum(np.ptp(parts, axis=1, keepdims=True), 1e-300)
+        low = parts.min(axis=1, keepdims=True)
+        span = np.maximum(np.ptp(parts, axis=1, keepdims=True), 1e-300)
         share = np.clip((estimates - low) / span, 1e-15, 1 - 1e-15)
         factor = np.exp(np.minimum(quantile * errors / span / (share * (1 - share)), 100))
         lower, upper = (low + span * share / (share + (1 - share) * odds) for odds in (factor, 1 / factor))
@@ -57,16 +59,6 @@ def observed(
     groups = pools(levels[seen], sizes[seen], points)
     counts, centres, *totals = (np.bincount(groups, row[seen]) for row in (sizes, sizes * levels, *sums))
     return _table(item, labels, centres / counts, n=np.tile(counts, (len(totals), 1)), observed=totals / counts)
-
-
-def pools(levels: Floats, sizes: Floats, most: int) -> Integers:
-    """About equally many people in each; those with the same ability stay together."""
-    distinct, which = np.unique(levels, return_inverse=True)
-    if len(distinct) <= most:
-        return which
-    counts = np.bincount(which, sizes)
-    middles = (np.cumsum(counts) - counts / 2) / counts.sum()
-    return np.unique((middles * most).astype(int).clip(max=most - 1), return_inverse=True)[1][which]
 
 
 def _table(item: ItemModel, labels: list[str | None], ability: Floats, **figures: Floats) -> pl.DataFrame:

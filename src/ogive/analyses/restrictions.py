@@ -74,7 +74,8 @@ def settings(given: object, models: Sequence[ItemModel], option: str) -> Iterato
 
 
 def with_fixed(constraints: Constraints, models: Sequence[ItemModel], fixed: Sequence[Setting]) -> Constraints:
-    where, values = np.zeros(constraints.offset.shape, bool), np.zeros(constraints.offset.shape)
+    where = np.zeros(constraints.offset.shape, bool)
+    values = np.zeros(constraints.offset.shape)
     difficulties = {}
     for index, place, name, value in fixed:
         each = models[index]

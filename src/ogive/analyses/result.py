@@ -60,11 +60,10 @@ class Remarks:
         for index in indices:
             self._statuses[index].append(status)
         if note and len(indices):
-            names = (
-                "every item"
-                if len(indices) == len(self._names) > 1
-                else listing(self._names[index] for index in indices)
-            )
+            if len(indices) == len(self._names) > 1:
+                names = "every item"
+            else:
+                names = listing(self._names[index] for index in indices)
             self.notes.append(note.replace("{items}", names))
 
     @property

@@ -1,4 +1,4 @@
-"""Intervals for shares and correlations, and p-values for many tests at once."""
+"""Intervals for shares and correlations, and p-values."""
 
 import math
 from typing import NamedTuple
@@ -45,6 +45,12 @@ def share_bound(share: float, people: float, errors: float) -> float:
     """Wilson's."""
     spare = errors**2 / people
     return (share + spare / 2 + errors * math.sqrt((max(share * (1 - share), 0) + spare / 4) / people)) / (1 + spare)
+
+
+def chi_square_p(statistic: Floats | float, df: Floats | float) -> Floats:
+    from scipy.special import chdtrc
+
+    return np.asarray(chdtrc(df, statistic), float)
 
 
 def adjusted(p: Floats) -> Floats:

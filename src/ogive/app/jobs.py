@@ -1,5 +1,6 @@
-"""Work on a thread, with progress and a way to stop it. Shiny runs all visitors' reactions on one loop, so none may be
-slow.
+"""Work on a thread, with progress and a way to stop it.
+
+Shiny runs all visitors' reactions on one loop, so none may be slow.
 """
 
 import asyncio
@@ -40,11 +41,9 @@ class Job(Generic[_Result]):
         @reactive.effect
         def _() -> None:
             given = arguments()
-            if given != self._given and (given is None or wanted()):
-                self._given = given
-                self.start()
-            elif given != self._given:  # what it shows is out of date, and is not worth making until it is seen
-                self._given = None
+            if given != self._given:
+                # What is out of date is cleared, and is not made again until it is to be seen.
+                self._given = given if wanted() else None
                 self.start()
 
     def start(self) -> None:

@@ -49,11 +49,10 @@ def application(file: Path | None = None) -> App:
         @render.ui
         def in_use() -> TagChild:
             source, responses = visit.source(), visit.data()
-            scales = (
-                ui.input_select("scale", "Subscale", list(responses.scales), width="auto")
-                if responses and responses.scales
-                else None
-            )
+            if responses and responses.scales:
+                scales = ui.input_select("scale", "Subscale", list(responses.scales), width="auto")
+            else:
+                scales = None
             return ui.div(scales, ui.span(source.title if source else "No data yet"), class_="in-use")
 
     return App(frame, server)

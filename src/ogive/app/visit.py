@@ -36,7 +36,9 @@ Edit = tuple[str, Any]
 
 class Visit:
     def __init__(self, input: Inputs, session: Session, file: Path | None) -> None:
-        self.input, self._session, self._folder = input, session, tempfile.TemporaryDirectory(prefix="ogive-")
+        self.input = input
+        self._session = session
+        self._folder = tempfile.TemporaryDirectory(prefix="ogive-")
         self._hidden = [self._folder.name, *([str(file.resolve().parent)] if file else [])]
         self.source = reactive.Value(Source(file.resolve(), file.name) if file else None)
         self.settings: reactive.Value[dict[str, Any]] = reactive.Value({})

@@ -89,7 +89,7 @@ def table(rows: pl.DataFrame, name: str) -> Tag:
         role="region",
         aria_label=name,
     )
-    cut = f"The first {_MOST_ROWS} of {len(rows):,} rows. " * (len(rows) > _MOST_ROWS)
+    cut = f"The first {_MOST_ROWS} of {len(rows):,} rows. " if len(rows) > _MOST_ROWS else ""
     link = None
     if len(rows) <= _MOST_ROWS_TO_SAVE:
         link = ui.a(

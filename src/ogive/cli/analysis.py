@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 import ogive
 from ogive.cli.console import progress, say
-from ogive.cli.reading import Group, Reference, Source, reads_answers
-from ogive.errors import InputError
+from ogive.cli.reading import Criterion, Group, PassMark, Reference, Source, reads_answers
+from ogive.errors import no_such_file
 from ogive.files import write_whole
 
 if TYPE_CHECKING:
@@ -24,12 +24,13 @@ def analyze(
     group: Group = None,
     reference: Reference = None,
     scales: Annotated[Path | None, Option(help="A file of subscales, with the columns item and scale.")] = None,
-    criterion: Annotated[str | None, Option(help="A column to correlate the total with.")] = None,
-    pass_mark: Annotated[float | None, Option(help="The lowest total that passes.")] = None,
+    criterion: Criterion = None,
+    pass_mark: PassMark = None,
     model: Annotated[str | None, Option(help="The IRT model; chosen from the data by default.")] = None,
 ) -> None:
     """Analyse a test, and write a report with its tables."""
-    data = source.read(scales=scales)
+    source.options["scales"] = scales
+    data = source.read()
     with progress():
         analysis = ogive.analyze(
             data, model=model, group=group, reference=reference, criterion=criterion, pass_mark=pass_mark
@@ -63,7 +64,7 @@ def app(
 ) -> None:
     """Start the app, for analysis without code."""
     if file is not None and not file.is_file():
-        raise InputError(f"There is no such file: {file}. Check its name and folder.")
+        raise no_such_file(file)
     from ogive.app.serving import serve
 
     serve(file, host, port, browser=browser, tell=say)

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 _BANK = "A saved bank, or another program's parameters."
 Scale = Annotated[float | None, Option(help="A parameter table's metric: 1 or 1.7.")]
-Model = Annotated[str | None, Option(help="A parameter table's model for ratings: graded or gpcm.")]
+Model = Annotated[
+    str | None, Option(help="A parameter table's model, where it does not show it: rasch, graded or gpcm.")
+]
 Lowest = Annotated[float | None, Option(help="A parameter table's lowest rating.")]
 
 
@@ -31,7 +33,8 @@ def score(
 ) -> None:
     """Score people against an item bank. Without -o, the table is printed as CSV."""
     items = ogive.ItemBank.read(bank, scale=scale, model=model, lowest=lowest)
-    with source.opened(scheduler, aside=output is None, key=items.key) as (data, client, inputs), progress():
+    source.options.setdefault("key", items.key)
+    with source.opened(scheduler, aside=output is None) as (data, client, inputs), progress():
         scores = items.score(data, method, client=client)
     for status, count in scores["status"].value_counts(sort=True).rows():
         if status != "ok":

@@ -7,7 +7,19 @@ from typer import Option
 
 import ogive
 from ogive.cli.console import deliver, progress, say
-from ogive.cli.reading import Group, Output, Reference, Scheduler, Source, listed, numbers, pairs, reads_answers
+from ogive.cli.reading import (
+    Criterion,
+    Group,
+    Output,
+    PassMark,
+    Reference,
+    Scheduler,
+    Source,
+    listed,
+    numbers,
+    pairs,
+    reads_answers,
+)
 
 Model = Annotated[str | None, Option(help="Such as 2pl, 3pl, graded or nominal: one, or one for each item.")]
 Link = Annotated[str, Option(help="logit or probit.")]
@@ -17,10 +29,16 @@ Priors = Annotated[bool, Option(help="Use the default priors.")]
 
 
 @reads_answers
-def classical(source: Source, output: Output = None, scheduler: Scheduler = None) -> None:
+def classical(
+    source: Source,
+    output: Output = None,
+    criterion: Criterion = None,
+    pass_mark: PassMark = None,
+    scheduler: Scheduler = None,
+) -> None:
     """Give the classical statistics alone."""
     with source.opened(scheduler) as (data, client, inputs), progress():
-        statistics = ogive.classical(data, client=client)
+        statistics = ogive.classical(data, criterion=criterion, pass_mark=pass_mark, client=client)
     say(statistics)
     deliver(
         output, {f"{name}.csv": getattr(statistics, name) for name in ("items", "options", "persons", "test")}, inputs
@@ -79,7 +97,7 @@ def calibrate(
     scheduler: Scheduler = None,
 ) -> None:
     """Estimate IRT parameters, and save them as an item bank."""
-    scale = [*numbers(reporting, "--reporting"), 0][:2] if reporting else None
+    mean_and_sd = None if reporting is None else numbers(reporting, "--reporting", 2)
     with source.opened(scheduler) as (data, client, inputs), progress():
         fit = ogive.calibrate(
             data,
@@ -90,7 +108,9 @@ def calibrate(
             client=client,
             **_shared(model, link, fixed, priors),
         )
-        files: dict[str, Any] = {"bank.json": (fit.bank.with_scale(*scale) if scale else fit.bank).to_json()}
+        files: dict[str, Any] = {
+            "bank.json": (fit.bank.with_reporting(*mean_and_sd) if mean_and_sd else fit.bank).to_json()
+        }
         if output and output.suffix.lower() != ".json":
             files |= {"parameters.csv": fit.parameters(form), "groups.csv": fit.group_parameters()}
             files |= {"item_fit.csv": fit.item_fit(), "model_fit.csv": fit.model_fit()} if client is None else {}
@@ -121,7 +141,7 @@ def dif(
 
 
 def _shared(model: str | None, link: str, fixed: list[str] | None, priors: bool) -> dict[str, Any]:
-    held = {name: numbers(value, "--fixed")[0] for name, value in pairs(fixed, "--fixed").items()}
+    held = {name: numbers(value, "--fixed", 1)[0] for name, value in pairs(fixed, "--fixed").items()}
     return {
         "model": listed(model) if model and "," in model else model,
         "link": link,

@@ -1,9 +1,9 @@
-"""The options that say how to read a file of answers, which most commands share."""
+"""The options that commands share. Most say how to read a file of answers."""
 
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,10 +12,13 @@ from typer import Argument, Option
 import ogive
 from ogive.cli.console import say
 from ogive.errors import InputError
+from ogive.wording import between_commas
 
 Output = Annotated[Path | None, Option("--output", "-o", help="The folder to write to, or one file.")]
 Group = Annotated[str | None, Option(help="The column that holds people's groups.")]
 Reference = Annotated[str | None, Option(help="The reference group; the first in sorted order by default.")]
+Criterion = Annotated[str | None, Option(help="A column to correlate the total with.")]
+PassMark = Annotated[float | None, Option(help="The lowest total that passes.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler; FILE is then a folder of Parquet files.")
 ]
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def listed(text: str | None) -> list[str] | None:
-    return None if text is None else [part.strip() for part in text.split(",") if part.strip()]
+    return None if text is None else between_commas(text)
 
 
 def pairs(texts: list[str] | None, option: str) -> dict[str, str]:
@@ -34,11 +37,13 @@ def pairs(texts: list[str] | None, option: str) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in (text.rpartition("=") for text in texts or ())}
 
 
-def numbers(text: str, option: str) -> list[float]:
-    try:
-        return list(map(float, listed(text) or [""]))
-    except ValueError:
-        raise InputError(f"{option} takes numbers with commas between them, not {text!r}.") from None
+def numbers(text: str, option: str, count: int | None = None) -> list[float]:
+    with suppress(ValueError):
+        found = list(map(float, between_commas(text)))
+        if found and count in (None, len(found)):
+            return found
+    wanted = "one number" if count == 1 else f"{count or 'some'} numbers with commas between them"
+    raise InputError(f"{option} takes {wanted}, not {text!r}.")
 
 
 def _choices(
@@ -89,18 +94,18 @@ class Source:
         self.path: Path = choices.pop("file")
         self.rekeys, self.options = pairs(choices.pop("rekey", None), "--rekey"), choices
 
-    def read(self, *, aside: bool = False, **defaults: Any) -> "Responses":
+    def read(self, *, aside: bool = False) -> "Responses":
         """What was decided in reading is said first; `aside`, on the error stream, to keep the output a clean table."""
-        data = ogive.read(self.path, **{name: value for name, value in defaults.items() if value} | self.options)
+        data = ogive.read(self.path, **self.options)
         data = data.rekeyed(self.rekeys) if self.rekeys else data
         say(f"{data}\n", error=aside)
         return data
 
     @contextmanager
-    def opened(self, scheduler: str | None, **how: Any) -> Iterator[tuple[Any, Any, Sequence[Path]]]:
+    def opened(self, scheduler: str | None, *, aside: bool = False) -> Iterator[tuple[Any, Any, Sequence[Path]]]:
         """The data, the Dask client if there is a scheduler, and the files that must not be overwritten."""
         if scheduler is None:
-            yield (data := self.read(**how)), None, data.sources
+            yield (data := self.read(aside=aside)), None, data.sources
             return
         if self.rekeys:
             raise InputError("On a cluster, correct the key itself, and leave out --rekey.")
@@ -114,7 +119,7 @@ class Source:
         except (OSError, ValueError):
             raise InputError(f"No Dask scheduler answers at {scheduler}.") from None
         with client:
-            yield partitions, client, [*partitions.paths, Path(self.options.get("key", ""))]
+            yield partitions, client, partitions.sources
 
 
 def reads_answers(command: Callable[..., None]) -> Callable[..., None]:

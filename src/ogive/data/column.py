@@ -32,10 +32,6 @@ class Column:
     """The line of the file that each cell came from, where a row's cells came from several."""
 
     @classmethod
-    def of_frame(cls, names: Sequence[str], cells: pl.DataFrame) -> list[Self]:
-        return [cls.of_text(name, own) for name, own in zip(names, cells, strict=True)]
-
-    @classmethod
     def of_text(cls, name: str, cells: pl.Series) -> Self:
         cells = cells.fill_null("")
         codes, values, counts = _compared(cells) or _hashed(cells)
@@ -48,11 +44,9 @@ class Column:
             counts = np.array([np.count_nonzero(cells == value) for value in range(low, high + 1)])
             codes = (cells - low).astype(np.int8, copy=False)
             return cls(name, np.arange(low, high + 1), codes, counts)._trimmed()
-        if cells.dtype.kind == "f":  # by way of text, so that a 32-bit 0.1 is still 0.1
-            values, counts = np.unique(cells, return_counts=True)
-            exact = values if cells.dtype == np.float64 else values.astype(str).astype(float)
-        else:
-            exact, counts = values, _ = np.unique(cells, return_counts=True)
+        values, counts = np.unique(cells, return_counts=True)
+        narrow = cells.dtype.kind == "f" and cells.dtype != np.float64
+        exact = values.astype(str).astype(float) if narrow else values  # by way of text, a 32-bit 0.1 is still 0.1
         return cls(name, exact, np.searchsorted(values, cells).astype(code_type(len(values))), counts)
 
     @cached_property
@@ -100,9 +94,7 @@ class Column:
         return pl.Series(self.name, self.labels, dtype=pl.String).gather(self.codes)
 
     def distinct(self) -> tuple[Integers, Integers]:
-        """A number for each row, in order of first appearance and the same for the same text; and
-        each one's first row.
-        """
+        """For each row, its text's number in order of first appearance; and each text's first row."""
         same = pl.Series(self.labels, dtype=pl.String).rank("dense").to_numpy()[self.codes]
         firsts = pl.Series(same).arg_unique().sort().to_numpy().astype(np.int64)
         numbers = np.zeros(len(self.counts) + 1, np.int64)
@@ -115,9 +107,8 @@ class Column:
     def take(self, cells: Integers | Flags) -> Self:
         codes, lines = self.codes[cells], None if self.lines is None else self.lines[cells]
         if len(codes) > len(self.counts):
-            return replace(
-                self, codes=codes, counts=np.bincount(codes, minlength=len(self.counts)), lines=lines
-            )._trimmed()
+            counts = np.bincount(codes, minlength=len(self.counts))
+            return replace(self, codes=codes, counts=counts, lines=lines)._trimmed()
         used, codes, counts = np.unique(codes, return_inverse=True, return_counts=True)
         values = self.values.gather(used) if isinstance(self.values, pl.Series) else self.values[used]
         return replace(self, values=values, codes=codes.astype(code_type(len(used))), counts=counts, lines=lines)
@@ -137,9 +128,8 @@ class Column:
     def series(self) -> pl.Series:
         """As numbers if that loses nothing, or else as text."""
         if self.meanings and all(number in self.meanings for number in self.numbers[~self.empty].tolist()):
-            return pl.Series(self.name, list(map(self.meanings.get, self.numbers.tolist())), dtype=pl.String).gather(
-                self.codes
-            )
+            words = list(map(self.meanings.get, self.numbers.tolist()))
+            return pl.Series(self.name, words, dtype=pl.String).gather(self.codes)
         padded = isinstance(self.values, pl.Series) and self.values.str.contains(r"^0\d|^\d{16}").any()
         if self.words.any() or padded:
             values = pl.Series([label or None for label in self.labels], dtype=pl.String)

@@ -1,6 +1,6 @@
 """Arrays and data frames as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -92,3 +92,8 @@ def cell_text(cell: object) -> str:
 def _require_cells(rows: int, columns: int) -> None:
     if not rows or not columns:
         raise InputError(f"The data is empty: it has {rows} rows and {columns} columns.")
+
+
+def as_names(given: object) -> list[str]:
+    """One name or several, each as a cell would hold it."""
+    return list(map(cell_text, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))

@@ -9,7 +9,7 @@ import numpy as np
 from ogive.arrays import Flags
 from ogive.data import doubts, layouts, rescoring, roles, versions
 from ogive.data.column import Column
-from ogive.data.frames import cell_text
+from ogive.data.frames import as_names
 from ogive.data.item import Item
 from ogive.data.keys import KeySource, read_key
 from ogive.data.layouts.attempts import ATTEMPTS, one_attempt
@@ -64,7 +64,8 @@ class Intake:
 
 def take_in(table: Table, options: Options) -> Intake:
     within_limit(table.source, len(table.columns), "columns")
-    chosen, attempt = listed(options.items), choice("attempt", options.attempt or "first", ATTEMPTS)
+    chosen = None if options.items is None else as_names(options.items)
+    attempt = choice("attempt", options.attempt or "first", ATTEMPTS)
     plain = not table.named and table.path is None and table.columns[0].numeric and options.layout is None
     if chosen and not table.named and len(chosen) == len(table.columns) and table.find(chosen[0]) is None:
         table = replace(
@@ -104,7 +105,7 @@ def take_in(table: Table, options: Options) -> Intake:
     if not any(item.size for item in items):
         raise InputError(f"{table.source} has no scores: every item is empty.")
     if (points := options.points if options.points is not None else key and key.points_for(columns)) is not None:
-        items = rescoring.weighted_items(items, points)
+        items = rescoring.with_points(items, points)
     taken = {found.id, *found.items}
     others = [
         own
@@ -119,12 +120,6 @@ def take_in(table: Table, options: Options) -> Intake:
         [*table.notes, *notes],
         [path.resolve() for path in (table.path, key.path if key else None, mapping_path) if path],
     )
-
-
-def listed(values: object) -> list[str] | None:
-    if values is None:
-        return None
-    return list(map(cell_text, values if isinstance(values, Iterable) and not isinstance(values, str) else [values]))
 
 
 def _laid_out(table: Table, options: Options, attempt: str) -> Table:
@@ -184,7 +179,8 @@ def _weighed(table: Table, options: Options) -> tuple[Table, Weights]:
 def _marked(
     table: Table, columns: list[Column], entries: list[str] | None, options: Options
 ) -> tuple[list[Item], list[str]]:
-    blank, missing = options.blank and choice("blank", options.blank, ("wrong", "missing")), listed(options.missing)
+    blank = options.blank and choice("blank", options.blank, ("wrong", "missing"))
+    missing = None if options.missing is None else as_names(options.missing)
     codes = MissingCodes((*(missing or ()), *table.known.missing))
     zeroed: Flags | None = np.ones(table.height, bool) if blank == "wrong" else None
     if blank == "wrong":
@@ -212,7 +208,8 @@ def _taking_part(table: Table, columns: Sequence[Column], blanks: Sequence[Flags
         present[slice(None) if column.rows is None else column.rows] |= ~own[column.codes]
     for column, own in zip(columns, blanks, strict=True):
         theirs = present if column.rows is None else present[column.rows]
-        count, cells = count + int(own[column.codes[theirs]].sum()), cells + int(theirs.sum())
+        count = count + int(own[column.codes[theirs]].sum())
+        cells = cells + int(theirs.sum())
     if all(column.rows is None for column in columns):
         doubts.refuse_planned_blanks(
             table.source, np.array([own[column.codes[present]] for column, own in zip(columns, blanks, strict=True)])

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,7 @@ from ogive.data.column import code_type, number_label
 from ogive.data.table import plain_name
 from ogive.data.weights import Weights
 from ogive.errors import InputError
-from ogive.wording import listing
+from ogive.wording import hint
 
 
 def compact(present: Flags) -> Who:
@@ -90,9 +89,16 @@ class Item:
         return same_people and same_points and np.array_equal(self.answers.codes, other.answers.codes)
 
     def reversed(self, mirror: float) -> "Item":
-        answers = replace(self.answers, codes=self.answers.size - 1 - self.answers.codes)
-        points, written = np.round(mirror - self.points[::-1], 9), self.written and self.written[::-1]
-        return replace(self, answers=answers, counts=self.counts[::-1], points=points, written=written, mirror=mirror)
+        """With `mirror` less each rating as its points; or, if it is reversed already, as it was given."""
+        points = np.round((mirror if self.mirror is None else self.mirror) - self.points[::-1], 9)
+        return replace(
+            self,
+            answers=replace(self.answers, codes=self.answers.size - 1 - self.answers.codes),
+            counts=self.counts[::-1],
+            points=points,
+            written=self.written and self.written[::-1],
+            mirror=mirror if self.mirror is None else None,
+        )
 
     @property
     def weights(self) -> Weights:
@@ -126,6 +132,15 @@ class Item:
     def mean(self) -> float:
         return float(np.average(self.points, weights=self.counts)) if self.size else np.nan
 
+    @property
+    def varies(self) -> bool:
+        return len(self.levels) > 1
+
+    @property
+    def share_right(self) -> float:
+        """The share who have the higher of its two scores. NaN unless it has two."""
+        return float((self.mean - self.levels[0]) / np.ptp(self.levels)) if len(self.levels) == 2 else np.nan
+
     @cached_property
     def variance(self) -> float:
         if self.size < 2 or len(self.levels) < 2:
@@ -144,6 +159,4 @@ def item_index(names: Sequence[str], name: object, option: str) -> int:
     loose = [index for index, own in enumerate(names) if plain_name(own) == plain_name(str(name))]
     if len(loose) == 1:
         return loose[0]
-    near = get_close_matches(str(name), names, 1)
-    hint = f"Did you mean {near[0]!r}?" if near else f"The items are {listing(names)}."
-    raise InputError(f"{option} names {name!r}, which is not an item. {hint}")
+    raise InputError(f"{option} names {name!r}, which is not an item. {hint(name, names, 'The items')}")

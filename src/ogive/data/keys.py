@@ -125,10 +125,8 @@ def _from_rows(rows: list[list[str]], table: Table, path: Path | None) -> Key:
 
 def _with_points(lines: list[list[str]], worth: list[str], table: Table, path: Path | None) -> Key:
     """The points are read as a second key, so that they are put in order in the same way."""
-    key, headed = (
-        _from_rows(list(map(list, zip(*lines, strict=True))), table, path),
-        [own for own in lines if _is_heading(own[0])],
-    )
+    key = _from_rows(list(map(list, zip(*lines, strict=True))), table, path)
+    headed = [own for own in lines if _is_heading(own[0])]
     beside = [["key", *worth[1:]], *(own for own in lines if headed and own not in headed)]
     points = parse_numbers(
         pl.Series(_from_rows(list(map(list, zip(*beside, strict=True))), table, path).entries, dtype=pl.String)

@@ -47,13 +47,13 @@ def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Fla
     declared = missing.among(column)
     if (unreadable := column.words & ~declared).any():
         row = column.first_row(unreadable)
-        remedy = (
-            f"Correct it, {'list the ratings with levels=, ' * bool(column.meanings)}or if it means no score, say "
-            "so with missing=."
-            if column.numeric
-            else "If these are answers, give a key; if ratings, their order with levels=; if no item, name the "
-            "items with items=."
-        )
+        if not column.numeric:
+            remedy = "If these are answers, give a key; if ratings, their order with levels=; "
+            remedy += "if no item, name the items with items=."
+        elif column.meanings:
+            remedy = "Correct it, list the ratings with levels=, or if it means no score, say so with missing=."
+        else:
+            remedy = "Correct it, or if it means no score, say so with missing=."
         raise InputError(f"{table.place(row, column)} holds {column.label_at(row)!r}, which is not a score. {remedy}")
     numbers = np.where(column.empty, 0.0, column.numbers)
     scoring = ~declared & (~column.empty | (zeroed is not None))
@@ -97,7 +97,8 @@ def with_answers(item: Item, answers: Column | None, persons: int) -> Item:
     options = sorted(pairs["option"], key=lambda option: _natural("" if option == BLANK else option))
     if len(options) > len(set(options)):
         return item
-    worth, codes = dict(pairs.rows()), labels.cast(pl.Enum(options)).to_physical().to_numpy().astype(np.int8)
+    worth = dict(pairs.rows())
+    codes = labels.cast(pl.Enum(options)).to_physical().to_numpy().astype(np.int8)
     key = "|".join(option for option in options if worth[option] == item.levels[-1])
     points = np.array([worth[option] for option in options])
     return Item(item.name, Coded(item.who, codes, len(options)), np.bincount(codes), points, tuple(options), key)

@@ -28,10 +28,13 @@ class Partitions:
         self.paths = sorted(Path(folder).expanduser().resolve().rglob("*.parquet"))
         if not self.paths:
             raise InputError(f"{folder} is not a folder with .parquet files in it.")
-        if options.get("weights") is not None or not isinstance(options.get("frequencies", ""), str):
+        if options.get("weights") is not None or not isinstance(options.get("frequencies"), str | None):
             raise InputError("On a cluster there are no sampling weights, and frequencies= names a column.")
+        self.sources = list(self.paths)
+        """The files that no output may overwrite."""
         if isinstance(key := options.get("key"), str | os.PathLike) and Path(key).is_file():
             options["key"] = Path(key).resolve()
+            self.sources.append(options["key"])
         self.options = options | {"layout": "wide"}
 
 
@@ -64,7 +67,7 @@ class Cluster:
         items = [_pooled(own) for own in zip(*(items for items, _, _ in parts), strict=True)]
         everyone = Weights(1, np.array([float(sum(people for _, people, _ in parts))]))
         notes = [f"Read {counted(len(parts), 'file')} on a cluster. Of the first:", *parts[0][2]]
-        return Responses.of(items, everyone, (), notes)
+        return Responses.of(items, everyone, notes)
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class _Task:
 def summary(data: Responses) -> tuple[list[Item], int, tuple[str, ...]]:
     return (
         [_counted(item, item.counts) for item in data.columns],
-        data.weights[data.totals.answered > 0].people,
+        data.totals.people,
         data.notes,
     )
 

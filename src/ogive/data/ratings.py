@@ -112,13 +112,12 @@ def _usual_scales() -> list[Mapping[str, float]]:
 
 
 def _given(levels: Levels, said: dict[int, set[str]]) -> dict[int, Mapping[str, float]]:
-    pairs = (
-        list(levels.items())
-        if isinstance(levels, Mapping)
-        else [(word, number) for number, word in enumerate(levels, 1)]
-        if isinstance(levels, Iterable)
-        else []
-    )
+    if isinstance(levels, Mapping):
+        pairs = list(levels.items())
+    elif isinstance(levels, Iterable):
+        pairs = [(word, number) for number, word in enumerate(levels, 1)]
+    else:
+        pairs = []
     scale = {
         _plain(str(word)): number for word, number in pairs if isinstance(number, int | float) and np.isfinite(number)
     }

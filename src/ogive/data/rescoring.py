@@ -1,4 +1,4 @@
-"""Changing what answers score: reversing ratings, and cutting them into right and wrong."""
+"""Changing what answers score: new keys and points, reversed ratings, and categories merged."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,6 +8,7 @@ from numbers import Real
 import numpy as np
 
 from ogive.data.column import number_label
+from ogive.data.frames import as_names
 from ogive.data.item import Item, item_index
 from ogive.data.marking import accepted_answers, canonical
 from ogive.errors import InputError
@@ -19,23 +20,24 @@ _MANY = 30  # if this many people gave an item's lowest or highest rating and no
 
 
 def reversed_items(items: Sequence[Item], reverse: Reversals) -> tuple[list[Item], list[str]]:
-    ends = (
-        reverse if isinstance(reverse, Mapping) else dict.fromkeys([reverse] if isinstance(reverse, str) else reverse)
-    )
+    ends = reverse if isinstance(reverse, Mapping) else dict.fromkeys(as_names(reverse))
     names, result = [item.name for item in items], list(items)
-    by_sum: dict[float, list[str]] = {}
+    changes: dict[str, list[str]] = {}
     for name, given in ends.items():
         item = items[index := item_index(names, name, "reverse=")]
         if item.key is not None:
             raise InputError(f"reverse= names {item.name!r}, which is scored by a key. Change its key instead.")
-        if item.size:
+        if item.mirror is not None:
+            result[index] = item.reversed(item.mirror)
+            changes.setdefault("No longer reversed", []).append(item.name)
+        elif item.size:
             mirror = sum(_scale_ends(item, items) if given is None else _checked(item, given))
             result[index] = item.reversed(mirror)
-            by_sum.setdefault(mirror, []).append(item.name)
-    return result, [f"Reversed, as {number_label(total)} - score: {listing(own, 12)}." for total, own in by_sum.items()]
+            changes.setdefault(f"Reversed, as {number_label(mirror)} - score", []).append(item.name)
+    return result, [f"{change}: {listing(own, 12)}." for change, own in changes.items()]
 
 
-def weighted_items(items: Sequence[Item], points: object) -> list[Item]:
+def with_points(items: Sequence[Item], points: object) -> list[Item]:
     """With each right-or-wrong item worth so many points: one number, one for each item, or a dict for some."""
     names = [item.name for item in items]
     if isinstance(points, Mapping):
@@ -129,3 +131,22 @@ def _checked(item: Item, ends: tuple[float, float]) -> tuple[float, float]:
             f"{item.levels[-1]:g}. Give the lowest and the highest rating of its scale."
         )
     return low, high
+
+
+def with_common_options(item: Item, most: int) -> Item:
+    """With the rarest distractors as one, so that there are at most so many options."""
+    order = np.lexsort((-item.counts, -item.points))
+    if item.key is None or len(order) <= most:
+        return item
+    kept = np.sort(order[: max(most - 1, np.count_nonzero(item.points))])
+    places = np.full(len(order), len(kept))
+    places[kept] = np.arange(len(kept))
+    written = (*(item.options[place] for place in kept), "(other)")
+    counts = np.bincount(places, item.counts, len(written))
+    return replace(
+        item,
+        answers=item.coded(places, len(written)),
+        counts=counts,
+        points=np.append(item.points[kept], 0),
+        written=written,
+    )

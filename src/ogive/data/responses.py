@@ -11,12 +11,12 @@ from typing import Any, NoReturn, Self
 import numpy as np
 import polars as pl
 
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Floats
 from ogive.data import doubts, rescoring
 from ogive.data.column import Column, number_label
 from ogive.data.formats import read_table
-from ogive.data.frames import as_table
-from ogive.data.intake import Options, listed, take_in
+from ogive.data.frames import as_names, as_table
+from ogive.data.intake import Options, take_in
 from ogive.data.item import Item, item_index
 from ogive.data.marking import BLANK
 from ogive.data.recipe import call_text, literal
@@ -62,7 +62,7 @@ class Responses:
     """Each item's answers."""
     weights: Weights
     notes: tuple[str, ...]
-    sources: tuple[Path, ...]
+    sources: tuple[Path, ...] = ()
     """The files that were read, which no output may overwrite."""
     scales: Mapping[str, list[str]] = MappingProxyType({})
     """The items of each subscale."""
@@ -70,35 +70,31 @@ class Responses:
     """The call that gives these responses."""
     changes: tuple[str, ...] = ()
     """The notes on what was changed after reading."""
-    _ids: Column | None
-    _others: tuple[Column, ...]
+    id_column: Column | None = None
+    other_columns: tuple[Column, ...] = ()
 
     def __init__(self, data: object, **options: Any) -> None:
         given = Options(**options)
         found = take_in(data if isinstance(data, Table) else as_table(data), given)
-        vars(self).update(
-            columns=tuple(found.items),
-            weights=found.weights,
+        made = self.of(
+            found.items,
+            found.weights,
             sources=tuple(found.sources),
             recipe=call_text("ogive.Responses", ["table"], options),
-            _ids=found.ids,
-            _others=tuple(found.others),
+            id_column=found.ids,
+            other_columns=tuple(found.others),
         )
-        vars(self).update(notes=(*found.notes, *self._layout_notes()))
-        # A total in the file was checked against the scores as given, so they are reversed only now.
-        finished = self._with(*rescoring.reversed_items(self.columns, given.reverse)) if given.reverse else self
-        finished = finished if given.scales is None else finished.with_scales(given.scales)
-        if finished is not self:
-            vars(self).pop("totals", None)
-            vars(self).update(vars(finished))
+        made = made._but(notes=(*found.notes, *made._layout_notes()))
+        if given.reverse:  # only now, as a total in the file was checked against the scores as given
+            columns, notes = rescoring.reversed_items(made.columns, given.reverse)
+            made = made._but(columns=columns, notes=(*made.notes, *notes))
+        vars(self).update(vars(made if given.scales is None else made.with_scales(given.scales)))
 
     @classmethod
-    def of(cls, columns: Sequence[Item], weights: Weights, others: Sequence[Column], notes: Sequence[str]) -> Self:
-        """From items that are valid already."""
+    def of(cls, columns: Sequence[Item], weights: Weights, notes: Sequence[str] = (), **parts: Any) -> Self:
+        """From items that are valid already. `parts` are any other attributes."""
         made = cls.__new__(cls)
-        vars(made).update(
-            columns=tuple(columns), weights=weights, notes=tuple(notes), sources=(), _ids=None, _others=tuple(others)
-        )
+        vars(made).update(columns=tuple(columns), weights=weights, notes=tuple(notes), **parts)
         return made
 
     def item(self, name: object) -> Item:
@@ -106,58 +102,47 @@ class Responses:
 
     def dichotomized(self, cut: float | Mapping[str, float]) -> Self:
         """With scores above the cut as 1, and the rest as 0. A dict gives a cut for each item that it names."""
-        return self._with(*rescoring.dichotomized_items(self.columns, cut), f".dichotomized({literal(cut)})")
+        return self._changed(*rescoring.dichotomized_items(self.columns, cut), f".dichotomized({literal(cut)})")
 
     def rekeyed(self, keys: Mapping[str, str]) -> Self:
         """With these items marked by a new key, as in {"Q7": "B", "Q9": "A|C"}."""
-        return self._with(*rescoring.rekeyed_items(self.columns, keys), f".rekeyed({literal(keys)})")
+        return self._changed(*rescoring.rekeyed_items(self.columns, keys), f".rekeyed({literal(keys)})")
 
     def reversed(self, items: rescoring.Reversals) -> Self:
-        return self._with(*rescoring.reversed_items(self.columns, items), f".reversed({literal(items)})")
+        """With these items' ratings reversed, as by `reverse=`. One that is reversed already is put back."""
+        return self._changed(*rescoring.reversed_items(self.columns, items), f".reversed({literal(items)})")
 
     def without(self, items: Iterable[object]) -> Self:
-        gone = list(dict.fromkeys(self.item(name).name for name in listed(items) or ()))
+        gone = list(dict.fromkeys(self.item(name).name for name in as_names(items)))
         kept = self.select(name for name in self.items if name not in gone).columns
-        made = self._with(kept, [f"Dropped: {listing(gone, 12)}."], f".without({literal(gone)})")
         scales = {name: [own for own in members if own not in gone] for name, members in self.scales.items()}
-        vars(made).update(scales={name: members for name, members in scales.items() if members})
-        return made
+        made = self._changed(kept, [f"Dropped: {listing(gone, 12)}."], f".without({literal(gone)})")
+        return made._but(scales={name: members for name, members in scales.items() if members})
 
     def select(self, items: Iterable[object]) -> Self:
         """With these items only, as one test."""
-        made = self._with(list({item.name: item for item in map(self.item, listed(items) or ())}.values()), [])
-        if not any(item.size for item in made.columns):
+        chosen = {item.name: item for item in map(self.item, as_names(items))}
+        if not any(item.size for item in chosen.values()):
             raise InputError("That leaves no item with any scores.")
-        vars(made).update(scales={}, recipe=f"{self.recipe}.select({literal(made.items)})")
-        return made
+        return self._but(columns=chosen.values(), scales={}, recipe=f"{self.recipe}.select({literal(list(chosen))})")
 
     def with_scales(self, scales: ScaleSource) -> Self:
         """With subscales: a dict of item names by scale, or a file with the columns item and scale."""
-        made = self._with(self.columns, [])
         named, path = read_scales(scales)
-        vars(made).update(
-            scales={
-                name: list(dict.fromkeys(self.items[item_index(self.items, own, "scales=")] for own in items))
-                for name, items in named.items()
-            },
-            sources=(*self.sources, *([path.resolve()] if path else [])),
-        )
-        return made
+        members = {
+            name: list(dict.fromkeys(self.items[item_index(self.items, own, "scales=")] for own in items))
+            for name, items in named.items()
+        }
+        return self._but(scales=members, sources=(*self.sources, path.resolve()) if path else self.sources)
 
-    def turned(self, which: Flags) -> Self:
-        """With these items' scores mirrored within their own ranges."""
-        pairs = zip(self.columns, which, strict=True)
-        return (
-            self._with([item.reversed(item.levels[[0, -1]].sum()) if turn else item for item, turn in pairs], [])
-            if which.any()
-            else self
+    def _changed(self, columns: Sequence[Item], notes: Sequence[str], call: str) -> Self:
+        return self._but(
+            columns=columns, notes=(*self.notes, *notes), changes=(*self.changes, *notes), recipe=self.recipe + call
         )
 
-    def _with(self, columns: Sequence[Item], notes: Sequence[str], step: str = "") -> Self:
-        made = self.of(columns, self.weights, self._others, (*self.notes, *notes))
-        vars(made).update(sources=self.sources, scales=self.scales, recipe=self.recipe + step, _ids=self._ids)
-        vars(made).update(changes=(*self.changes, *notes) if step else self.changes)
-        return made
+    def _but(self, **parts: Any) -> Self:
+        """A copy. What was worked out from the old parts is left behind."""
+        return self.of(**{name: getattr(self, name) for name in Responses.__annotations__} | parts)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("Responses cannot be changed. Make new ones.")
@@ -203,26 +188,22 @@ class Responses:
     def variables(self) -> pl.DataFrame:
         """The columns that are neither items nor the id."""
         names: dict[str, Column] = {}
-        for column in self._others:
+        for column in self.other_columns:
             name = column.name or "unnamed"
             while name in names:
                 name += "_"
             names[name] = column
         return pl.DataFrame([column.series().alias(name) for name, column in names.items()])
 
-    @property
-    def has_ids(self) -> bool:
-        return self._ids is not None
-
     @cached_property
     def ids(self) -> pl.Series:
-        if self._ids is None:
+        if self.id_column is None:
             return pl.int_range(1, len(self) + 1, eager=True).cast(pl.String).alias("person")
-        return self._ids.text().alias("person")
+        return self.id_column.text().alias("person")
 
     @cached_property
     def totals(self) -> Totals:
-        return Totals(self.columns, self.weights)
+        return Totals.of(self.columns, self.weights)
 
     @cached_property
     def _places(self) -> dict[Any, int]:
@@ -230,13 +211,17 @@ class Responses:
 
     def _layout_notes(self) -> list[str]:
         notes = []
-        if self._ids is not None:
-            notes.append(f"Ids are in {f'the column {self._ids.name!r}' if self._ids.name else 'the first column'}.")
-            if repeats := len(self) - pl.Series(self._ids.values).n_unique():
+        if self.id_column is not None:
+            notes.append(
+                f"Ids are in {f'the column {self.id_column.name!r}' if self.id_column.name else 'the first column'}."
+            )
+            if repeats := len(self) - pl.Series(self.id_column.values).n_unique():
                 notes.append(f"Rows whose id is that of an earlier row: {repeats:,}. Each counts as a person.")
-        if self._others:
-            notes.append(f"Not items: {listing((column.name or 'a nameless column' for column in self._others), 12)}.")
-            notes += doubts.total_notes(self._others, self.totals.earned, len(self.columns))
+        if self.other_columns:
+            notes.append(
+                f"Not items: {listing((column.name or 'a nameless column' for column in self.other_columns), 12)}."
+            )
+            notes += doubts.total_notes(self.other_columns, self.totals.earned, len(self.columns))
         return notes
 
 
@@ -271,8 +256,7 @@ def read(
         for name, value in options.items()
         if isinstance(value, str) and Path(value).suffix and Path(value).expanduser().resolve() in data.sources
     }
-    vars(data).update(recipe=call_text("ogive.read", [literal(Path(path))], options | files | own))
-    return data
+    return data._but(recipe=call_text("ogive.read", [literal(Path(path))], options | files | own))
 
 
 def as_responses(data: object) -> Responses:

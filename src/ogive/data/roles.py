@@ -27,9 +27,7 @@ class Roles:
 def assign(
     table: Table, items: Sequence[object] | None, person: object, key: Key | None, reserved: set[int], *, bare: bool
 ) -> Roles:
-    """`reserved` columns have another use. `bare` says that the table is a plain matrix, with
-    nothing else but items.
-    """
+    """`reserved` columns have another use. `bare` says that the table is a plain matrix, of items alone."""
     by_key = None if key is None or key.names is None else [table.index(name, "The key") for name in key.names]
     chosen = None if items is None else [table.index(name, "items=") for name in items]
     for indices, source in ((by_key, "The key"), (chosen, "items=")):

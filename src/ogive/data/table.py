@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +13,7 @@ import polars as pl
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.column import Column, parse_numbers
 from ogive.errors import InputError
-from ogive.wording import listing
+from ogive.wording import hint
 
 
 @dataclass(frozen=True)
@@ -93,10 +92,8 @@ class Table:
     def index(self, name: object, option: str) -> int:
         found = self.find(name)
         if found is None:
-            names = [column.name for column in self.columns]
-            near = get_close_matches(str(name), names, 1)
-            hint = f"Did you mean {near[0]!r}?" if near else f"Its columns are {listing(names)}."
-            raise InputError(f"{option} names {name!r}, but {self.source} has no such column. {hint}")
+            remedy = hint(name, [column.name for column in self.columns], "Its columns")
+            raise InputError(f"{option} names {name!r}, but {self.source} has no such column. {remedy}")
         return found
 
     def without_rows(self, dropped: Flags, note: str) -> Self:

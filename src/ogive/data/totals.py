@@ -6,6 +6,7 @@ above the mean on the items that they have. For a person with no gaps it is the 
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -13,34 +14,50 @@ from ogive.arrays import Floats, Integers
 from ogive.data.item import Item
 from ogive.data.weights import Weights
 
-PRORATING = (
+_PRORATING = (
     "Where a person lacks some items, ranks and correlations use a prorated score: each missing item gets its mean, "
     "plus as many of its SDs as the person is above the mean on their other items."
 )
 
 
 class Totals:
-    def __init__(self, items: Sequence[Item], weights: Weights) -> None:
+    def __init__(self, items: Sequence[Item], weights: Weights, earned: Floats, answered: Integers) -> None:
         self._items, self._weights = [item for item in items if item.size], weights
-        self.earned: Floats = np.zeros(weights.rows)
-        self.answered = np.zeros(weights.rows, np.int32)
+        self.earned, self.answered = _tidy(earned), answered
+        self.present = answered > 0
+        """The people with any score."""
+        self.has_gaps = bool((self.present & (self.answered < len(self._items))).any())
+        """Among people with any score, on items that anyone answered."""
+
+    @classmethod
+    def of(cls, items: Sequence[Item], weights: Weights) -> Self:
+        earned, answered = np.zeros(weights.rows), np.zeros(weights.rows, np.int32)
         # Where an item's codes are its scores and everyone has it, small whole numbers are added: far quicker.
-        whole: Integers = np.zeros(
-            weights.rows, np.int16 if sum(len(item.points) for item in self._items) < 2**15 else np.int64
-        )
+        small = sum(len(item.points) for item in items) < 2**15
+        whole: Integers = np.zeros(weights.rows, np.int16 if small else np.int64)
         complete = 0
-        for item in self._items:
+        for item in items:
             if isinstance(item.who, slice) and item.points.tolist() == list(range(len(item.points))):
                 whole += item.answers.codes
                 complete += 1
-            else:
-                self.earned[item.who] += item.scores
-                self.answered[item.who] += 1
-        self.earned += whole
-        self.answered += complete
-        self.earned = _tidy(self.earned)
-        self.has_gaps = bool(((self.answered > 0) & (self.answered < len(self._items))).any())
-        """Among people with any score, on items that anyone answered."""
+            elif item.size:
+                earned[item.who] += item.scores
+                answered[item.who] += 1
+        return cls(items, weights, earned + whole, answered + complete)
+
+    @property
+    def people(self) -> int:
+        """How many are present."""
+        return self._weights[self.present].people
+
+    @property
+    def highest(self) -> float:
+        """Full marks."""
+        return float(sum(item.points.max() for item in self._items))
+
+    @property
+    def notes(self) -> list[str]:
+        return [_PRORATING] if self.has_gaps else []
 
     @cached_property
     def total(self) -> Floats:
@@ -57,7 +74,7 @@ class Totals:
     @cached_property
     def z(self) -> Floats:
         """NaN for everyone if the scores do not vary."""
-        known, weights = self.prorated[self.answered > 0], self._weights[self.answered > 0]
+        known, weights = self.prorated[self.present], self._weights[self.present]
         if known.min() == known.max():
             return np.full(len(self.earned), np.nan)
         return (self.prorated - weights.mean(known)) / float(np.sqrt(weights.covariance(known, known)))
@@ -65,7 +82,7 @@ class Totals:
     @cached_property
     def in_booklets(self) -> bool:
         """Whether people had so few of the items, on average, that they were given different ones."""
-        return self.has_gaps and bool(self.answered[self.answered > 0].mean() < 0.75 * len(self._items))
+        return self.has_gaps and bool(self.answered[self.present].mean() < 0.75 * len(self._items))
 
     def reach(self, mark: float) -> Floats:
         """1 for those who reach a total and 0 for those who do not, whatever their gaps would score. Otherwise NaN."""
@@ -78,10 +95,14 @@ class Totals:
         lowest, highest = _tidy(possible).T
         return np.select([self.answered == 0, lowest >= mark, highest < mark], [np.nan, 1, 0], np.nan)
 
+    def undecided(self, mark: float) -> int:
+        """For how many people it turns on their gaps whether they reach a total."""
+        return self._weights[np.isnan(self.reach(mark)) & self.present].people
+
     @cached_property
     def distinct(self) -> tuple[Floats, Integers]:
         """The prorated scores that occur, rising; and which each person has, or the number after the last for none."""
-        levels = np.unique(self.prorated[self.answered > 0])
+        levels = np.unique(self.prorated[self.present])
         return levels, np.searchsorted(levels, self.prorated)
 
     @cached_property

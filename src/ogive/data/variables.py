@@ -24,11 +24,10 @@ def person_variable(
         ]
         if len(found) == 1:
             return variables[found[0]]
-        known = (
-            f"Choose from {listing([*others, *variables.columns], 12)}, or give"
-            if others or variables.width
-            else "Give"
-        )
+        if others or variables.width:
+            known = f"Choose from {listing([*others, *variables.columns], 12)}, or give"
+        else:
+            known = "Give"
         raise InputError(f"{option}={source!r} is not a column beside the items. {known} a value for each person.")
     if isinstance(source, Mapping | set) or np.ndim(source) != 1:
         raise InputError(f"{option}= must be the name of a column, or a value for each person.")

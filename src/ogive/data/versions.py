@@ -34,7 +34,7 @@ class Version:
 def version_column(table: Table, *, needed: bool) -> Column | None:
     for names in (
         ("version", "key version", "exam version", "test version"),
-        ("form", "test form", "booklet", "variant") * needed,
+        ("form", "test form", "booklet", "variant") if needed else (),
     ):
         if found := [own for own in table.columns if vocabulary.words(own.name) in names and own.rows is None]:
             return found[0]
@@ -116,7 +116,8 @@ def merged(table: Table, slots: Sequence[int], versions: dict[str, Version]) -> 
     """
     column = version_column(table, needed=True)
     assert column is not None
-    had, columns = column.text().str.to_uppercase(), [table.columns[index] for index in slots]
+    had = column.text().str.to_uppercase()
+    columns = [table.columns[index] for index in slots]
     if unknown := sorted(set(had) - versions.keys()):
         raise InputError(
             f"{table.place((had == unknown[0]).arg_max() or 0, column)} holds {unknown[0]!r}, a version that "
@@ -141,12 +142,12 @@ def merged(table: Table, slots: Sequence[int], versions: dict[str, Version]) -> 
         items.append(
             replace(Column.of_text(item, text.filter(rows)), rows=None if rows.all() else np.flatnonzero(rows))
         )
-    lost = (
-        " Their keys differ, so only scores are kept, and a blank scores 0."
-        if shuffled
-        else " Only scores are kept." * bool(table.known.answers)
-    )
-    table = table.noting(f"The versions {listing(versions)} were mapped onto the same items.{lost}")
+    note = f"The versions {listing(versions)} were mapped onto the same items."
+    if shuffled:
+        note += " Their keys differ, so only scores are kept, and a blank scores 0."
+    elif table.known.answers:
+        note += " Only scores are kept."
+    table = table.noting(note)
     return table.with_items(items, slots), None if shuffled or not keys[0] else [own.pop() for own in keys]
 
 

@@ -102,5 +102,5 @@ def weight_column(table: Table, source: object, option: str) -> Floats | None:
         found = f"{option}= has {values[row]:g} in row {row + 1}"
         if isinstance(source, str):
             found = f"{table.place(row, column)} holds {column.label_at(row)!r}"
-        raise InputError(f"{found}, but {option} must be {'whole ' * whole}numbers, 0 or more.")
+        raise InputError(f"{found}, but {option} must be {'whole numbers' if whole else 'numbers'}, 0 or more.")
     return values

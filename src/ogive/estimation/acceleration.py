@@ -27,7 +27,8 @@ class Anderson:
         images, moves = (np.stack(part, axis=2) for part in zip(*self._steps, strict=True))
         changes = np.diff(moves, axis=2)
         weighted = information @ changes
-        gram, target = np.einsum("ipm,ipn->mn", weighted, changes), np.einsum("ipm,ip->m", weighted, moves[:, :, -1])
+        gram = np.einsum("ipm,ipn->mn", weighted, changes)
+        target = np.einsum("ipm,ip->m", weighted, moves[:, :, -1])
         mix = np.linalg.solve(gram + np.diag(1e-10 * gram.diagonal() + 1e-300), target)
         guess: Floats = stepped - np.einsum("ipm,m->ip", np.diff(images, axis=2), mix)
         return guess

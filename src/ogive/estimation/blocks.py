@@ -29,12 +29,14 @@ def inverse(blocks: Floats, held: Flags, own: int, filling: Floats | None = None
     reach = alone[:, :own, :own] @ blocks[:, :own, own:]
     # How each item's columns follow the shared ones.
     follows = np.concatenate([-reach, np.tile(np.eye(shared), (len(blocks), 1, 1))], axis=1)
-    spread, across = follows @ np.linalg.inv(_schur(blocks, reach, own)), follows.swapaxes(1, 2)
+    spread = follows @ np.linalg.inv(_schur(blocks, reach, own))
+    across = follows.swapaxes(1, 2)
     absent = held[:, :, None] | held[:, None, :]
     if filling is None:
         return np.where(absent, 0, alone + spread @ across)
     filling = np.where(absent, 0, filling)
-    crossed, common = alone @ filling @ spread @ across, (across @ filling @ follows).sum(axis=0)
+    crossed = alone @ filling @ spread @ across
+    common = (across @ filling @ follows).sum(axis=0)
     sandwich = alone @ filling @ alone + crossed + crossed.swapaxes(1, 2) + spread @ common @ spread.swapaxes(1, 2)
     return np.where(absent, 0, sandwich)
 

@@ -55,7 +55,8 @@ class Constraints:
 
         The new parameters themselves become the own columns, so that the solver gains their conditioning.
         """
-        matrix, offset = substitution @ self.matrix, (substitution @ self.offset[:, :, None])[:, :, 0]
+        matrix = substitution @ self.matrix
+        offset = (substitution @ self.offset[:, :, None])[:, :, 0]
         free = self.feeding[:, : self.own]
         square = np.where(free[:, :, None] & free[:, None, :], matrix[:, :, : self.own], np.eye(self.own))
         own = matrix[:, :, : self.own] @ np.linalg.inv(square)
@@ -90,6 +91,11 @@ class Constraints:
     def feeding(self) -> Flags:
         """Items x columns: whether a free parameter bears on that item."""
         return np.asarray(self.matrix.any(axis=1))
+
+    @cached_property
+    def linked(self) -> Flags:
+        """The items that a shared parameter bears on."""
+        return np.asarray(self.feeding[:, self.own :].any(axis=1))
 
     @property
     def free_count(self) -> int:
@@ -133,9 +139,7 @@ class Constraints:
         return pooled
 
     def room(self, values: Floats) -> tuple[Floats, Floats]:
-        """How far each free parameter can move down and up. A bounded parameter is fed by one of
-        them, with weight 1.
-        """
+        """How far each free parameter can move down and up. A bounded parameter is fed by one, with weight 1."""
         feeds = self.matrix != 0
         down = np.where(feeds, (self.lower - values)[:, :, None], -np.inf).max(axis=1)
         up = np.where(feeds, (self.upper - values)[:, :, None], np.inf).min(axis=1)

@@ -1,4 +1,4 @@
-"""Passes over people: from parameters to expected counts, and to the information that those counts overstate."""
+"""Passes over people: from parameters to expected counts, or to each person's posterior moments."""
 
 from dataclasses import dataclass, fields
 
@@ -6,14 +6,13 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.estimation import kernels
-from ogive.estimation.grid import Grid, steepest_slope
+from ogive.estimation.grid import Grid
 from ogive.estimation.lanes import LANES, aligned_zeros
 from ogive.estimation.packing import Lists, Packed
 from ogive.estimation.threads import in_chunks
-from ogive.models.item_set import IMPOSSIBLE, ItemSet
+from ogive.models.item_set import IMPOSSIBLE
 from ogive.progress import announce
 
-_MOST_DEGREES = 1 + 4 * 4
 _CELLS_AT_ONCE = 50_000
 
 
@@ -35,7 +34,7 @@ def expect(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) 
     """`log_probabilities` is at the grid's nodes."""
     people, sizes = packed.rows_of_person, packed.sizes
     table, ends = (
-        (packed.table(log_probabilities), None) if grid.node_count else _tables(packed, log_probabilities, grid)
+        (packed.table(log_probabilities), None) if grid.node_count else tables(packed, log_probabilities, grid)
     )
 
     def work(start: int, stop: int) -> tuple[float, Floats, Floats]:
@@ -80,17 +79,15 @@ def _expect_between_nodes(
 
 
 def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Floats:
-    """People x 3: the posterior means of ability and of its square, and the posterior's share on
-    the grid's two ends.
-    """
-    (table, ends), people = _tables(packed, log_probabilities, grid), packed.rows_of_person
-    powers, found = (
-        np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach]),
-        np.empty((len(people), 3)),
-    )
+    """People x 3: the posterior means of ability and of its square, and the posterior's share on the grid's ends."""
+    (table, ends) = tables(packed, log_probabilities, grid)
+    people = packed.rows_of_person
+    powers = np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach])
+    found = np.empty((len(people), 3))
 
     def work(start: int, stop: int) -> None:
-        own, weights = (people.starts[start : stop + 1], people.entries), aligned_zeros(1, grid.size)[0]
+        own = (people.starts[start : stop + 1], people.entries)
+        weights = aligned_zeros(1, grid.size)[0]
         kernels.posterior_moments(*own, table, ends, powers, weights, found[start:stop])
 
     chunks = 1 + len(people.entries) // 500_000
@@ -99,59 +96,8 @@ def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, thr
     return found
 
 
-def score_products(
-    packed: Packed, items: ItemSet, values: Floats, grid: Grid, threads: int, *, whole: bool, of_means: bool = False
-) -> Floats:
-    """Louis's missing information or, `of_means`, the filling of a sandwich.
-
-    If `whole`, it is square in all the parameters that items use. Otherwise it is one block an item.
-    """
-    table, ends = _tables(packed, items.log_probabilities(values, grid.points), grid)
-    people, cells = packed.rows_of_person, packed.cells_of_row
-    sizes = np.array(packed.weights.squares, float) if of_means else packed.sizes
-    derivatives = items.derivatives(values, grid.points)
-    scores = np.ascontiguousarray(derivatives.swapaxes(1, 2)).reshape(-1, items.width, grid.size)
-    firsts = np.concatenate([[0], np.cumsum(items.used.sum(axis=1))])
-    count, longest = (
-        int(firsts[-1]),
-        (min(packed.most_answered * items.width, int(firsts[-1])) + LANES - 1) // LANES * LANES,
-    )
-    within, logits = np.nonzero(items.used)[1].copy(), steepest_slope(items, values) * grid.points
-    # Where everyone has every item, the products are one matrix product.
-    complete = whole and packed.answered.min() == len(items)
-    room = max(8 * _MOST_DEGREES, _CELLS_AT_ONCE // max(longest, 1))
-
-    def work(start: int, stop: int) -> Floats:
-        sums, factors = np.zeros((count, count if whole else items.width)), aligned_zeros(room, longest)
-        in_order = aligned_zeros(longest * complete, longest)
-        places, shapes = np.empty((room // 3, longest), np.int64), np.empty((room // 3, 2), np.int64)
-        scratch = aligned_zeros(1, grid.size)[0], np.zeros((2, _MOST_DEGREES, grid.size)), factors, places, shapes
-        while start < stop:
-            own = people.starts[start : stop + 1], people.entries, sizes[start:stop], table, ends, logits
-            done = kernels.score_factors(*own, cells.starts, cells.entries, scores, firsts, of_means, *scratch)
-            if complete:
-                kernels.add_complete_products(factors, int(shapes[:done, 0].sum()), in_order)
-            else:
-                kernels.add_products(factors, places, shapes[:done], within, sums)
-            start += done
-        if complete:
-            sums[np.ix_(places[0, :count], places[0, :count])] = np.tril(in_order[:count, :count]) * (
-                1 - np.eye(count) / 2
-            )
-        return sums
-
-    chunks = int(np.clip(np.sum(packed.answered.astype(float) ** 2) // 2e7, 1, 4 if count > 600 else 256))
-    half = np.zeros(())
-    for done, part in enumerate(in_chunks(work, len(people), chunks, threads), 1):
-        half = half + part
-        announce("Standard errors", done / chunks)
-    if not whole:
-        half, rows = np.zeros((len(items), items.width, items.width)), half
-        half[items.used] = rows
-    return half + half.swapaxes(-1, -2)
-
-
-def _tables(packed: Packed, log_probabilities: Floats, grid: Grid) -> tuple[Floats, Floats]:
+def tables(packed: Packed, log_probabilities: Floats, grid: Grid) -> tuple[Floats, Floats]:
+    """What the kernels look a person up in: each row's log-likelihood on the grid, and at the ends of its tiles."""
     table = packed.table(log_probabilities)
     table[0] = grid.log_weights
     tiles = grid.size // LANES

@@ -65,8 +65,7 @@ class Grid:
 
 
 def safe_spacing(items: ItemSet, values: Floats, most_answered: int) -> tuple[float, float]:
-    """A spacing in SDs at which sums over the grid miss their integrals by under a part in 100,000; and the steepest
-    slope.
+    """A spacing in SDs at which sums miss their integrals by under a part in 100,000; and the steepest slope.
 
     The error is about exp(-2 pi^2 (width / spacing)^2) for a posterior of a given width, and about
     exp(-2 pi^2 / (slope x spacing)) for a steep item. Nobody's posterior is narrower than that of a person who

@@ -227,8 +227,7 @@ def score_factors(
 
     The rows are its coefficients on `_polynomials`; `of_means`, there is one, the mean. `scores` is cells x parameters
     x grid, and item `n` has the parameters from `firsts[n]` on. A person gets rows of `factors`, a row of `places`
-    that numbers their parameters, and in `shapes` how many rows and parameters. Returns how many people there was room
-    for.
+    that numbers their parameters, and in `shapes` how many rows and parameters. Returns how many people fitted in.
     """
     categories, row, size = len(scores) // (len(firsts) - 1), 0, len(logits)
     for person in range(len(starts) - 1):
@@ -270,16 +269,16 @@ def add_complete_products(factors: Floats, rows: int, sums: Floats) -> None:
         for one in range(0, width, 4):
             for column in range(0, one + 4, LANES):
                 at = one * width + column
-                a, b, c, d = (
-                    load(sums, at),
-                    load(sums, at + width),
-                    load(sums, at + 2 * width),
-                    load(sums, at + 3 * width),
-                )
+                a = load(sums, at)
+                b = load(sums, at + width)
+                c = load(sums, at + 2 * width)
+                d = load(sums, at + 3 * width)
                 for row in range(start, min(start + 32, rows)):
                     tile, own = load(factors, row * width + column), factors[np.uint64(row)]
-                    a, b = a + tile * repeat(own[np.uint64(one)]), b + tile * repeat(own[np.uint64(one + 1)])
-                    c, d = c + tile * repeat(own[np.uint64(one + 2)]), d + tile * repeat(own[np.uint64(one + 3)])
+                    a = a + tile * repeat(own[np.uint64(one)])
+                    b = b + tile * repeat(own[np.uint64(one + 1)])
+                    c = c + tile * repeat(own[np.uint64(one + 2)])
+                    d = d + tile * repeat(own[np.uint64(one + 3)])
                 for step, tile in enumerate((a, b, c, d)):
                     store(sums, at + step * width, tile)
 
@@ -348,7 +347,8 @@ def categories_with_totals(
     depth, most, points = 0, totals.max(), weights.shape[1]
     while 1 << depth < len(items):
         depth += 1
-    outside, highest = np.ones((depth + 1, most + 1, points)), np.zeros(depth + 1, np.int64)
+    outside = np.ones((depth + 1, most + 1, points))
+    highest = np.zeros(depth + 1, np.int64)
     for place in range(len(items)):
         for level in range(depth):
             half = 1 << depth - level - 1

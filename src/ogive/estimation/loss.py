@@ -69,7 +69,8 @@ class Likelihood:
         """Starting values from the counts' moments, for an ability that is roughly a z-score."""
         ability = self.design[None] if self.design.ndim == 1 else self.design[:, 0]
         ability = np.broadcast_to(ability, self.counts[:, 0].shape)
-        totals, sums = self.counts.sum(axis=2, dtype=float), np.einsum("ikr,ir->ik", self.counts, ability)
+        totals = self.counts.sum(axis=2, dtype=float)
+        sums = np.einsum("ikr,ir->ik", self.counts, ability)
         size = np.maximum(totals.sum(axis=1), 1e-12)
         spread = np.einsum("ikr,ir,ir->i", self.counts, ability, ability) - sums.sum(axis=1) ** 2 / size
         steps = np.arange(totals.shape[1]) - (totals @ np.arange(totals.shape[1]) / size)[:, None]
@@ -141,7 +142,8 @@ def observed_information(loss: Loss, values: Floats, bounds: tuple[Floats, Float
     steps = np.clip(1e-3 * room, 1e-9, 1e-5)
     columns = []
     for direction in np.eye(values.shape[1]):
-        above, below = np.minimum(values + steps * direction, upper), np.maximum(values - steps * direction, lower)
+        above = np.minimum(values + steps * direction, upper)
+        below = np.maximum(values - steps * direction, lower)
         width = (above - below) @ direction
         columns.append((loss.quadratic(above).gradient - loss.quadratic(below).gradient) / width[:, None])
     second = np.stack(columns, axis=2)

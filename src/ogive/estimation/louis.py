@@ -10,13 +10,24 @@ from typing import Any
 import numpy as np
 
 from ogive.arrays import Flags, Floats, Integers
-from ogive.estimation.expectation import score_products
+from ogive.estimation import kernels
+from ogive.estimation.expectation import tables
+from ogive.estimation.grid import Grid, steepest_slope
+from ogive.estimation.lanes import LANES, aligned_zeros
 from ogive.estimation.loss import observed_information
 from ogive.estimation.marginal import Point
+from ogive.estimation.packing import Packed
 from ogive.estimation.solver import free_covariance
+from ogive.estimation.threads import in_chunks
+from ogive.models.item_set import ItemSet
+from ogive.progress import announce
 
 MOST_PARAMETERS = 3_000
 """Above this many, the whole information matrix is too large, and `approximates` is true."""
+
+
+_MOST_DEGREES = 1 + 4 * 4  # the constant, and four fours of polynomials
+_FACTORS_AT_ONCE = 50_000
 
 
 def approximates(point: Point) -> bool:
@@ -96,3 +107,56 @@ def _item_by_item(point: Point, information: Floats, filling: Floats | None) -> 
         covariance += variance * free_move[:, :, None] * free_move[:, None, :]
     covariance[flat] = np.nan
     return covariance
+
+
+def score_products(
+    packed: Packed, items: ItemSet, values: Floats, grid: Grid, threads: int, *, whole: bool, of_means: bool = False
+) -> Floats:
+    """Louis's missing information or, `of_means`, the filling of a sandwich.
+
+    If `whole`, it is square in all the parameters that items use. Otherwise it is one block an item.
+    """
+    table, ends = tables(packed, items.log_probabilities(values, grid.points), grid)
+    people, cells = packed.rows_of_person, packed.cells_of_row
+    sizes = np.array(packed.weights.squares, float) if of_means else packed.sizes
+    derivatives = items.derivatives(values, grid.points)
+    scores = np.ascontiguousarray(derivatives.swapaxes(1, 2)).reshape(-1, items.width, grid.size)
+    firsts = np.concatenate([[0], np.cumsum(items.used.sum(axis=1))])
+    count = int(firsts[-1])
+    longest = (min(packed.most_answered * items.width, int(firsts[-1])) + LANES - 1) // LANES * LANES
+    within = np.nonzero(items.used)[1].copy()
+    logits = steepest_slope(items, values) * grid.points
+    # Where everyone has every item, the products are one matrix product.
+    complete = whole and packed.answered.min() == len(items)
+    room = max(8 * _MOST_DEGREES, _FACTORS_AT_ONCE // max(longest, 1))
+
+    def work(start: int, stop: int) -> Floats:
+        sums = np.zeros((count, count if whole else items.width))
+        factors = aligned_zeros(room, longest)
+        in_order = aligned_zeros(longest * complete, longest)
+        places = np.empty((room // 3, longest), np.int64)
+        shapes = np.empty((room // 3, 2), np.int64)
+        scratch = aligned_zeros(1, grid.size)[0], np.zeros((2, _MOST_DEGREES, grid.size)), factors, places, shapes
+        while start < stop:
+            own = people.starts[start : stop + 1], people.entries, sizes[start:stop], table, ends, logits
+            done = kernels.score_factors(*own, cells.starts, cells.entries, scores, firsts, of_means, *scratch)
+            if complete:
+                kernels.add_complete_products(factors, int(shapes[:done, 0].sum()), in_order)
+            else:
+                kernels.add_products(factors, places, shapes[:done], within, sums)
+            start += done
+        if complete:
+            sums[np.ix_(places[0, :count], places[0, :count])] = np.tril(in_order[:count, :count]) * (
+                1 - np.eye(count) / 2
+            )
+        return sums
+
+    chunks = int(np.clip(np.sum(packed.answered.astype(float) ** 2) // 2e7, 1, 4 if count > 600 else 256))
+    half = np.zeros(())
+    for done, part in enumerate(in_chunks(work, len(people), chunks, threads), 1):
+        half = half + part
+        announce("Standard errors", done / chunks)
+    if not whole:
+        half, rows = np.zeros((len(items), items.width, items.width)), half
+        half[items.used] = rows
+    return half + half.swapaxes(-1, -2)

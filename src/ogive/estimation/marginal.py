@@ -166,14 +166,17 @@ def _expanded(point: Point, values: Floats) -> Floats:
     variance = max(population @ (points - mean) ** 2 / people, 1e-4)
     shift, stretch = mean, math.sqrt(variance)
     if problem.priors.parts:
-        moves, (gradient, curvature) = np.stack(problem.items.moves(values), axis=2), problem.priors.derivatives(values)
-        pull, resistance = np.einsum("ip,ipm->m", gradient, moves), np.einsum("ipm,ipn->mn", moves, curvature @ moves)
+        moves = np.stack(problem.items.moves(values), axis=2)
+        (gradient, curvature) = problem.priors.derivatives(values)
+        pull = np.einsum("ip,ipm->m", gradient, moves)
+        resistance = np.einsum("ipm,ipn->mn", moves, curvature @ moves)
         for _ in range(6 * np.isfinite(resistance).all()):  # Fisher scoring, with the priors as a quadratic
             precision, squares = people / stretch**2, variance + (mean - shift) ** 2
             rise = precision * np.array([shift - mean, stretch - squares / stretch])
             information = resistance + precision * np.diag([1, 1 + max(1, squares / stretch**2)])
             step = np.linalg.lstsq(information, -rise - pull - resistance @ [shift, stretch - 1])[0]
-            shift, stretch = shift + np.clip(step[0], -1, 1), np.clip(stretch + step[1], stretch / 2, 2 * stretch)
+            shift = shift + np.clip(step[0], -1, 1)
+            stretch = np.clip(stretch + step[1], stretch / 2, 2 * stretch)
     return problem.constraints.impose(problem.items.rescaled(values, shift, stretch))
 
 

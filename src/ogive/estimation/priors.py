@@ -94,7 +94,8 @@ class Priors:
 
     def support(self) -> tuple[Floats, Floats]:
         """Bounds that keep each parameter where its density is above 0."""
-        lower, upper = np.full(self.covered.shape, -np.inf), np.full(self.covered.shape, np.inf)
+        lower = np.full(self.covered.shape, -np.inf)
+        upper = np.full(self.covered.shape, np.inf)
         for part in self.parts:
             lower[part.where], upper[part.where] = _SUPPORT.get(part.density, (-np.inf, np.inf))
         return lower, upper
@@ -105,7 +106,8 @@ class Priors:
 
     def derivatives(self, values: Floats) -> tuple[Floats, Floats]:
         """The penalty's gradient, and a curvature matrix for each item that is never negative."""
-        gradient, curvature = np.zeros(values.shape), np.zeros((*values.shape, values.shape[1]))
+        gradient = np.zeros(values.shape)
+        curvature = np.zeros((*values.shape, values.shape[1]))
         for part in self.parts:
             (_, first, second), jacobian = part.at(values)
             jacobian = np.eye(values.shape[1]) if jacobian is None else np.nan_to_num(jacobian)

@@ -75,17 +75,15 @@ class Newton:
         """Items that share a parameter stand or fall together."""
         if not self.constraints.shared:
             return by_item
-        linked = self.constraints.feeding[:, self.constraints.own :].any(axis=1)
+        linked = self.constraints.linked
         return np.where(linked, by_item[linked].sum(), by_item)
 
     def _step(self, damping: Floats) -> Floats:
         """The damped step. A parameter that would cross a bound stops on it, and the others adjust to that."""
         information, step, held = self.information, self.full_step, self.held
         if damping.any():
-            information = information * (1 + damping[:, None, None] * np.eye(step.shape[1]))
-            information = (
-                information + damping[:, None, None] * 1e-6 * np.eye(step.shape[1]) * self.constraints.feeding[:, None]
-            )
+            diagonal = damping[:, None, None] * np.eye(step.shape[1])
+            information = information * (1 + diagonal) + 1e-6 * diagonal * self.constraints.feeding[:, None]
             step = blocks.solve(information, -self.gradient, held, self.constraints.own)
         for _ in range(step.shape[1]):
             allowed = np.clip(step, *self.room)

@@ -43,6 +43,7 @@ def as_nominal(parameters: tuple[Parameter, ...]) -> Floats:
     """
     steps = len(parameters[0].feeds)
     rises = np.cumsum(np.broadcast_to(parameters[0].weights, steps))
-    own, effects = np.eye(len(parameters))[: steps + 1], np.eye(len(parameters))[steps + 1 :]
+    own = np.eye(len(parameters))[: steps + 1]
+    effects = np.eye(len(parameters))[steps + 1 :]
     options = np.stack([np.outer(rises, own[0]), np.cumsum(own[1:], axis=0)], axis=1).reshape(2 * steps, -1)
     return np.vstack([options, *(np.outer(rises, effect) for effect in effects)])

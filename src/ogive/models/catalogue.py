@@ -25,6 +25,10 @@ class Model:
     shares_steps: bool = False
     link: str = "logit"
 
+    @property
+    def label(self) -> str:
+        return self.name if self.link == "logit" else f"{self.name} {self.link}"
+
 
 _MODELS = {
     model.name: model
@@ -46,7 +50,8 @@ _OTHER_NAMES = {"logistic": "2pl", "cumulative": "graded", "adjacent": "gpcm", "
 
 
 def model_named(name: object, link: object = "logit") -> Model:
-    known, link = choice("model", name, [*_MODELS, *_OTHER_NAMES]), choice("link", link, LINKS)
+    known = choice("model", name, [*_MODELS, *_OTHER_NAMES])
+    link = choice("link", link, LINKS)
     model = _MODELS[_OTHER_NAMES.get(known, known)]
     return replace(model, link=link) if model.kind in ("binary", "graded") else model
 

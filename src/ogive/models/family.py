@@ -87,7 +87,8 @@ class Family(ABC):
     def ability_derivatives(self, values: Floats, design: Floats) -> tuple[Floats, Floats]:
         """Log-probabilities, and their derivatives by ability."""
         predictors = self.predictors(values, design)
-        log_probabilities, slopes = self.respond(predictors), (values * self._terms[1]) @ self._feeds
+        log_probabilities = self.respond(predictors)
+        slopes = (values * self._terms[1]) @ self._feeds
         return log_probabilities, np.einsum("ij,ijkr->ikr", slopes, self.differentiate(predictors, log_probabilities))
 
     def information(self, values: Floats, design: Floats) -> Floats:
@@ -100,16 +101,21 @@ class Family(ABC):
         expected: Floats = np.exp(log_probabilities) * counts.sum(axis=1, keepdims=True)
         return expected
 
-    def means(self, predictors: Floats, points: Floats) -> tuple[Floats, Floats]:
-        """Expected scores, items x rows, and their derivatives by predictor. `points` is items x categories."""
+    def means(self, predictors: Floats, points: Floats) -> Floats:
+        """Expected scores, items x rows. `points` is items x categories."""
+        return mean_scores(points, np.exp(self.respond(predictors)))
+
+    def differentiate_means(self, predictors: Floats, points: Floats) -> Floats:
+        """Items x predictors x rows."""
         log_probabilities = self.respond(predictors)
         parts = points[:, :, None] * np.exp(log_probabilities)
-        return parts.sum(axis=1), np.einsum("ikr,ijkr->ijr", parts, self.differentiate(predictors, log_probabilities))
+        return np.asarray(np.einsum("ikr,ijkr->ijr", parts, self.differentiate(predictors, log_probabilities)))
 
     def mean_derivatives(self, values: Floats, design: Floats, points: Floats) -> tuple[Floats, Floats]:
         """Expected scores, and their derivatives by parameter."""
-        means, by_predictor = self.means(self.predictors(values, design), points)
-        return means, self._chain(by_predictor[:, :, None], design)[:, :, 0]
+        predictors = self.predictors(values, design)
+        by_predictor = self.differentiate_means(predictors, points)
+        return self.means(predictors, points), self._chain(by_predictor[:, :, None], design)[:, :, 0]
 
     def substitution(self, old_terms: Floats) -> Floats:
         """The matrix that keeps every curve in place when the terms change.
@@ -173,6 +179,16 @@ class Family(ABC):
         """The constant and then each term, by parameters: 1 where it multiplies that parameter."""
         terms = np.array([0 if parameter.term is None else 1 + parameter.term for parameter in self.parameters])
         return np.asarray(np.arange(terms.max() + 1)[:, None] == terms, float)
+
+
+def mean_scores(points: Floats, chances: Floats) -> Floats:
+    """`points` ends in categories, and `chances` in categories x rows."""
+    return np.asarray(np.einsum("...k,...kr->...r", points, chances))
+
+
+def score_variances(points: Floats, chances: Floats) -> Floats:
+    deviations = points[..., None] - mean_scores(points, chances)[..., None, :]
+    return np.asarray((chances * deviations**2).sum(axis=-2))
 
 
 def flattening(slopes: Floats) -> Floats:

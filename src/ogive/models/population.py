@@ -57,3 +57,9 @@ class Population(Family):
     def moments(values: Floats) -> Floats:
         """Groups x 2: the means and variances."""
         return np.column_stack([-values[:, 1] / values[:, 0], values[:, 0] ** -2.0])
+
+    @staticmethod
+    def moment_derivatives(values: Floats) -> Floats:
+        """Groups x moments x parameters."""
+        slope, intercept = values.T
+        return np.array([[intercept / slope**2, -1 / slope], [-2 / slope**3, 0 * slope]]).transpose(2, 0, 1)

@@ -6,12 +6,11 @@ from matplotlib.figure import Figure
 
 from ogive.analyses.dif import Dif
 from ogive.analyses.dif.contrast import THRESHOLDS
-from ogive.analyses.regression.regression import Regression
+from ogive.analyses.regression.regressed import Regression
 from ogive.errors import InputError
 from ogive.plots.item_curves import item_title, limit, observed_dots, score_heading
-from ogive.plots.style import BLUE, FAINT, GREY, INK, ORANGE, canvas, legend, legend_room, plain, series
+from ogive.plots.style import BLUE, FAINT, GREY, INK, ORANGE, Size, canvas, legend, legend_room, plain, series
 
-Size = tuple[float, float]
 _MOST_ROWS = 45
 
 
@@ -21,13 +20,12 @@ def dif_item(result: Dif, name: str, *, size: Size = (6.4, 4.0)) -> Figure:
     first = next(iter(fits.values()))
     model = first.curves.models[0]
     rows = result.items.filter(pl.col("item") == model.name)
-    decision = (
-        f"flagged, class {rows['category'].max()!s}"
-        if rows["flagged"].any()
-        else "not flagged"
-        if rows["category"].count()
-        else "not judged"
-    )
+    if rows["flagged"].any():
+        decision = f"flagged, class {rows['category'].max()!s}"
+    elif rows["category"].count():
+        decision = "not flagged"
+    else:
+        decision = "not judged"
     figure, axes = canvas(
         first.axis.label,
         score_heading(model),
@@ -37,7 +35,8 @@ def dif_item(result: Dif, name: str, *, size: Size = (6.4, 4.0)) -> Figure:
     )
     lines = []
     for place, fit in enumerate(fits.values()):
-        (colour, dash, marker), levels = series(place), np.linspace(fit.axis.low, fit.axis.high, 80)
+        (colour, dash, marker) = series(place)
+        levels = np.linspace(fit.axis.low, fit.axis.high, 80)
         lines += axes.plot(levels, fit.expected_scores(levels)[:, 0], dash, color=colour, linewidth=2)
         observed_dots(axes, fit.observed(points=12), colour, marker, 40)
     legend(axes, lines, list(fits))
@@ -54,7 +53,8 @@ def dif_totals(result: Dif, *, size: Size = (6.4, 4.0)) -> Figure:
     )
     lines = []
     for place, fit in enumerate(fits.values()):
-        levels, constants = np.linspace(fit.axis.low, fit.axis.high, 80), [item.mean for item in fit.hypothesis.answers]
+        levels = np.linspace(fit.axis.low, fit.axis.high, 80)
+        constants = [item.mean for item in fit.hypothesis.answers]
         totals = np.nansum(np.where(fit.curves.known, fit.expected_scores(levels), constants), axis=1)
         lines += axes.plot(levels, totals, series(place)[1], color=series(place)[0], linewidth=2)
     legend(axes, lines, list(fits))
@@ -69,7 +69,7 @@ def dif_effects(result: Dif, *, width: float = 6.4) -> Figure:
     rows = result.items.drop_nulls("effect").with_columns(relative=pl.col("effect") / least).with_row_index()
     if rows.is_empty():
         raise InputError("No item could be judged, so there are no effects to show.")
-    title = "Differences between equally able people" + f" (largest {_MOST_ROWS})" * (len(rows) > _MOST_ROWS)
+    title = "Differences between equally able people" + (f" (largest {_MOST_ROWS})" if len(rows) > _MOST_ROWS else "")
     rows = rows.top_k(_MOST_ROWS, by=["flagged", pl.col("relative").abs()]).sort("index")
     labels = [
         plain(item if len(result.groups) == 2 else f"{item[:16]}, {group}", 26)

@@ -13,7 +13,7 @@ from ogive.analyses.fit import Fit
 from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Floats
 from ogive.errors import InputError
-from ogive.plots.style import BLUE, GREY, INK, canvas, dots, legend, legend_room, series
+from ogive.plots.style import BLUE, GREY, INK, Size, canvas, dots, legend, legend_room, series
 
 _MOST_NAMED = 24
 _HEADINGS = {"category": "Share giving each answer", "cumulative": "Share giving this or more"}
@@ -25,7 +25,7 @@ def item(
     kind: str | None = None,
     *,
     title: bool = True,
-    size: tuple[float, float] = (6.4, 4.0),
+    size: Size = (6.4, 4.0),
 ) -> Figure:
     """One item's fitted curve and its 95% band, over observed means that are sized by count.
 
@@ -37,19 +37,17 @@ def item(
     kind = (kind or ("category" if model.model.kind == "nominal" and len(fits) == 1 else "score")).lower()
     if len(fits) > 1 and (kind != "score" or len({each.axis.label for each in fits}) > 1):
         raise InputError('Several fits can be overlaid only with kind="score", and on the same ability.')
-    observed, abilities = (
-        fit.observed(kind, items=[name], points=None if kind == "score" else 8),
-        np.linspace(fit.axis.low, fit.axis.high, 80),
-    )
+    observed = fit.observed(kind, items=[name], points=None if kind == "score" else 8)
+    abilities = np.linspace(fit.axis.low, fit.axis.high, 80)
     if kind == "score":
-        tables, labels = [each.predict(abilities, items=[name]) for each in fits], labels_of(fits)
+        tables = [each.predict(abilities, items=[name]) for each in fits]
+        labels = labels_of(fits)
     else:
         parts = fit.predict(abilities, kind, items=[name]).partition_by("category")
-        tables = (
-            sorted(parts, key=lambda part: (part["category"][0].startswith("("), part["category"][0]))
-            if model.options
-            else parts
-        )
+        if model.options:
+            tables = sorted(parts, key=lambda part: (part["category"][0].startswith("("), part["category"][0]))
+        else:
+            tables = parts
         labels = [_label(model, part["category"][0], kind) for part in tables]
     room = legend_room(labels) if kind != "score" or len(fits) > 1 else 0
     heading = _HEADINGS.get(kind) or score_heading(model)
@@ -76,7 +74,8 @@ def item(
 
 def curves(fit: Fit, items: Iterable[str] | None = None) -> Figure:
     """All items' expected scores together. Up to 24 are named."""
-    indices, abilities = fit.curves.indices(items), np.linspace(fit.axis.low, fit.axis.high, 80)
+    indices = fit.curves.indices(items)
+    abilities = np.linspace(fit.axis.low, fit.axis.high, 80)
     models = [fit.curves.models[index] for index in indices]
     names, named = [each.name for each in models], len(models) <= _MOST_NAMED
     headings = {score_heading(each) for each in models}

@@ -10,9 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from ogive.analyses.irt.bank import ItemBank
 from ogive.analyses.irt.recovery import recovered
 from ogive.arrays import Floats
-from ogive.plots.style import BLUE, GREY, INK, ORANGE, Plot, canvas, dress, legend, legend_room, plain, series
-
-Size = tuple[float, float]
+from ogive.plots.style import BLUE, GREY, INK, ORANGE, Plot, Size, canvas, dress, legend, legend_room, plain, series
 
 
 def probabilities(bank: ItemBank, name: str, *, size: Size = (6.4, 4.0)) -> Figure:
@@ -68,14 +66,14 @@ def recovery(estimated: ItemBank, true: ItemBank) -> Figure:
     for axes, part in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
         dress(axes, "True", "Estimated")
         values = part.select("true", "estimate").to_numpy()
-        low, high = values.min() - 0.05 * np.ptp(values) - 1e-3, values.max() + 0.05 * np.ptp(values) + 1e-3
+        low = values.min() - 0.05 * np.ptp(values) - 1e-3
+        high = values.max() + 0.05 * np.ptp(values) + 1e-3
         axes.plot([low, high], [low, high], color=GREY, linewidth=1)
         axes.scatter(*values.T, 24, color=BLUE, alpha=0.7, linewidths=0)
         axes.set(xlim=(low, high), ylim=(low, high), aspect="equal")
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        error = np.sqrt(np.mean(np.diff(values) ** 2))
         axes.set_title(
-            plain(f"{part['parameter'][0]}: RMS error {error:.2f}"),
+            plain(f"{part['parameter'][0]}: RMS error {part['rms_error'][0]:.2f}"),
             loc="left",
             color=INK,
             fontsize=11,
@@ -105,4 +103,4 @@ def _one_curve(bank: ItemBank, column: str, heading: str, title: str, size: Size
 
 
 def _range(bank: ItemBank) -> Floats:
-    return bank.mean + max(bank.populations[0].sd, 0.5) * np.linspace(-4, 4, 161)
+    return bank.mean + max(bank.reference.sd, 0.5) * np.linspace(-4, 4, 161)

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ogive.analyses.classical.statistics import Classical
-from ogive.plots.style import BLUE, GREY, INK, ORANGE, canvas, plain
+from ogive.plots.style import BLUE, GREY, INK, ORANGE, Size, canvas, plain
 
 _MOST_LABELS = 30
 
 
-def scores(statistics: Classical, *, size: tuple[float, float] = (6.4, 4.0)) -> Figure:
+def scores(statistics: Classical, *, size: Size = (6.4, 4.0)) -> Figure:
     """The distribution of total scores, with the pass mark if there is one."""
     data = statistics.data
     known = ~np.isnan(data.totals.prorated)
@@ -39,7 +39,7 @@ def scores(statistics: Classical, *, size: tuple[float, float] = (6.4, 4.0)) -> 
 
 
 def difficulty_discrimination(
-    statistics: Classical, marked: Collection[str] = (), *, size: tuple[float, float] = (6.4, 4.0)
+    statistics: Classical, marked: Collection[str] = (), *, size: Size = (6.4, 4.0)
 ) -> Figure:
     """Each item's mean against its correlation with the rest. `marked` items stand out, and are named first."""
     table = statistics.items.drop_nulls(["difficulty", "item_rest"])

@@ -28,6 +28,8 @@ _TAG = re.compile(r"(?:\n *)?(<style.*?</style>|<[^>]*>)")
 _ROOT = '<svg font-family="DejaVu Sans, Verdana, sans-serif" stroke-linejoin="round" '
 _saving = threading.Lock()
 
+Size = tuple[float, float]
+
 
 class Plot(Figure):
     """A figure that a notebook shows without pyplot."""
@@ -41,7 +43,7 @@ def canvas(
     y: str,
     title: str | None = None,
     *,
-    size: tuple[float, float] = (6.4, 4.0),
+    size: Size = (6.4, 4.0),
     legend: float = 0.0,
     left: float = 0.72,
 ) -> tuple[Figure, Axes]:

@@ -18,11 +18,9 @@ def wright_map(fit: Fit, *, width: float = 7.6) -> Figure:
     """
     (abilities, counts), locations, axis = fit.distribution(), fit.locations(), fit.axis
     placed = ~np.isnan(locations)
-    limit = 2 * axis.sd
-    ends = [
-        min(abilities.min(), max(locations[placed].min(initial=np.inf), axis.low - limit)),
-        max(abilities.max(), min(locations[placed].max(initial=-np.inf), axis.high + limit)),
-    ]
+    # An item that is far beyond everyone would squeeze the rest together, so it is listed at the end, with an arrow.
+    near = np.clip(locations[placed], abilities.min() - axis.sd, abilities.max() + axis.sd)
+    ends = near.min(initial=abilities.min()), near.max(initial=abilities.max())
     step = (ends[1] - ends[0] or 1) / (_ROWS - 1)
     edges = ends[0] + step * (np.arange(_ROWS + 1) - 0.5)
     figure = Plot(figsize=(width, 6.2))
@@ -38,14 +36,10 @@ def wright_map(fit: Fit, *, width: float = 7.6) -> Figure:
     items.axvline(0, color=GREY, linewidth=1.6)
     items.set_xlim(0, 1)
     rows = np.clip(np.searchsorted(edges, locations) - 1, 0, _ROWS - 1)
+    arrows = np.select([locations > edges[-1], locations < edges[0]], [" ↑", " ↓"], "").tolist()
     for row in np.unique(rows[placed]):
         members = [index for index in np.argsort(locations) if placed[index] and rows[index] == row]
-        names = [
-            fit.curves.names[index]
-            + " ↑" * bool(locations[index] > edges[-1])
-            + " ↓" * bool(locations[index] < edges[0])
-            for index in members
-        ]
+        names = [fit.curves.names[index] + arrows[index] for index in members]
         line, size = _line(names, (width - 2.5) * _LETTERS_TO_AN_INCH)
         items.text(0.015, edges[row] + step / 2, line, va="center", fontsize=size, color=INK)
     figure.text(0.72 / width, 0.958, "People and items, hardest at the top", fontsize=11, fontweight="bold", color=INK)

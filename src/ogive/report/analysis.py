@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from ogive.analyses.examination import Examination, Settings, examine
-from ogive.analyses.item_model import ModelNames
+from ogive.analyses.model_choice import ModelNames
 from ogive.analyses.result import Result
 from ogive.data.recipe import call_text
 from ogive.data.responses import Responses, as_responses
@@ -22,9 +22,8 @@ from ogive.report.blocks import Document
 from ogive.report.rendering import as_html, as_pdf
 from ogive.report.sections import document
 from ogive.report.tables import as_csv, as_workbook
-from ogive.wording import counted, listing, people, shortened
+from ogive.wording import counted, listing, people
 
-_MOST_LISTED = 12
 OUTPUTS = re.compile(
     r"report\.(html|pdf)|pdf-error\.txt|tables\.xlsx|(test|items|options|persons|parameters|dif)\.csv|bank(-\d+-.*)?\.json"
 )
@@ -46,7 +45,8 @@ class Analysis(Result):
     @property
     def reading(self) -> list[str]:
         """How the file was read."""
-        data, scaled = self.data, {name for items in self.data.scales.values() for name in items}
+        data = self.data
+        scaled = {name for items in self.data.scales.values() for name in items}
         lines = [
             f"Read {people(data.weights.people)} and {counted(len(data.columns), 'item')}: {listing(data.items, 4)}.",
             *(note for note in data.notes if note not in data.changes),
@@ -121,7 +121,7 @@ class Analysis(Result):
 
     @property
     def _warnings(self) -> list[str]:
-        return self._of_each(lambda test: [test.review.warning] if test.review and test.review.warning else [])
+        return self._of_each(lambda test: [test.warning] if test.warning else [])
 
     def _of_each(self, lines: Callable[[Examination], Sequence[str]]) -> list[str]:
         return [f"{test.name}: {line}" if test.name else line for test in self.tests for line in lines(test)]
@@ -129,26 +129,7 @@ class Analysis(Result):
     @property
     def conclusions(self) -> list[str]:
         """Each test in a few lines, with its gravest findings."""
-        lines = []
-        for test in self.tests:
-            lines += [
-                *[f"{test.name}:"] * bool(test.name),
-                *([test.review.warning] if test.review and test.review.warning else []),
-            ]
-            lines += summary.sentences(test.statistics)
-            if test.verdicts is not None:
-                flagged = (
-                    summary.needing_attention(test.verdicts)
-                    .head(_MOST_LISTED)
-                    .select("verdict", "item", "finding", "suggested_key")
-                )
-                lines.append(summary.tally(test.verdicts))
-                lines += [
-                    f"  {verdict:<7}{shortened(item)}: {found}" + f" (try {key})" * bool(key)
-                    for verdict, item, found, key in flagged.rows()
-                ]
-            lines += [line for line in test.choices if "could not be done" in line]
-        return lines
+        return [line for test in self.tests for line in summary.conclusions(test)]
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         return "\n".join(self.conclusions), self.tables["test"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
+from matplotlib.figure import Figure
 
 from ogive import plots
 from ogive.analyses.classical import Classical
@@ -14,7 +15,7 @@ from ogive.wording import people, shortened
 
 SIZE = (4.6, 2.9)
 _MOST_WITH_TWO_PLOTS = 40  # past this many items, only the flagged ones get their second plot
-_MOST_OPTIONS = 8
+_MOST_OPTIONS, _MOST_SCORES = 8, 12
 
 
 def carded(test: Examination) -> list[str]:
@@ -28,7 +29,7 @@ def cards(test: Examination, anchors: dict[str, str]) -> Iterator[Card]:
     for done, row in enumerate(rows, 1):
         name, verdict = row["item"], row.get("verdict", "")
         both = len(rows) <= _MOST_WITH_TWO_PLOTS or verdict != "keep"
-        pictures = [Picture.of(*pair) for pair in list(_plots(test, name, both=both))]
+        pictures = [Picture.of(*pair) for pair in _plots(test, name, both=both)]
         head = Attention(name, verdict, row.get("reason", ""), anchors[name])
         yield Card(head, _line(row), pictures, option_table(test.statistics, name))
         announce("Drawing", done / len(rows))
@@ -37,11 +38,13 @@ def cards(test: Examination, anchors: dict[str, str]) -> Iterator[Card]:
 def option_table(statistics: Classical, name: str) -> Table | None:
     options = statistics.options.filter(pl.col("item") == name)
     keyed = options["is_key"].count() > 0
-    if not 1 < len(options) <= (1_000_000 if keyed else 12):
+    if len(options) < 2 or (not keyed and len(options) > _MOST_SCORES):
         return None
-    commonest = options.with_row_index().top_k(_MOST_OPTIONS if keyed else 12, by=["is_key", "n"]).sort("index")
+    commonest = (
+        options.with_row_index().top_k(_MOST_OPTIONS if keyed else _MOST_SCORES, by=["is_key", "n"]).sort("index")
+    )
     labels = [
-        shortened(option, 40) + " (key)" * bool(is_key)
+        shortened(option, 40) + (" (key)" if is_key else "")
         for option, is_key in commonest.select("option", "is_key").rows()
     ]
     headings = {
@@ -50,11 +53,11 @@ def option_table(statistics: Classical, name: str) -> Table | None:
         **{f"share_{own}_third": f"{own.title()} third %" for own in ("lower", "middle", "upper")},
     }
     table = commonest.select(pl.Series("Answer" if keyed else "Score", labels), *headings).rename(headings)
-    more = f" (the commonest {len(table)} of {len(options):,})" * (len(table) < len(options))
+    more = f" (the commonest {len(table)} of {len(options):,})" if len(table) < len(options) else ""
     return Table.of(f"Who gave each {table.columns[0].lower()}, by total score{more}", table)
 
 
-def _plots(test: Examination, name: str, *, both: bool) -> Iterator[tuple[Any, str]]:
+def _plots(test: Examination, name: str, *, both: bool) -> Iterator[tuple[Figure, str]]:
     curves, options = (
         fit if fit and name in fit.curves.names and fit.curves.known[fit.curves.names.index(name)] else None
         for fit in (test.curves, test.option_curves)

@@ -7,6 +7,7 @@ import polars as pl
 
 from ogive import plots
 from ogive.analyses.examination import Examination
+from ogive.analyses.review import needing_attention
 from ogive.report import summary
 from ogive.report.blocks import (
     Attention,
@@ -92,14 +93,14 @@ def _guarded(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _summary(test: Examination, anchors: Anchors) -> Iterator[Block]:
-    if test.review and test.review.warning:
-        yield Text(test.review.warning, "warning")
+    if test.warning:
+        yield Text(test.warning, "warning")
     yield Facts(summary.facts(test.statistics, test.verdicts))
     yield Text(" ".join(summary.sentences(test.statistics)))
     if test.verdicts is None:
         yield Text("There are no verdicts. The methods section says why.", "warning")
         return
-    flagged = summary.needing_attention(test.verdicts).select("item", "verdict", "reason")
+    flagged = needing_attention(test.verdicts).select("item", "verdict", "reason")
     yield Heading("What needs attention", 3 if test.name else 2)
     yield Text(summary.tally(test.verdicts))
     if len(flagged):
@@ -114,10 +115,8 @@ def _summary(test: Examination, anchors: Anchors) -> Iterator[Block]:
 
 
 def _test(test: Examination, anchors: Anchors) -> Iterator[Block]:
-    statistics, marked = (
-        test.statistics,
-        [] if test.verdicts is None else summary.needing_attention(test.verdicts)["item"].to_list(),
-    )
+    statistics = test.statistics
+    marked = [] if test.verdicts is None else needing_attention(test.verdicts)["item"].to_list()
     yield Pictures(
         [
             Picture.of(plots.scores(statistics, size=(4.6, 3.3)), "How many people got each total."),
@@ -191,11 +190,10 @@ def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
             f"{_MOST_ROWS} of the {counted(len(items), 'item')} are listed, flagged ones first. items.csv has all.",
             "aside",
         )
-        items = (
-            items.sort(pl.col("verdict").replace("keep", "z"), maintain_order=True)
-            if test.verdicts is not None
-            else items
-        )
+        if test.verdicts is not None:
+            items = items.sort(pl.col("verdict").replace("keep", "z"), maintain_order=True)
+        else:
+            items = items
     items = items.head(_MOST_ROWS)
     keyed = items["key"].count() == len(items)
     headings = {
@@ -224,10 +222,8 @@ def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
         items = items.with_columns(pl.when(~flat).then(name).alias(name) for name in parameters if name.startswith("b"))
         if len(parameters) > 7:  # too many thresholds to read
             places = dict(zip(test.data.items, test.calibration.locations().tolist(), strict=True))
-            items, parameters = (
-                items.with_columns(location=pl.col("item").replace_strict(places).fill_nan(None)),
-                ["a", "location"],
-            )
+            items = items.with_columns(location=pl.col("item").replace_strict(places).fill_nan(None))
+            parameters = ["a", "location"]
         headings = {"item": "Item", "model": "Model", **{name: name.replace("_", " ") for name in parameters}}
         headings |= {"infit": "Infit", "outfit": "Outfit", "s_x2_p_adjusted": "p (S-X2, adjusted)"}
         yield Text(

@@ -1,12 +1,17 @@
 """A test in a few sentences. The report, the command line and the app all say these."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from ogive.analyses.classical import Classical
 from ogive.analyses.dif import Dif
+from ogive.analyses.examination import FAILED, Examination
+from ogive.analyses.review import needing_attention
 from ogive.analyses.uncertainty import NORMAL_95
-from ogive.wording import counted, listing, people
+from ogive.wording import counted, listing, people, shortened
 
+_MOST_LISTED = 12
 _RELIABILITIES = (
     (0.9, "precise enough for decisions about individuals"),
     (0.8, "good enough for most grading"),
@@ -15,14 +20,29 @@ _RELIABILITIES = (
 )
 
 
-def figures_of(statistics: Classical) -> dict[str, tuple[float, float, float]]:
+def conclusions(test: Examination) -> Iterator[str]:
+    """For a terminal: a few lines, with the gravest findings."""
+    if test.name:
+        yield f"{test.name}:"
+    if test.warning:
+        yield test.warning
+    yield from sentences(test.statistics)
+    if test.verdicts is not None:
+        yield tally(test.verdicts)
+        for row in needing_attention(test.verdicts).head(_MOST_LISTED).iter_rows(named=True):
+            remedy = f" (try {row['suggested_key']})" if row["suggested_key"] else ""
+            yield f"  {row['verdict']:<7}{shortened(row['item'])}: {row['finding']}{remedy}"
+    yield from (line for line in test.choices if FAILED in line)
+
+
+def _figures(statistics: Classical) -> dict[str, tuple[float, float, float]]:
     """Those that are defined, each with its interval."""
     return {name: (value, low, high) for name, value, low, high in statistics.test.rows() if value is not None}
 
 
 def facts(statistics: Classical, verdicts: pl.DataFrame | None) -> list[tuple[str, str]]:
-    data, figures = statistics.data, figures_of(statistics)
-    listed = [("People", f"{data.weights[data.totals.answered > 0].people:,}"), ("Items", f"{len(data.columns):,}")]
+    data, figures = statistics.data, _figures(statistics)
+    listed = [("People", f"{data.totals.people:,}"), ("Items", f"{len(data.columns):,}")]
     listed.append(("Mean total", f"{figures['mean'][0]:,.1f}"))
     if "alpha" in figures:
         listed.append(("Reliability", f"{figures['alpha'][0]:.2f}"))
@@ -32,13 +52,12 @@ def facts(statistics: Classical, verdicts: pl.DataFrame | None) -> list[tuple[st
 
 
 def sentences(statistics: Classical) -> list[str]:
-    data, figures = statistics.data, figures_of(statistics)
-    said = [f"{people(data.weights[data.totals.answered > 0].people)} answered {counted(len(data.columns), 'item')}."]
+    data, figures = statistics.data, _figures(statistics)
+    said = [f"{people(data.totals.people)} answered {counted(len(data.columns), 'item')}."]
     spread = f", with an SD of {figures['sd'][0]:,.1f}" if "sd" in figures else ""
-    highest = f" out of {sum(item.points.max(initial=0) for item in data.columns):g}" * all(
-        item.key for item in data.columns
-    )
-    said.append(f"The mean {'prorated ' * data.totals.has_gaps}total is {figures['mean'][0]:,.1f}{highest}{spread}.")
+    highest = f" out of {data.totals.highest:g}" if all(item.key for item in data.columns) else ""
+    total = "prorated total" if data.totals.has_gaps else "total"
+    said.append(f"The mean {total} is {figures['mean'][0]:,.1f}{highest}{spread}.")
     if "alpha" in figures:
         alpha, low, high = figures["alpha"]
         meaning = next(words for least, words in _RELIABILITIES if round(alpha, 2) >= least)
@@ -52,11 +71,9 @@ def sentences(statistics: Classical) -> list[str]:
                 *figures["criterion_validity"]
             )
         )
-    if "pass_rate" in figures:
-        undecided = data.weights[
-            (statistics.persons["passed"].is_null() & (statistics.persons["n_items"] > 0)).to_numpy()
-        ].people
-        apart = f", leaving out {people(undecided)} whose result turns on a gap" * bool(undecided)
+    if statistics.pass_mark is not None and "pass_rate" in figures:
+        undecided = data.totals.undecided(statistics.pass_mark)
+        apart = f", leaving out {people(undecided)} whose result turns on a gap" if undecided else ""
         said.append(f"At a pass mark of {statistics.pass_mark:g}, {figures['pass_rate'][0]:.0%} pass{apart}.")
     if "decision_consistency" in figures:
         said.append(f"About {figures['decision_consistency'][0]:.0%} would get the same decision on another such test.")
@@ -66,21 +83,16 @@ def sentences(statistics: Classical) -> list[str]:
 def tally(verdicts: pl.DataFrame) -> str:
     fix, review = (int((verdicts["verdict"] == verdict).sum()) for verdict in ("fix", "review"))
     parts = [f"{counted(count, 'item')} to {verdict}" for count, verdict in ((fix, "fix"), (review, "review")) if count]
-    unsure = int(verdicts["finding"].str.contains("too few to tell").sum())
-    caution = (
-        f" There are too few people to tell how well {counted(unsure, 'other item' if parts else 'item')} "
-        f"work{'s' * (unsure == 1)}."
-    )
-    return (f"{' and '.join(parts)}." if parts else "No item shows a clear problem.") + caution * bool(unsure)
-
-
-def needing_attention(verdicts: pl.DataFrame) -> pl.DataFrame:
-    """Those to fix first."""
-    return verdicts.filter(pl.col("verdict") != "keep").sort("verdict", maintain_order=True)
+    said = f"{' and '.join(parts)}." if parts else "No item shows a clear problem."
+    if unsure := int(verdicts["finding"].str.contains("too few to tell").sum()):
+        items = counted(unsure, "other item" if parts else "item")
+        said += f" There are too few people to tell how well {items} {'works' if unsure == 1 else 'work'}."
+    return said
 
 
 def fairness(result: Dif) -> str:
-    flagged, judged = list(result.findings), {result.reference, *result.items.drop_nulls("category")["group"]}
+    flagged = list(result.findings)
+    judged = {result.reference, *result.items.drop_nulls("category")["group"]}
     if len(judged) < 2:
         return "Fairness could not be judged on any item: the groups are too small, or their scores do not vary."
     groups = listing((f"{name} ({size:,})" for name, size in result.groups.rows() if name in judged), 8)

@@ -25,7 +25,8 @@ def as_workbook(tables: Mapping[str, pl.DataFrame]) -> bytes:
     content = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(content, options) as book:
-        bold, decimals = book.add_format({"bold": True}), book.add_format({"num_format": "0.000"})
+        bold = book.add_format({"bold": True})
+        decimals = book.add_format({"num_format": "0.000"})
         for name, table in tables.items():
             sheet = book.add_worksheet(name)
             if len(table) > MOST_SHEET_ROWS:

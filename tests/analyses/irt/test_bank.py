@@ -28,7 +28,7 @@ def mixed():
     scores = np.hstack([simulated.exam(900, 4) * 2, simulated.survey(900, 5)])
     data = ogive.Responses(scores, reverse=["9"])
     models = ["2pl", "3pl", "4pl", "1pl", "graded", "gpcm", "pcm", "nominal", "graded"]
-    return scores, ogive.calibrate(data, models, group=np.arange(900) % 2).bank.with_scale(500, 100)
+    return scores, ogive.calibrate(data, models, group=np.arange(900) % 2).bank.with_reporting(500, 100)
 
 
 def test_every_estimator_against_brute_force(table_bank):
@@ -106,7 +106,7 @@ def test_plausible_values_keep_the_spread_and_the_gap_that_eap_shrinks():
     scores = simulated.binary(simulated.abilities(6000) + group, *simulated.binary_items(6))
     bank = ogive.calibrate(scores, group=group).bank
     draws = bank.plausible_values(scores, group=group, seed=1).drop("person").to_numpy()
-    for code, population in enumerate(bank.populations):
+    for code, population in enumerate(bank.groups):
         assert (draws[group == code].mean(), draws[group == code].var()) == approx(
             (population.mean, population.variance), abs=0.03
         )
@@ -199,3 +199,35 @@ class TestOtherPrograms:
     def test_what_a_table_does_not_show_is_asked_for(self, saved, options, needed):
         with pytest.raises(ogive.InputError, match=needed):
             ogive.ItemBank.read(saved("a,b1,b2\n1.5,-1,1\n1.1,0,2\n"), **options)
+
+
+def test_an_item_reversed_twice_is_as_it_was_given():
+    plain = ogive.Responses(simulated.survey(400, 5))
+    twice = ogive.Responses(plain.scores, reverse=["2"]).reversed("2")
+    assert twice.changes == ("No longer reversed: 2.",)
+    assert twice.to_frame().equals(plain.to_frame())
+    assert ogive.calibrate(twice).bank.score(plain).equals(ogive.calibrate(plain).bank.score(plain))
+
+
+def test_names_that_differ_only_in_case_are_different_items(saved):
+    rows = {"Q1": -1.0, "q1": 1.0, "Q2": 0.0, "Q3": 0.5}
+    bank = ogive.ItemBank.read(saved("item,a,b\n" + "".join(f"{name},1,{b}\n" for name, b in rows.items())), scale=1)
+    assert ogive.link(bank, bank).items["displacement"].to_numpy() == approx(0, abs=1e-9)
+    with pytest.raises(ogive.InputError, match="could be any of 2 items"):
+        bank.score({"Q 1": [0, 1], "Q 2": [1, 1]})
+
+
+def test_difficulties_alone_are_a_rasch_bank_if_that_is_said(saved):
+    path = saved("item,difficulty\nQ1,-1\nQ2,0.5\n")
+    with pytest.raises(ogive.InputError, match='model="rasch"'):
+        ogive.ItemBank.read(path, scale=1)
+    for scale in (1, 1.7):
+        bank = ogive.ItemBank.read(path, scale=scale, model="rasch")
+        assert bank.expected_scores(0.0)[0] == approx(logistic(scale * np.array([1, -0.5])))
+
+
+def test_the_coefficients_that_ltm_prints(saved):
+    path = saved('"","Gussng","Dffclt","Dscrmn"\n"Item 1",0.1,-1,1.5\n"Item 2",0.2,0.5,0.8\n')
+    assert ogive.ItemBank.read(path, scale=1).parameters()["estimate"].to_list() == approx(
+        [1.5, -1, 0.1, 0.8, 0.5, 0.2]
+    )

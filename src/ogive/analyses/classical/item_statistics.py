@@ -49,13 +49,12 @@ def figures(cells: Cells, cuts: tuple[float, float], test_range: tuple[float, fl
 
 def difficulty(item: Item, test_range: tuple[float, float]) -> tuple[float, float, float]:
     """The mean's place between the item's lowest and highest score. A constant item borrows the test's range."""
-    low, high = (
-        (min(item.points.min(), 0), item.points.max() or 1)
-        if item.key is not None
-        else item.levels[[0, -1]]
-        if len(item.levels) > 1
-        else test_range
-    )
+    if item.key is not None:
+        low, high = (min(item.points.min(), 0), item.points.max() or 1)
+    elif item.varies:
+        low, high = item.levels[[0, -1]]
+    else:
+        low, high = test_range
     if len(item.levels) == 1 and (low == 0 or low == high == 1):
         low, high = 0, item.mean or 1
     if item.key is None and item.points[-1] > item.levels[-1]:  # nobody earned full marks
@@ -73,7 +72,8 @@ def options(cells: Cells, cuts: tuple[float, float]) -> list[tuple[object, ...]]
     item, rested, groups = cells.item, cells.rested, thirds(cells.total, cuts)
     if item.key is None and len(item.points) > _MOST_OPTIONS:
         return []
-    counts, chose = rested.by_option(), np.bincount(cells.codes, cells.weights.frequencies, len(item.points))
+    counts = rested.by_option()
+    chose = np.bincount(cells.codes, cells.weights.frequencies, len(item.points))
     means = rested.by_option(rested.rest) / np.where(counts > 0, counts, np.nan)
     correlations = np.full(len(counts), np.nan)
     if len(rested.rest) and rested.rest.min() < rested.rest.max():

@@ -1,8 +1,8 @@
-"""What the classical statistics need of people who are on a cluster: counts by total and option,
-and sums of products.
-"""
+"""What the classical statistics need of people on a cluster: counts by total and option, and sums of products."""
 
-from typing import Self
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from ogive.analyses.classical.reliability import MOST_ITEMS_FOR_OMEGA
 from ogive.analyses.pairs import Pairs
 from ogive.arrays import Floats
 from ogive.data.column import Column
-from ogive.data.item import Coded, Item
+from ogive.data.item import Item
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses
 from ogive.data.totals import Totals
@@ -20,35 +20,28 @@ from ogive.data.weights import Weights
 from ogive.errors import InputError
 
 
-class Pooled(Responses):
-    """It has a row for each total, which stands for the people who got it."""
+def pooled(cluster: Cluster) -> tuple[Responses, list[Cells], Callable[[], Floats | None]]:
+    """Responses with a row for each total, which stands for those who got it; the items' cells; their covariances."""
+    summary = cluster.pooled()
+    answered = [item for item in summary.columns if item.size]
+    tables, products = zip(*cluster.gathered(_counts, [item.name for item in answered]), strict=True)
+    table = pl.concat(tables).group_by("item", "option", "total").sum().sort("total", "option")
+    by_item = table.partition_by("item", as_dict=True)
+    cells = [_cells(item, by_item.get((item.name,), table.clear())) for item in summary.columns]
 
-    cells: list[Cells]
-    covariances: Floats | None
+    by_total = by_item[answered[0].name,].group_by("total", maintain_order=True).agg(pl.sum("people"))
+    levels = by_total["total"].to_numpy()
+    weights = Weights(len(levels), by_total["people"].to_numpy())
+    totals = Totals(answered, weights, levels, np.full(len(levels), len(answered)))
+    ids = Column.of_numbers("total", levels)
+    data = Responses.of(summary.columns, weights, summary.notes, totals=totals, id_column=ids)
+    return data, cells, partial(_covariances, products, np.array([item.mean for item in answered]), weights.people)
 
-    @classmethod
-    def gathered(cls, cluster: Cluster) -> Self:
-        summary = cluster.pooled()
-        parts = cluster.gathered(_counts, [item.name for item in summary.columns if item.size])
-        table = pl.concat(own for own, _ in parts).group_by("item", "option", "total").sum().sort("total", "option")
-        tables = table.partition_by("item", as_dict=True)
-        cells = [_cells(item, tables.get((item.name,), table.clear())) for item in summary.columns]
-        answered = [own for own in cells if own.item.size]
-        levels, which = np.unique(answered[0].total, return_inverse=True)
-        weights = Weights(len(levels), np.bincount(which, answered[0].weights.each).astype(float))
-        totals = Totals(
-            [Item("total", Coded(slice(None), np.arange(len(levels)), len(levels)), weights.each, levels)], weights
-        )
-        vars(totals).update(total=levels, answered=np.full(len(levels), len(answered)))
 
-        made = cls.of(summary.columns, weights, (), summary.notes)
-        means, people = np.array([own.item.mean for own in answered]), weights.people
-        products = (
-            None if parts[0][1] is None or people < 2 else np.sum([own for _, own in parts if own is not None], axis=0)
-        )
-        covariances = None if products is None else (products - people * np.outer(means, means)) / (people - 1)
-        vars(made).update(totals=totals, cells=cells, covariances=covariances, _ids=Column.of_numbers("total", levels))
-        return made
+def _covariances(products: Sequence[Any], means: Floats, people: int) -> Floats | None:
+    if products[0] is None or people < 2:
+        return None
+    return np.asarray((np.sum(products, axis=0) - people * np.outer(means, means)) / (people - 1))
 
 
 def _counts(data: Responses, answered: list[str]) -> tuple[pl.DataFrame, Floats | None]:

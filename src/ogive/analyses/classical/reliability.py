@@ -34,9 +34,7 @@ def alpha_interval(alpha: float, people: float, items: int) -> list[float]:
 
 
 def covariances(data: Responses, most_items: int) -> Floats | None:
-    """Of the items that anyone answered, each pair among the people who have both. None if too many, or a pair has
-    none.
-    """
+    """Of the items that anyone answered, each pair among those who have both. None if too many, or a pair has none."""
     items: Sequence[Item] = [item for item in data.columns if item.size]
     if len(items) > most_items or data.weights.each @ data.totals.answered.astype(float) ** 2 < len(items) ** 2:
         return None
@@ -51,12 +49,14 @@ def omega(covariances: Floats) -> float:
         return math.nan
     spreads = np.sqrt(covariances.diagonal()[varied])
     correlations = covariances[varied][:, varied] / spreads / spreads[:, None]
-    loadings = 0.9 * np.linalg.eigh(correlations)[1][:, -1] * math.sqrt(max(np.linalg.eigvalsh(correlations)[-1], 0))
+    values, vectors = np.linalg.eigh(correlations)
+    loadings = 0.9 * vectors[:, -1] * math.sqrt(max(values[-1], 0))
     unique = np.maximum(1 - loadings**2, 0.005)
     for _ in range(5_000):  # EM
         scoring = loadings / unique / (1 + loadings**2 @ (1 / unique))
         with_factor = correlations @ scoring
-        before, loadings = loadings, with_factor / (1 - scoring @ loadings + scoring @ with_factor)
+        before = loadings
+        loadings = with_factor / (1 - scoring @ loadings + scoring @ with_factor)
         unique = np.maximum(1 - loadings * with_factor, 0.005)
         if np.abs(loadings - before).max() < 1e-8:
             break
@@ -64,15 +64,20 @@ def omega(covariances: Floats) -> float:
     return common / (common + float(unique @ spreads**2))
 
 
+def stepped_up(reliability: float, times: float) -> float:
+    """Of a test that is so many times as long, by Spearman and Brown's formula."""
+    return float(times * reliability / (1 + (times - 1) * reliability))
+
+
 def split_half(covariances: Floats) -> float:
-    """Of the odd against the even items, stepped up to the full length by Spearman and Brown's formula."""
+    """Of the odd against the even items, stepped up to the full length."""
     odd, even, across = covariances[::2, ::2].sum(), covariances[1::2, 1::2].sum(), covariances[::2, 1::2].sum()
     r = across / math.sqrt(odd * even) if min(odd, even) > 1e-12 else math.nan
-    return float(2 * r / (1 + r)) if r > -1 + 1e-9 else math.nan
+    return stepped_up(r, 2) if r > -1 + 1e-9 else math.nan
 
 
 def decision_consistency(pass_rate: float, reliability: float) -> tuple[float, float]:
-    """The share who would get the same decision on a parallel test, and its kappa (Peng and Subkoviak 1980).
+    """The share who would get the same decision on a parallel test, and its kappa.
 
     The two scores are taken as bivariate normal, and cut where they give this pass rate.
     """

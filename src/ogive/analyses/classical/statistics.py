@@ -1,9 +1,9 @@
 """`classical`: the tables of the test, its items, their options and the people."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 
 import numpy as np
@@ -11,16 +11,17 @@ import polars as pl
 
 from ogive.analyses.classical import item_statistics, reliability
 from ogive.analyses.classical.bins import score_bins
-from ogive.analyses.classical.cells import cells_of
-from ogive.analyses.classical.on_cluster import Pooled
+from ogive.analyses.classical.cells import Cells, cells_of
+from ogive.analyses.classical.on_cluster import pooled
 from ogive.analyses.irt.calibration import calibrate
+from ogive.analyses.ranks import mid_ranks
 from ogive.analyses.result import Remarks, Result, tidy
 from ogive.analyses.uncertainty import NORMAL_95, Correlation, share_bound
 from ogive.arrays import Floats
-from ogive.data.item import Coded, Item
+from ogive.data.frames import as_names
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses, as_responses
-from ogive.data.totals import PRORATING, Totals
+from ogive.data.totals import Totals
 from ogive.data.variables import as_numbers, person_variable
 from ogive.errors import InputError
 from ogive.progress import announce
@@ -36,6 +37,8 @@ class Classical(Result):
     pass_mark: float | None
     notes: tuple[str, ...]
     _criterion: Floats | None
+    _covariances: Callable[[], Floats | None]
+    """Of the items. Only `test` needs them."""
 
     @cached_property
     def persons(self) -> pl.DataFrame:
@@ -50,45 +53,34 @@ class Classical(Result):
                 "total": totals.total,
                 "z": ranked.z,
                 "t": 50 + 10 * ranked.z,
-                "percentile": np.append(100 * (np.cumsum(counts) - counts / 2) / counts.sum(), np.nan)[which],
+                "percentile": np.append(100 * mid_ranks(counts), np.nan)[which],
                 "n_items": totals.answered.astype(np.int64),
                 **({"prorated": totals.prorated} if totals.has_gaps else {}),
             }
         )
-        return (
-            table
-            if self.pass_mark is None
-            else table.with_columns(passed=pl.Series(totals.reach(self.pass_mark), nan_to_null=True) == 1)
-        )
+        if self.pass_mark is None:
+            return table
+        return table.with_columns(passed=pl.Series(totals.reach(self.pass_mark), nan_to_null=True) == 1)
 
     @cached_property
     def test(self) -> pl.DataFrame:
         """The total's mean, SD, reliability and error, with 95% intervals where there are any."""
         totals, alpha = self.data.totals, math.nan if self.alpha is None else self.alpha
-        scores, weights = totals.prorated[totals.answered > 0], self.data.weights[totals.answered > 0]
-        sd, matrix = (
-            math.sqrt(weights.covariance(scores, scores)),
-            self.data.covariances
-            if isinstance(self.data, Pooled)
-            else reliability.covariances(self.data, reliability.MOST_ITEMS_FOR_OMEGA),
-        )
+        scores, weights = totals.prorated[totals.present], self.data.weights[totals.present]
+        sd, matrix = math.sqrt(weights.covariance(scores, scores)), self._covariances()
         count = sum(bool(item.size) for item in self.data.columns)
+        per_item = weights.effective * weights.mean(1.0 * totals.answered[totals.present]) / count
         rows = {
             "mean": [weights.mean(scores)],
             "sd": [sd],
-            "alpha": [
-                alpha,
-                *reliability.alpha_interval(
-                    alpha, weights.effective * weights.mean(1.0 * totals.answered[totals.answered > 0]) / count, count
-                ),
-            ],
+            "alpha": [alpha, *reliability.alpha_interval(alpha, per_item, count)],
             "omega": [math.nan if matrix is None else reliability.omega(matrix)],
             "split_half": [math.nan if matrix is None else reliability.split_half(matrix)],
             "sem": [sd * math.sqrt(1 - alpha) if 0 <= alpha <= 1 else math.nan],
         }
         if self._criterion is not None:
             rows["criterion_validity"] = list(
-                Correlation.of(scores, self._criterion[totals.answered > 0], weights).with_interval
+                Correlation.of(scores, self._criterion[totals.present], weights).with_interval
             )
         if self.pass_mark is not None:
             passed = totals.reach(self.pass_mark)
@@ -103,7 +95,7 @@ class Classical(Result):
 
     def bins(self, width: float = 2, *, items: Iterable[str] | str | None = None) -> pl.DataFrame:
         """Each item's mean in bins of the total score: the empirical item curve."""
-        names = self.data.items if items is None else [items] if isinstance(items, str) else items
+        names = self.data.items if items is None else as_names(items)
         return score_bins(self.data, list(map(self.data.item, names)), width)
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
@@ -127,21 +119,25 @@ def classical(
     """
     if client is not None and criterion is not None:
         raise InputError("On a cluster there is no criterion. Leave out criterion=.")
-    data = as_responses(data) if client is None else Pooled.gathered(Cluster.of(data, client))
-    items, totals = data.columns, data.totals
-    notes = [PRORATING] if totals.has_gaps else []
-    notes += [
-        "People had different items, so z, T and percentiles are of their EAP abilities, where there are any."
-    ] * totals.in_booklets
-    outside = (
-        None
-        if criterion is None
-        else as_numbers(person_variable(data.variables, len(data), criterion, "criterion"), "criterion")
-    )
+    covariances: Callable[[], Floats | None]
+    if client is None:
+        data = as_responses(data)
+        all_cells: Iterable[Cells] = cells_of(data)
+        covariances = partial(reliability.covariances, data, reliability.MOST_ITEMS_FOR_OMEGA)
+    else:
+        data, all_cells, covariances = pooled(Cluster.of(data, client))
+    items, notes = data.columns, data.totals.notes
+    if data.totals.in_booklets:
+        notes.append(
+            "People had different items, so z, T and percentiles are of their EAP abilities, where there are any."
+        )
+    outside = None
+    if criterion is not None:
+        outside = as_numbers(person_variable(data.variables, len(data), criterion, "criterion"), "criterion")
     notes += _pass_mark_notes(data, pass_mark)
     cuts, levels = _cuts(data, notes), np.concatenate([item.levels for item in items])
     figures, options, with_total = [], [], []
-    for done, cells in enumerate(data.cells if isinstance(data, Pooled) else cells_of(data), 1):
+    for done, cells in enumerate(all_cells, 1):
         figures.append(item_statistics.figures(cells, cuts, (levels.min(), levels.max())))
         options += item_statistics.options(cells, cuts)
         with_total.append(cells.weights.covariance(cells.scores, cells.total))
@@ -154,7 +150,8 @@ def classical(
             [Correlation.of(item.scores, outside[item.who], item.weights).estimate for item in items]
         )
 
-    remarks, varieties = Remarks(data.items), np.array([len(item.levels) for item in items])
+    remarks = Remarks(data.items)
+    varieties = np.array([len(item.levels) for item in items])
     remarks.add(varieties == 0, "no answers", "Nobody has a score on {items}, which the total leaves out.")
     remarks.add(
         varieties == 1, "constant", "Everyone has the same score on {items}, so correlations are undefined there."
@@ -172,7 +169,7 @@ def classical(
         "status": remarks.statuses,
     }
     option_table = pl.DataFrame(options, schema=item_statistics.OPTION_COLUMNS, orient="row").fill_nan(None)
-    return Classical(data, tidy(table), option_table, alpha, pass_mark, (*notes, *remarks.notes), outside)
+    return Classical(data, tidy(table), option_table, alpha, pass_mark, (*notes, *remarks.notes), outside, covariances)
 
 
 def _by_ability(data: Responses) -> Totals:
@@ -181,38 +178,38 @@ def _by_ability(data: Responses) -> Totals:
         theta = calibrate(data).bank.score(data)["theta"].to_numpy()
     except InputError:
         return data.totals
-    levels, codes, counts = np.unique(theta[known := ~np.isnan(theta)], return_inverse=True, return_counts=True)
-    return Totals([Item("ability", Coded(known, codes, len(levels)), counts, levels)], data.weights)
+    count = sum(bool(item.size) for item in data.columns)
+    return Totals(data.columns, data.weights, np.nan_to_num(theta), np.where(np.isnan(theta), 0, count))
 
 
 def _pass_mark_notes(data: Responses, pass_mark: object) -> list[str]:
     if pass_mark is None:
         return []
-    highest = sum(item.points.max() for item in data.columns if item.size)
+    highest = data.totals.highest
     if not isinstance(pass_mark, Real) or not -math.inf < float(pass_mark) <= highest:
         raise InputError(f"pass_mark={pass_mark!r} must be a total in points, and the highest possible is {highest:g}.")
-    undecided = data.weights[np.isnan(data.totals.reach(float(pass_mark))) & (data.totals.answered > 0)].people
+    undecided = data.totals.undecided(float(pass_mark))
     if 2 * undecided > data.weights.people:
         raise InputError(
             f"pass_mark= cannot be applied: for {people(undecided)}, it turns on items that they lack. Leave it out. "
             'Only if those items were set, and left blank, read with blank="wrong".'
         )
-    return [f"No pass or fail is given where it turns on a gap: {people(undecided)}."] * bool(undecided)
+    return [f"No pass or fail is given where it turns on a gap: {people(undecided)}."] if undecided else []
 
 
 def _cuts(data: Responses, notes: list[str]) -> tuple[float, float]:
     (levels, which), counts = data.totals.distinct, data.totals.level_counts
     cuts = item_statistics.cuts_for_thirds(levels, counts)
-    sizes = np.bincount(np.append(item_statistics.thirds(levels, cuts), 3)[which], data.weights.frequencies, 4)[
-        :3
-    ].astype(int)
+    thirds = np.append(item_statistics.thirds(levels, cuts), 3)[which]  # 3 for those who have no score
+    sizes = np.bincount(thirds, data.weights.frequencies, 4)[:3].astype(int)
     if np.abs(sizes[[0, 2]] / sizes.sum() - 1 / 3).max() > 0.1:
         notes.append(f"Tied scores make the groups uneven: {sizes[0]:,} in the lower and {sizes[2]:,} in the upper.")
     return cuts
 
 
 def _alpha(data: Responses, variances: Floats, with_total: Floats, notes: list[str]) -> tuple[float | None, Floats]:
-    answered, dropped = np.array([item.size > 0 for item in data.columns]), np.full(len(variances), np.nan)
+    answered = np.array([item.size > 0 for item in data.columns])
+    dropped = np.full(len(variances), np.nan)
     sums = with_total[answered]
     if data.totals.has_gaps:
         if (matrix := reliability.covariances(data, reliability.MOST_ITEMS_WITH_GAPS)) is None:
@@ -223,5 +220,7 @@ def _alpha(data: Responses, variances: Floats, with_total: Floats, notes: list[s
         sums = matrix.sum(axis=1)
         notes.append("Alpha uses each pair's covariance among the people who have both items.")
     alpha, dropped[answered] = reliability.alphas(variances[answered], sums)
-    notes += ["Alpha is undefined: it needs two items, and totals that vary."] * math.isnan(alpha)
-    return None if math.isnan(alpha) else alpha, dropped
+    if math.isnan(alpha):
+        notes.append("Alpha is undefined: it needs two items, and totals that vary.")
+        return None, dropped
+    return alpha, dropped

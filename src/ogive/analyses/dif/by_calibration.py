@@ -40,11 +40,12 @@ class Splitting:
             statistic, df = apart.wald_test(*indices)
         else:
             joined = self._baseline if name in self.anchors else self._fitted(self._apart - {name})
-            statistic, df = 2 * max(apart.loglik - joined.loglik, 0), apart.free_parameters - joined.free_parameters
+            statistic = 2 * max(apart.loglik - joined.loglik, 0)
+            df = apart.free_parameters - joined.free_parameters
             statistic = statistic if joined.converged else np.nan
         if not apart.converged or np.isnan(statistic):
             return Outcome(status="no test: the calibration has no finite estimates")
-        grid, focal = Grid.spaced(4, 0.2), apart.bank.populations[1]
+        grid, focal = Grid.spaced(4, 0.2), apart.bank.groups[1]
         chances = halves.probabilities(focal.mean + focal.sd * grid.points)
         return Outcome(
             statistic,
@@ -84,4 +85,4 @@ class Splitting:
         # Priors would move the likelihoods that are compared, but asymptotes cannot do without them.
         priors = "default" if self.model and model_named(self.model).asymptotes else None
         group = np.where(self.contrast.either, self.contrast.focal, np.nan)
-        return calibrate(Responses.of(items, self.weights, (), ()), self.model, group=group, priors=priors)
+        return calibrate(Responses.of(items, self.weights), self.model, group=group, priors=priors)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ogive.analyses.dif.contrast import Contrast, Outcome, effect_of
-from ogive.analyses.prediction import pools
-from ogive.analyses.regression.regression import Regression, regress
+from ogive.analyses.ranks import pools
+from ogive.analyses.regression.regressed import Regression
+from ogive.analyses.regression.regression import regress
 from ogive.arrays import Floats
 from ogive.data.responses import Responses
 
@@ -14,7 +15,8 @@ TERMS = {"both": (0, 2), "uniform": (0, 1), "nonuniform": (1, 2)}
 
 def by_regression(data: Responses, contrast: Contrast, scores: Floats, model: str | None, kind: str) -> list[Outcome]:
     """For each of the data's items."""
-    ability, focal = np.where(contrast.either, scores, np.nan), contrast.focal & ~np.isnan(scores)
+    ability = np.where(contrast.either, scores, np.nan)
+    focal = contrast.focal & ~np.isnan(scores)
     small, large = (
         regress(
             data,

@@ -9,6 +9,7 @@ import numpy as np
 from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Flags, Floats
 from ogive.data.item import Item
+from ogive.models.family import mean_scores
 
 DELTA = 2.35
 """ETS's units of difficulty in one logit."""
@@ -43,7 +44,7 @@ def effect_of(item: Item, model: ItemModel, reference: Floats, focal: Floats, we
     Gaps count whichever way they go, so that crossing curves do not cancel. The sign is that of their balance.
     """
     weights = weights / weights.sum()
-    gaps = model.points @ (focal - reference)
+    gaps = mean_scores(model.points, focal - reference)
     sign = math.copysign(1, gaps @ weights)
     if model.model.kind == "nominal":
         return sign * float(np.abs(focal - reference).sum(axis=0) @ weights) / 2, "shift"

@@ -39,6 +39,7 @@ def _delta(right: Floats, wrong: Floats, people: Floats) -> tuple[float, float]:
     favouring, against = right[0] * wrong[1] / people, wrong[0] * right[1] / people
     if not (favouring.any() and against.any()):
         return _delta(right + 0.5 / len(people), wrong + 0.5 / len(people), people + 2 / len(people))
-    shares, parts = (right[0] + wrong[1]) / people, favouring / favouring.sum() + against / against.sum()
+    shares = (right[0] + wrong[1]) / people
+    parts = favouring / favouring.sum() + against / against.sum()
     variance = parts @ (shares / favouring.sum() + (1 - shares) / against.sum()) / 2
     return -DELTA * math.log(favouring.sum() / against.sum()), DELTA * math.sqrt(variance)

@@ -8,10 +8,9 @@ import numpy as np
 
 from ogive.analyses.irt.bank import ItemBank
 from ogive.analyses.irt.calibration import calibrate
-from ogive.analyses.prediction import pools
+from ogive.analyses.ranks import pools
 from ogive.arrays import Floats, Integers
 from ogive.data.responses import Responses
-from ogive.data.totals import PRORATING
 
 _MOST_STRATA = 60
 
@@ -34,7 +33,7 @@ class Matching:
     def notes(self) -> list[str]:
         if self.by_ability:
             return ["People had different items, so they are matched on their EAP ability."]
-        return [PRORATING] * self.data.totals.has_gaps
+        return self.data.totals.notes
 
     def on(self, names: Collection[str]) -> tuple[Floats, Integers]:
         """Each person's score on these items, or NaN; and their stratum, or -1."""

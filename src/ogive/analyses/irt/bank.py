@@ -11,6 +11,7 @@ import polars as pl
 
 from ogive.analyses.curves import Curves, abilities
 from ogive.analyses.irt import bank_file, foreign, on_cluster, scoring
+from ogive.analyses.irt.foreign.writing import written_for
 from ogive.analyses.irt.groups import EVERYONE, Group, Membership
 from ogive.analyses.irt.simulation import simulated
 from ogive.analyses.result import Result, tidy
@@ -32,7 +33,7 @@ class ItemBank(Result):
     """Get one from `calibrate(...).bank` or `ItemBank.read`."""
 
     curves: Curves
-    populations: tuple[Group, ...] = (Group(EVERYONE),)
+    groups: tuple[Group, ...] = (Group(EVERYONE),)
     """Those that the items were calibrated on. Scores take the first, the reference group, as their prior."""
     reporting: bank_file.Reporting | None = None
     notes: tuple[str, ...] = ()
@@ -50,8 +51,8 @@ class ItemBank(Result):
     ) -> "ItemBank":
         """Open a saved bank; a table of a, b, c and d; or a parameter file of mirt, catR, flexMIRT, BILOG or Winsteps.
 
-        What a file does not show, it needs: `scale` (1 for logistic slopes, 1.7 for the normal metric), and for ratings
-        the `model` and the `lowest` rating. `items` names its rows, where the file does not.
+        What a file does not show, it needs: `scale` (1 for logistic slopes, 1.7 for the normal metric), the `model` of
+        ratings or of bare difficulties, and the `lowest` rating. `items` names its rows, where the file does not.
         """
         path = Path(path).expanduser()
         raw = contents(path)
@@ -63,14 +64,14 @@ class ItemBank(Result):
 
     def table_for(self, program: str) -> pl.DataFrame:
         """The parameters under the headings that "mirt" or "catR" use, with D = 1."""
-        return foreign.tables.written_for(self._known, program)
+        return written_for(self.curves.estimated, program)
 
     def save(self, path: PathLike) -> None:
         """Write it as JSON. A failure leaves any earlier file whole."""
         write_whole({Path(path).expanduser(): self.to_json()})
 
     def to_json(self) -> str:
-        return bank_file.dumps(self.curves, self.populations, self.reporting, self.notes)
+        return bank_file.dumps(self.curves, self.groups, self.reporting, self.notes)
 
     @property
     def items(self) -> list[str]:
@@ -83,13 +84,17 @@ class ItemBank(Result):
         return keys if len(keys) == len(self.items) else None
 
     @property
+    def reference(self) -> Group:
+        return self.groups[0]
+
+    @property
     def mean(self) -> float:
         """Of ability, in the reference group."""
-        return self.populations[0].mean
+        return self.reference.mean
 
     @property
     def variance(self) -> float:
-        return self.populations[0].variance
+        return self.reference.variance
 
     def select(self, items: Iterable[str] | str) -> "ItemBank":
         """A bank of these items only: a short form, or the anchors."""
@@ -97,15 +102,15 @@ class ItemBank(Result):
 
     def for_group(self, name: object) -> "ItemBank":
         """The same items, with one of the calibration's groups as the only population."""
-        if found := [each for each in self.populations if each.name == cell_text(name)]:
-            return replace(self, populations=(found[0],))
-        raise InputError(f"The bank has no group {name!r}. It has {listing(each.name for each in self.populations)}.")
+        if found := [each for each in self.groups if each.name == cell_text(name)]:
+            return replace(self, groups=(found[0],))
+        raise InputError(f"The bank has no group {name!r}. It has {listing(each.name for each in self.groups)}.")
 
-    def with_scale(self, mean: float, sd: float) -> "ItemBank":
+    def with_reporting(self, mean: float, sd: float) -> "ItemBank":
         """With a reporting scale, on which the reference group's ability has this mean and SD."""
         if not all(isinstance(each, Real) and np.isfinite(each) for each in (mean, sd)) or sd <= 0:
             raise InputError(f"A reporting scale needs a mean and a positive SD, not {mean!r} and {sd!r}.")
-        slope = float(sd) / self.populations[0].sd
+        slope = float(sd) / self.reference.sd
         return replace(self, reporting=bank_file.Reporting(float(mean) - slope * self.mean, slope))
 
     def parameters(self, form: str = "irt", *, scale: float = 1.0) -> pl.DataFrame:
@@ -127,16 +132,12 @@ class ItemBank(Result):
         With a Dask `client`, the data is a folder of Parquet files, or `Partitions`.
         """
         if client is not None:
-            return self._scaled(
-                on_cluster.score(Cluster.of(data, client), self.curves, self.populations[0], method, bounds)
-            )
-        return self._scaled(
-            scoring.score(self.curves, self.populations[0], as_responses(data), method, bounds, threads)
-        )
+            return self._scaled(on_cluster.score(Cluster.of(data, client), self.curves, self.reference, method, bounds))
+        return self._scaled(scoring.score(self.curves, self.reference, as_responses(data), method, bounds, threads))
 
     def conversion_table(self) -> pl.DataFrame:
         """For each total: the `sum` score, and the reference group's expected share."""
-        return self._scaled(scoring.conversion_table(self.curves, self.populations[0]))
+        return self._scaled(scoring.conversion_table(self.curves, self.reference))
 
     def plausible_values(
         self, data: Responses, draws: int = 5, *, group: object = None, seed: int | None = None
@@ -146,12 +147,10 @@ class ItemBank(Result):
         Where the bank has groups, `group` says who is in which: a column's name, or a value for each person.
         """
         data = as_responses(data)
-        if group is None and len(self.populations) > 1:
+        if group is None and len(self.groups) > 1:
             raise InputError("This bank has groups, and draws that ignore them are biased. Use group=, or for_group.")
         groups = Membership.of(data, group)
-        populations = (
-            self.populations if group is None else [self.for_group(own).populations[0] for own in groups.names]
-        )
+        populations = self.groups if group is None else [self.for_group(own).reference for own in groups.names]
         table = scoring.plausible_values(self.curves, populations, data, groups, _count(draws, "draws"), seed)
         if self.reporting is None:
             return table
@@ -165,7 +164,7 @@ class ItemBank(Result):
 
     def item_information(self, theta: float | None = None) -> pl.DataFrame:
         """Each item's information at one ability or, by default, averaged over the reference group."""
-        levels = self.mean + self.populations[0].sd * _GRID.points if theta is None else theta
+        levels = self.mean + self.reference.sd * _GRID.points if theta is None else theta
         weights = np.exp(_GRID.log_weights) if theta is None else None
         return tidy({"item": self.items, "information": np.average(self.information(levels), axis=0, weights=weights)})
 
@@ -188,18 +187,14 @@ class ItemBank(Result):
     @property
     def reliability(self) -> float:
         """The marginal reliability of the whole bank in the reference group: the mean of I / (I + 1 / variance)."""
-        return marginal_reliability(self._known.rescaled(self.mean, self.populations[0].sd), 1.0)
+        return marginal_reliability(self.curves.estimated.rescaled(self.mean, self.reference.sd), 1.0)
 
     def simulate(self, persons: int, *, seed: int | None = None) -> Responses:
         """Simulated answers of people from the reference group, with their true ability as the variable `theta`."""
         random = np.random.default_rng(seed)
         return simulated(
-            self._known, random.normal(self.mean, self.populations[0].sd, _count(persons, "people")), random
+            self.curves.estimated, random.normal(self.mean, self.reference.sd, _count(persons, "people")), random
         )
-
-    @property
-    def _known(self) -> Curves:
-        return self.curves.take(self.curves.indices(None))
 
     def _scaled(self, scores: pl.DataFrame) -> pl.DataFrame:
         if self.reporting is None:

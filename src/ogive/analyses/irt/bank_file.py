@@ -121,7 +121,9 @@ def _contents(document: dict[str, Any]) -> Contents:
 
 
 def _item_model(entry: dict[str, Any]) -> ItemModel:
-    model, options, mirror = model_named(entry["model"], entry["link"]), entry["options"], entry["mirror"]
+    model = model_named(entry["model"], entry["link"])
+    options = entry["options"]
+    mirror = entry["mirror"]
     if model.kind == "linear" or model.link != entry["link"] or (options is not None and model.kind != "nominal"):
         raise ValueError(f"item {entry['name']!r} has a link or options that the {model.name} model does not")
     points = np.array([_number(value) for value in entry["points"]])

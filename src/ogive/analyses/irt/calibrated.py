@@ -13,11 +13,12 @@ from ogive.analyses.irt.checks import dimensions, margins, residuals, score_grou
 from ogive.analyses.irt.checks.sample import Sample
 from ogive.analyses.irt.scale import Held
 from ogive.analyses.result import tidy
-from ogive.analyses.uncertainty import adjusted
+from ogive.analyses.uncertainty import adjusted, chi_square_p
 from ogive.arrays import Floats, Integers
 from ogive.errors import InputError
 from ogive.estimation import louis
 from ogive.estimation.solver import delta_method
+from ogive.models.population import Population
 from ogive.wording import counted, people
 
 
@@ -33,7 +34,7 @@ class Calibration(Fit):
     @property
     def groups(self) -> pl.DataFrame:
         """Each group's ability. The reference group is the first."""
-        codes, populations = self._sample.groups.codes, self.bank.populations
+        codes, populations = self._sample.groups.codes, self.bank.groups
         return tidy(
             {
                 "group": [each.name for each in populations],
@@ -49,10 +50,8 @@ class Calibration(Fit):
         own = dict(zip(columns, self._free_covariances[0].diagonal()[-len(columns) :], strict=False))
         variances = [[own.get("mean", np.nan), 4 * scale.sd**2 * own.get("sd", np.nan)]]
         values = scale.reported(self._sample.point.values)[count:, :2]
-        for (slope, intercept), covariance in zip(values, self._all_covariances[count:, :2, :2], strict=True):
-            jacobian = np.array([[intercept / slope**2, -1 / slope], [-2 / slope**3, 0]])
-            variances.append((jacobian @ covariance @ jacobian.T).diagonal().tolist())
-        errors = np.sqrt(variances)
+        others = delta_method(Population.moment_derivatives(values), self._all_covariances[count:, :2, :2])
+        errors = np.sqrt(np.vstack([variances, others.diagonal(axis1=1, axis2=2)]))
         return self.groups.hstack(tidy({"mean_se": errors[:, 0], "variance_se": errors[:, 1]}))
 
     def by_item(self) -> pl.DataFrame:
@@ -66,10 +65,9 @@ class Calibration(Fit):
 
     def item_fit(self) -> pl.DataFrame:
         """The S-X2 test, with `p_adjusted` for the number of items (Benjamini-Hochberg); and infit and outfit."""
-        from scipy.special import chdtrc
-
-        test, (infit, outfit) = score_groups.s_x2(self._sample), residuals.mean_squares(self._sample)
-        p = chdtrc(test.df, test.statistic)
+        test = score_groups.s_x2(self._sample)
+        (infit, outfit) = residuals.mean_squares(self._sample)
+        p = chi_square_p(test.statistic, test.df)
         figures = {
             "s_x2": test.statistic,
             "df": test.df,
@@ -168,9 +166,9 @@ class Calibration(Fit):
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         title = f"Calibration of {counted(len(self.statuses), 'item')} on {people(self.sample_size)}"
-        if len(self.bank.populations) > 1 or self._held.columns:
+        if len(self.bank.groups) > 1 or self._held.columns:
             title += "".join(
                 f"\nAbility of {each.name}: mean {each.mean:.3f}, variance {each.variance:.3f}"
-                for each in self.bank.populations
+                for each in self.bank.groups
             )
         return self._summarised(title)

@@ -8,39 +8,30 @@ import numpy as np
 from ogive.analyses import restrictions
 from ogive.analyses.curves import Curves
 from ogive.analyses.description import Axis
-from ogive.analyses.fit import (
-    SAMPLING_OBSTACLE,
-    Hypothesis,
-    among,
-    estimable,
-    remark_on_shapes,
-    spread_out,
-    wants_priors,
-)
+from ogive.analyses.fit import SAMPLING_OBSTACLE, Hypothesis, spread_out, wants_priors
 from ogive.analyses.irt.bank import ItemBank, as_bank
 from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.checks.sample import Sample
+from ogive.analyses.irt.copies import originals_of
 from ogive.analyses.irt.groups import Group, Membership, linking_notes
+from ogive.analyses.irt.notes import notes_on_fit, remark_on_items
 from ogive.analyses.irt.on_cluster import PackedOnWorkers
 from ogive.analyses.irt.scoring import places_in_bank
-from ogive.analyses.irt.strategy import FEW_ANSWERS, SLOPE_LIMIT, Outcome, Plan
-from ogive.analyses.item_model import Baselines, ModelNames, item_models
+from ogive.analyses.irt.strategy import FEW_ANSWERS, Ending, Plan
+from ogive.analyses.model_choice import Baselines, ModelNames, item_models
 from ogive.analyses.result import Remarks
+from ogive.analyses.screening import estimable, remark_on_shapes
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError
-from ogive.estimation import louis
 from ogive.estimation.packing import People, pack
-from ogive.estimation.priors import ASYMPTOTE_SHAPES, SHRINKAGE_SD
 from ogive.estimation.threads import thread_count
 from ogive.files import PathLike
 from ogive.models.item_set import ItemSet
 from ogive.models.population import Population
-from ogive.wording import counted, listing, people
-
-_FEWEST_UNUSUAL = 20  # answers outside the commonest category, without which two items may be alike by chance
+from ogive.wording import listing
 
 
 def calibrate(
@@ -86,13 +77,14 @@ def calibrate(
     data = cluster.pooled() if cluster else as_responses(data)
     if not isinstance(max_cycles, int) or max_cycles < 1:
         raise InputError(f"max_cycles={max_cycles!r} must be a whole number, at least 1.")
-    groups, base = Membership.of(data, group, reference), None if anchors is None else as_bank(anchors)
+    groups = Membership.of(data, group, reference)
+    base = None if anchors is None else as_bank(anchors)
     answers = data.columns if group is None else tuple(item.among(groups.codes >= 0) for item in data.columns)
     curves = _unfitted(answers, model, link, baseline, base)
     remarks = Remarks(data.items)
     fitted = estimable(answers, curves.models, remarks, given=curves.known)
     use_priors = isinstance(priors, Mapping) or wants_priors(priors)
-    originals = _originals(answers, curves, fitted & (use_priors and not cluster), remarks)
+    originals = originals_of(answers, curves, fitted & (use_priors and not cluster), remarks)
     fitted &= originals == np.arange(len(fitted))
     if fitted.sum() < 2:
         raise InputError(f"A calibration needs at least 2 items on which people differ; there are {fitted.sum()}.")
@@ -124,25 +116,23 @@ def calibrate(
         wishes=settings(priors, "priors=") if isinstance(priors, Mapping) else [],
         use_priors=use_priors,
         most_cycles=max_cycles,
-        threads=thread_count(threads or 1 if cluster else threads),
+        threads=thread_count((threads or 1) if cluster else threads),
     )
-    outcome = plan.carried_out()
-    sample = Sample(data, chosen.models, coded, groups, outcome.maximum.point, outcome.scale)
-    notes += _notes(plan, outcome, sample)
-    _remark(plan, outcome, fitted, remarks)
-    return _result(plan, outcome, sample, curves, fitted, originals, answers, base, notes, remarks)
+    ending = plan.carried_out()
+    sample = Sample(data, chosen.models, None if cluster else coded, groups, ending.maximum.point, ending.scale)
+    notes += notes_on_fit(plan, ending, sample)
+    remark_on_items(plan, ending, fitted, remarks)
+    return _result(plan, ending, sample, curves, fitted, originals, answers, base, notes, remarks)
 
 
 def _unfitted(
     answers: Sequence[Item], names: ModelNames, link: str, baseline: Baselines, base: ItemBank | None
 ) -> Curves:
     """Each item's model, with values for the anchors."""
-    places = {} if base is None else places_in_bank(base.curves, answers)
-    anchored = (
-        {}
-        if base is None
-        else {index: replace(base.curves.models[place], name=answers[index].name) for index, place in places.items()}
-    )
+    places, anchored = {}, {}
+    if base is not None:
+        places = places_in_bank(base.curves, answers)
+        anchored = {index: replace(base.curves.models[at], name=answers[index].name) for index, at in places.items()}
     models = item_models(answers, names, link, baseline, latent=True, anchored=anchored)
     values = np.full((len(models), max(len(each.family.parameters) for each in models)), np.nan)
     if base is not None:
@@ -152,36 +142,9 @@ def _unfitted(
     return Curves(tuple(models), values)
 
 
-def _originals(answers: Sequence[Item], curves: Curves, which: Flags, remarks: Remarks) -> Integers:
-    """For each item, the first with exactly its answers. Two copies would make ability a mere copy of them too.
-
-    Where answers are few, items may be alike by chance, and the prior on slopes holds them.
-    """
-    originals, alike = np.arange(len(answers)), dict[object, list[int]]()
-    for index in np.flatnonzero(which & ~curves.known).tolist():
-        item = answers[index]
-        if item.size >= FEW_ANSWERS and item.counts.sum() - item.counts.max() >= _FEWEST_UNUSUAL:
-            earlier = alike.setdefault(
-                (curves.models[index].family, item.counts.tobytes(), item.answers.codes[:200].tobytes()), []
-            )
-            originals[index] = next((other for other in earlier if item.repeats(answers[other])), index)
-            earlier.append(index)
-    if (copies := originals != np.arange(len(answers))).any():
-        remarks.add(copies, "repeats another item")
-        pairs = (
-            f"{answers[index].name} repeats {answers[originals[index]].name}"
-            for index in np.flatnonzero(copies).tolist()
-        )
-        remarks.notes.append(
-            f"Some items have exactly the same answers ({listing(pairs)}). They count once, in the fit and in scores; "
-            "a copy shows its original's estimates."
-        )
-    return originals
-
-
 def _result(
     plan: Plan,
-    outcome: Outcome,
+    ending: Ending,
     sample: Sample,
     unfitted: Curves,
     fitted: Flags,
@@ -191,13 +154,13 @@ def _result(
     notes: list[str],
     remarks: Remarks,
 ) -> Calibration:
-    point, scale, count = outcome.maximum.point, outcome.scale, len(plan.curves.models)
+    point, scale, count = ending.maximum.point, ending.scale, len(plan.curves.models)
     constraints, width = point.problem.constraints, unfitted.items.width
     values = np.where(plan.held.where, plan.held.values, scale.reported(point.values))
     curves = replace(unfitted, values=spread_out(values[:count], fitted, width))
     on_bound = spread_out(constraints.on_bound(point.values)[:count] * 1.0, fitted, width) == 1
     remark_on_shapes(curves, curves.values, abs(scale.sd) if abs(scale.sd) > 0.1 else 1.0, on_bound, remarks)
-    converged = outcome.maximum.converged and not point.problem.runaways(point.values).any()
+    converged = ending.maximum.converged and not point.problem.runaways(point.values).any()
     groups = _groups(sample.groups.names, values[count:], scale.mean, scale.sd)
     doubts: tuple[str, ...] = () if converged else ("The calibration did not converge.",)
     if not (fitted | unfitted.known).all():
@@ -206,7 +169,7 @@ def _result(
             f"Scores do not use {names}. "
             "In tables of totals, a constant item counts as everyone scored it, and a copy does not count.",
         )
-    obstacle = "no test: priors moved the estimates" if outcome.shrunk.any() or plan.beliefs else None
+    obstacle = "no test: priors moved the estimates" if ending.shrunk.any() or plan.beliefs else None
     spread = abs(scale.sd)
     return Calibration(
         curves=replace(curves, values=curves.values[originals]),
@@ -226,7 +189,7 @@ def _result(
         ),
         statuses=remarks.statuses,
         bank=ItemBank(curves.with_values_of(unfitted), groups, base.reporting if base else None, doubts),
-        cycles=outcome.maximum.cycles,
+        cycles=ending.maximum.cycles,
         _sample=sample,
         _held=plan.held,
         _rows=np.where(fitted, np.cumsum(fitted) - 1, -1)[originals],
@@ -236,69 +199,3 @@ def _result(
 def _groups(names: Sequence[str], populations: Floats, mean: float, sd: float) -> tuple[Group, ...]:
     others = zip(names[1:], *Population.moments(populations).T.tolist(), strict=True)
     return Group(names[0], mean, sd**2), *(Group(*each) for each in others)
-
-
-def _notes(plan: Plan, outcome: Outcome, sample: Sample) -> list[str]:
-    """On the whole fit."""
-    maximum, count, notes = outcome.maximum, len(plan.curves.models), []
-    if not maximum.converged:
-        notes.append(
-            f"The fit did not converge in {counted(maximum.cycles, 'cycle')}, so the estimates are not final. "
-            "Try a simpler model, the default priors, or a larger max_cycles."
-        )
-    if silent := sample.data.weights.people - sample.people:
-        lacking = "no group, or no score" if len(plan.items) > count else "no score"
-        notes.append(f"Left out for having {lacking} on any fitted item: {people(silent)}.")
-    if len(plan.items) > count:
-        notes.append(f"The reference group is {sample.groups.names[0]!r}.")
-    if (
-        doubtful := np.flatnonzero((outcome.restrained | maximum.point.problem.runaways(maximum.point.values))[count:])
-    ).size:
-        names = listing(repr(sample.groups.names[1 + code]) for code in doubtful)
-        notes.append(f"The data do not settle the mean and variance of the group {names}. They were kept finite.")
-    if abs(outcome.scale.sd) < 0.1:
-        notes.append("Ability has almost no variance: these items show no common trait, and scores will mean little.")
-    if louis.approximates(maximum.point):
-        notes.append(
-            "With this many items, standard errors are approximate: each item's own, plus doubt about the scale."
-        )
-    if sample.data.weights.sampling is not None:
-        notes.append("With sampling weights, standard errors are sandwich estimates, and AIC and BIC are rough.")
-    return notes
-
-
-def _remark(plan: Plan, outcome: Outcome, fitted: Flags, remarks: Remarks) -> None:
-    point, anchored = outcome.maximum.point, plan.curves.known
-    remarks.add(fitted & (not outcome.maximum.converged), "not converged")
-    kinds = listing(sorted({each.model.name for each, own in zip(plan.curves.models, anchored, strict=True) if own}))
-    remarks.add(
-        among(anchored, fitted),
-        "anchor",
-        f"The bank's values and models ({kinds}) are held for {{items}}, so ability is on the bank's scale.",
-    )
-    believed = np.zeros(plan.items.used.shape, bool)
-    for place in plan.beliefs:
-        believed[place] = True
-    remarks.add(among(believed.any(axis=1), fitted), "own prior", "Your priors apply to {items}.")
-    for name, shapes in ASYMPTOTE_SHAPES.items():
-        remarks.add(
-            among((point.problem.priors.covered & ~believed & plan.items.named(name)).any(axis=1), fitted),
-            f"prior on {name}",
-            f"The asymptote {name} has a weak Beta({shapes[0]:g}, {shapes[1]:g}) prior.",
-        )
-    remarks.add(
-        among(outcome.shrunk, fitted),
-        "slope shrunk",
-        f"With under {FEW_ANSWERS} answers, the slope is drawn toward the items' common value "
-        f"(prior SD {SHRINKAGE_SD}) on {{items}}.",
-    )
-    remarks.add(
-        among(outcome.restrained, fitted),
-        "weak prior",
-        "A weak prior keeps {items} finite, as the data alone may not. Look for repeated items or rare answers.",
-    )
-    remarks.add(
-        among(point.problem.runaways(point.values), fitted),
-        "no finite estimate",
-        f"The estimates for {{items}} ran to their limit (for a slope, {SLOPE_LIMIT:g} logits), and were held there.",
-    )

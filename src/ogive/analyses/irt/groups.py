@@ -44,7 +44,7 @@ class Membership:
                 raise InputError("reference= names one of the groups, so it needs group=.")
             return cls((EVERYONE,), np.zeros(len(data), np.int32))
         names, codes = as_categories(person_variable(data.variables, len(data), group, "group"))
-        codes = np.where(data.totals.answered > 0, codes, -1)
+        codes = np.where(data.totals.present, codes, -1)
         order = np.unique(codes[codes >= 0]).tolist()
         if not order:
             raise InputError("group= is empty for everyone who has a score.")

@@ -56,4 +56,4 @@ def _packed(data: Responses, models: Sequence[ItemModel], categories: int) -> Pa
 def _scored(
     data: Responses, bank: Curves, population: Group, method: str, bounds: tuple[float, float]
 ) -> tuple[pl.DataFrame, bool]:
-    return scoring.score(bank, population, data, method, bounds, 1), data.has_ids
+    return scoring.score(bank, population, data, method, bounds, 1), data.id_column is not None

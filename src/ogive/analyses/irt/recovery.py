@@ -8,7 +8,7 @@ from ogive.errors import InputError
 
 def recovered(estimated: ItemBank, true: ItemBank) -> pl.DataFrame:
     """In IRT form, with the estimates moved to the scale on which their population is the true bank's."""
-    stretch = estimated.populations[0].sd / true.populations[0].sd
+    stretch = estimated.reference.sd / true.reference.sd
     moved = estimated.curves.rescaled(estimated.mean - stretch * true.mean, stretch)
     links = {each.name: each.model.link for each in true.curves.models}
     if any(links.get(each.name, each.model.link) != each.model.link for each in moved.models):
@@ -18,4 +18,4 @@ def recovered(estimated: ItemBank, true: ItemBank) -> pl.DataFrame:
     table = table.join(moved.table("irt", 1.0).select(*keys, "estimate"), keys, nulls_equal=True, maintain_order="left")
     if (table := table.drop_nulls(["true", "estimate"])).is_empty():
         raise InputError("The two banks have no item in common. Items are matched by name.")
-    return table
+    return table.with_columns(rms_error=((pl.col("estimate") - pl.col("true")) ** 2).mean().sqrt().over("parameter"))

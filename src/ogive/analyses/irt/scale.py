@@ -74,7 +74,8 @@ class Held:
 
         To raise the mean or the SD alone is the same, to those priors, as to move every item the other way.
         """
-        moves, sd = dict(zip(("mean", "sd"), self.items.moves(values), strict=True)), self.scale(values).sd
+        moves = dict(zip(("mean", "sd"), self.items.moves(values), strict=True))
+        sd = self.scale(values).sd
         slopes = sum(-(gradient * moves[name]).sum() / sd * reader for name, reader in self._readers.items())
         return Prior(self.where, tilt, slopes, values)
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from ogive.analyses.curves import Curves
 from ogive.analyses.irt.groups import Group, Membership
+from ogive.analyses.ranks import mid_ranks
 from ogive.analyses.result import tidy
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Coded, Item
@@ -60,7 +61,7 @@ def score(
 
 def conversion_table(curves: Curves, population: Group) -> pl.DataFrame:
     """Each possible total on all of these items, with the ability that it suggests."""
-    constant, curves = curves.constant_points, curves.take(curves.indices(None))
+    constant, curves = curves.constant_points, curves.estimated
     steps, per_point = curves.steps
     possible = np.ones(1, bool)
     for gains in steps:
@@ -77,7 +78,7 @@ def conversion_table(curves: Curves, population: Group) -> pl.DataFrame:
             "theta": population.mean + population.sd * found.estimate,
             "se": np.where(np.isnan(found.estimate), np.nan, population.sd * found.error),
             "share": shares,
-            "percentile": 100 * (np.cumsum(shares) - shares / 2),
+            "percentile": 100 * mid_ranks(shares),
         }
     )
 
@@ -99,24 +100,14 @@ def plausible_values(
 
 
 def places_in_bank(bank: Curves, items: Sequence[Item]) -> dict[int, int]:
-    """For each of the items that has parameters in the bank, its place there."""
-    places = {plain_name(name): index for index, name in enumerate(bank.names)}
-    places |= {name: index for index, name in enumerate(bank.names)}
-    takers: dict[int, int] = {}
-    for index, item in enumerate(items):
-        place = places.get(item.name, places.get(plain_name(item.name)))
-        if place in takers:
-            raise InputError(
-                f"Both {items[takers[place]].name!r} and {item.name!r} match one item of the bank. Rename one."
-            )
-        if place is not None and bank.known[place]:
-            takers[place] = index
-    if not takers:
+    """For each of the items that has parameters in the bank, its place there, in the bank's order."""
+    places = bank.places_of([item.name for item in items])
+    if not places:
         raise InputError(
             f"None of the data's items ({listing((item.name for item in items), 4)}) has parameters in the bank "
             f"({listing(bank.names, 4)}). Items are matched by name."
         )
-    return {takers[place]: place for place in sorted(takers)}
+    return dict(sorted(places.items(), key=lambda pair: pair[1]))
 
 
 def matched(bank: Curves, data: Responses) -> tuple[Curves, list[Coded], list[Item]]:
@@ -132,7 +123,8 @@ def matched(bank: Curves, data: Responses) -> tuple[Curves, list[Coded], list[It
 
 def totals_and_forms(steps: Integers, answers: Sequence[Coded], persons: int) -> tuple[Integers, Integers]:
     """Each person's total in the units of `steps`, and a number that is the same for those who had the same items."""
-    totals, forms = np.zeros(persons, np.int64), np.zeros((persons, len(answers) // 64 + 1), np.uint64)
+    totals = np.zeros(persons, np.int64)
+    forms = np.zeros((persons, len(answers) // 64 + 1), np.uint64)
     for index, coded in enumerate(answers):
         totals[coded.who] += steps[index].take(coded.codes)
         forms[coded.who, index // 64] |= np.uint64(1 << index % 64)

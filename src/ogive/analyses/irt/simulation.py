@@ -25,8 +25,8 @@ def simulated(curves: Curves, theta: Floats, random: np.random.Generator) -> Res
         codes = drawn(curves, index, theta, random)
         codes = np.argsort(order).astype(codes.dtype)[codes]
         options = each.options and tuple(each.options[place] for place in order)
-        answers, counts = Coded(slice(None), codes, len(order)), np.bincount(codes, minlength=len(order))
+        answers = Coded(slice(None), codes, len(order))
+        counts = np.bincount(codes, minlength=len(order))
         items.append(Item(each.name, answers, counts, each.points[order], options, each.key, each.mirror))
-    return Responses.of(
-        items, Weights(len(theta)), [Column.of_numbers("theta", theta)], ["These answers are simulated."]
-    )
+    truth = (Column.of_numbers("theta", theta),)
+    return Responses.of(items, Weights(len(theta)), ["These answers are simulated."], other_columns=truth)

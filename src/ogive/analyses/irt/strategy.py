@@ -31,7 +31,9 @@ _CLEARLY_NEGATIVE = -2.5  # standard errors
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Ending:
+    """Where a plan ended, and which items needed a default prior to get there."""
+
     maximum: Maximum
     scale: Scale
     shrunk: Flags
@@ -54,7 +56,7 @@ class Plan:
     most_cycles: int
     threads: int
 
-    def carried_out(self) -> Outcome:
+    def carried_out(self) -> Ending:
         self._require_identified()
         few = self._rows(self.few & ~self.curves.known) & self.use_priors
         nominal = self._rows([each.model.kind == "nominal" for each in self.curves.models])
@@ -67,7 +69,7 @@ class Plan:
             values = maximum.point.values
             running = maximum.point.problem.runaways(values) & watched
             if not running.any():
-                return Outcome(maximum, self._oriented(maximum.point), np.asarray(shrunk.any(axis=1)), restrained)
+                return Ending(maximum, self._oriented(maximum.point), np.asarray(shrunk.any(axis=1)), restrained)
             # Items that are nearly as steep are on their way too, and each would cost a fit of its own.
             steep = self._own_slopes & (np.abs(values / self.items.units) > 0.75 * SLOPE_LIMIT)
             restrained = restrained | running | steep.any(axis=1)

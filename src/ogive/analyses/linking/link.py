@@ -13,7 +13,6 @@ from ogive.analyses.irt.groups import Group
 from ogive.analyses.linking.equating import equating_table
 from ogive.analyses.linking.methods import METHODS, Common
 from ogive.analyses.result import Result, tidy
-from ogive.data.table import plain_name
 from ogive.errors import InputError, choice
 from ogive.files import PathLike
 from ogive.wording import counted, listing
@@ -21,8 +20,7 @@ from ogive.wording import counted, listing
 FEWEST_ITEMS = 3
 _ENOUGH_ITEMS = 10
 _DRIFT = ((0.5, 2.0), (0.3, 3.5))
-"""An item has drifted if it moved by one of these many logits, and that many times as far, for its error, as is usual.
-"""
+"""An item has drifted if it meets either pair: a move in logits, and a multiple of the usual move for its error."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,7 +55,7 @@ class Link(Result):
 
         `true_score` matches expected totals, and `observed_score` percentiles, in the new bank's population.
         """
-        return equating_table(self.bank.curves, self.base.curves, self.bank.populations[0])
+        return equating_table(self.bank.curves, self.base.curves, self.bank.reference)
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         return (
@@ -89,19 +87,20 @@ def link(
     names, steady = common.new.names, _steady(common)
     drifting = [name for index, name in enumerate(names) if index not in steady]
     choices = {"all": common} | ({"without drifting": common.take(steady)} if drifting else {})
-    line = (common if keep_drifting else common.take(steady)).line(method)
+    used = common if keep_drifting else common.take(steady)
+    line = used.line(method)
     slope, intercept = line.tolist()
     if not 0 < slope < np.inf:
         raise InputError(f"The common items give no rising line by {method}. Check that they are the same items.")
     if drifting:
         notes.append(f"Drifted, and {'kept in' if keep_drifting else 'left out of'} the link: {listing(drifting, 12)}.")
-    if len(steady) < _ENOUGH_ITEMS:
-        notes.append(f"The link rests on {counted(len(steady), 'item')}. With under {_ENOUGH_ITEMS}, it is rough.")
-    populations = (Group(own.name, slope * own.mean + intercept, slope**2 * own.variance) for own in new.populations)
+    if len(used) < _ENOUGH_ITEMS:
+        notes.append(f"The link rests on {counted(len(used), 'item')}. With under {_ENOUGH_ITEMS}, it is rough.")
+    populations = (Group(own.name, slope * own.mean + intercept, slope**2 * own.variance) for own in new.groups)
     moved = replace(
         new,
         curves=new.curves.rescaled(-intercept / slope, 1 / slope),
-        populations=tuple(populations),
+        groups=tuple(populations),
         reporting=base.reporting,
     )
     table: dict[str, Any] = {
@@ -113,18 +112,13 @@ def link(
 
 
 def _common(new: ItemBank, base: ItemBank) -> tuple[Common, list[str]]:
-    places = {plain_name(base.curves.names[place]): place for place in base.curves.indices(None)}
-    pairs = {
-        index: places[name]
-        for index in new.curves.indices(None)
-        if (name := plain_name(new.curves.names[index])) in places
-    }
+    shared = base.curves.places_of(new.curves.names)
+    pairs = {index: place for index, place in shared.items() if new.curves.known[index]}
     unlike = []
     for index, place in list(pairs.items()):
         one, other = new.curves.models[index], base.curves.models[place]
         if one.model != other.model:
-            kinds = (each.model.name + " probit" * (each.model.link == "probit") for each in (one, other))
-            unlike.append(f"{one.name} ({' against '.join(kinds)})")
+            unlike.append(f"{one.name} ({one.model.label} against {other.model.label})")
         elif one.model.kind == "nominal" or not np.array_equal(one.points, other.points) or one.mirror != other.mirror:
             unlike.append(f"{one.name} ({'nominal' if one.model.kind == 'nominal' else 'other scores'})")
         else:
@@ -141,8 +135,8 @@ def _common(new: ItemBank, base: ItemBank) -> tuple[Common, list[str]]:
             f"Too few common items: the banks share {len(pairs)}, and a link needs at least {FEWEST_ITEMS}. "
             "Items are matched by name."
         )
-    common = Common(new.curves.take(list(pairs)), base.curves.take(list(pairs.values())), base.populations[0])
-    return common, [f"Not used, as their models differ: {listing(unlike)}."] * bool(unlike)
+    common = Common(new.curves.take(list(pairs)), base.curves.take(list(pairs.values())), base.reference)
+    return common, [f"Not used, as their models differ: {listing(unlike)}."] if unlike else []
 
 
 def _steady(common: Common) -> list[int]:

@@ -12,6 +12,7 @@ from ogive.estimation.constraints import Constraints
 from ogive.estimation.grid import Grid
 from ogive.estimation.loss import Quadratic
 from ogive.estimation.solver import solve
+from ogive.models.family import mean_scores, score_variances
 
 METHODS = ("stocking-lord", "haebara", "mean-mean", "mean-sigma")
 _GRID = Grid.spaced(4.0, 0.2)
@@ -68,10 +69,11 @@ class Common:
 
         The second is each one's relative error: an item that few get wrong, or few right, is placed less surely.
         """
-        moved, base = self.new.probabilities((self.levels - line[1]) / line[0]), self.base.probabilities(self.levels)
-        steps, middle = np.arange(base.shape[1]), (moved + base) / 2
-        gaps, spreads = steps @ (base - moved), steps**2 @ middle - (steps @ middle) ** 2
-        spread = spreads @ self.weights
+        moved = self.new.probabilities((self.levels - line[1]) / line[0])
+        base = self.base.probabilities(self.levels)
+        steps = np.arange(base.shape[1], dtype=float)
+        gaps = mean_scores(steps, base - moved)
+        spread = score_variances(steps, (moved + base) / 2) @ self.weights
         return np.copysign(np.abs(gaps) @ self.weights / spread, gaps @ self.weights), spread**-0.5
 
     @cached_property
@@ -102,10 +104,11 @@ class _Distance:
         gaps = new.probabilities(at) - self.common.base.probabilities(levels)
         rises = (new.probabilities(at + 1e-5) - new.probabilities(at - 1e-5)) / 2e-5
         if self.summed:
-            gaps, rises = (np.einsum("ik,ikq->q", new.points, own) for own in (gaps, rises))
+            gaps, rises = (mean_scores(new.points, own).sum(axis=0) for own in (gaps, rises))
         gaps, rises = (own.reshape(-1, len(levels)) for own in (gaps, rises))
         terms = np.stack([levels, np.ones(len(levels))])
-        value, gradient = (gaps**2).sum(axis=0) @ weights / 2, terms @ ((gaps * rises).sum(axis=0) * weights)
+        value = (gaps**2).sum(axis=0) @ weights / 2
+        gradient = terms @ ((gaps * rises).sum(axis=0) * weights)
         return Quadratic(value[None], gradient[None], ((terms * (rises**2).sum(axis=0) * weights) @ terms.T)[None])
 
 

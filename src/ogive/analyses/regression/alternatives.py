@@ -6,8 +6,9 @@ from typing import Any
 import polars as pl
 
 from ogive.analyses.comparison import compare
-from ogive.analyses.item_model import is_measurement
-from ogive.analyses.regression.regression import Regression, regress
+from ogive.analyses.regression.regressed import Regression
+from ogive.analyses.regression.regression import regress
+from ogive.analyses.screening import is_measurement
 from ogive.data.item import Item
 from ogive.data.responses import Responses
 
@@ -21,7 +22,7 @@ def suitable_models(item: Item) -> list[str]:
     if len(item.levels) > 2:
         return ["cumulative", "adjacent", "multinomial", "linear"]
     has_options = item.key is not None and 2 < len(item.options) <= _MOST_OPTIONS
-    return ["logistic", "probit", "3pl", "4pl", *["multinomial"] * has_options, "linear"]
+    return ["logistic", "probit", "3pl", "4pl", *(["multinomial"] if has_options else []), "linear"]
 
 
 @dataclass(frozen=True, eq=False)

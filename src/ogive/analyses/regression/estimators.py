@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ogive.analyses.regression.tabulation import Tabulation, Terms
+from ogive.analyses.regression.tabulation import Tabulation
+from ogive.analyses.regression.terms import Terms
 from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
@@ -53,8 +54,10 @@ class Task:
         if self.sandwich:
             squared = Likelihood(self.items, design, self.table.counts(self.which, squared=True))
             filling = squared.score_variance(solution.values)
-        counts, blank = self.constraints.feeding.sum(axis=1).astype(float), np.full(len(self.which), np.nan)
-        covariances, logliks = self._covariances(solution, filling), -loss.value(solution.values)
+        counts = self.constraints.feeding.sum(axis=1).astype(float)
+        blank = np.full(len(self.which), np.nan)
+        covariances = self._covariances(solution, filling)
+        logliks = -loss.value(solution.values)
         quantiles = np.full(len(counts), NORMAL_95)
         return Estimates(solution.values, covariances, logliks, counts, quantiles, blank, restrained, runaway)
 
@@ -63,10 +66,12 @@ class Task:
         from scipy.special import stdtrit
 
         answers = [self.table.items[index] for index in self.which]
-        design, sigmas = self.terms.standardised(self.table.variables_of(self.which)), self.items.named("sigma")
+        design = self.terms.standardised(self.table.variables_of(self.which))
+        sigmas = self.items.named("sigma")
         variances, people = np.array([[item.variance, item.size] for item in answers]).T
         if sigmas.any():
-            scales, starts = variances, self.items.starts(np.zeros((len(answers), 0)), np.zeros(len(answers)))
+            scales = variances
+            starts = self.items.starts(np.zeros((len(answers), 0)), np.zeros(len(answers)))
         else:
             scales = np.full(len(answers), _BINARY_VARIANCE)
             starts = Likelihood(self.items, design, self.table.counts(self.which)).starts()
@@ -74,7 +79,8 @@ class Task:
         solution, restrained, runaway = self._solve(loss, starts, np.maximum(scales, 1))
 
         values, counts = solution.values, self.constraints.feeding.sum(axis=1)
-        weight, spare = loss.moments[:, 0].sum(axis=1), np.where(people > counts, people - counts, np.nan)
+        weight = loss.moments[:, 0].sum(axis=1)
+        spare = np.where(people > counts, people - counts, np.nan)
         mean_square = 2 * scales * loss.value(values) / weight
         mean_square[mean_square < 1e-20 * variances] = 0
         if self.sandwich:

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from ogive.arrays import Flags, Floats
+from ogive.data.frames import as_names
 from ogive.data.item import Item
 from ogive.data.responses import Responses
-from ogive.data.totals import PRORATING
 from ogive.data.variables import as_categories, as_numbers, person_variable
 from ogive.errors import InputError
 from ogive.wording import listing, people
@@ -52,7 +52,7 @@ class Covariate:
     def label(self) -> str:
         if self.level is not None:
             return f"{self.variable}[{self.level}]"
-        return self.variable + " (covariate)" * (self.variable in _RESERVED)
+        return f"{self.variable} (covariate)" if self.variable in _RESERVED else self.variable
 
     def at(self, value: object) -> float:
         if self.level is None and isinstance(value, int | float | np.number):
@@ -68,7 +68,7 @@ def observed_ability(data: Responses, ability: object) -> Ability:
         variable = person_variable(data.variables, len(data), ability, "ability", others=list(_COMPUTED))
         values = as_numbers(variable, "ability")
         return Ability(variable.name, f"a value of {variable.name}", values, ~np.isnan(values))
-    notes = [PRORATING] * data.totals.has_gaps
+    notes = data.totals.notes
     if ability == "rest":
         return Ability(*_COMPUTED[ability], None, data.totals.answered > 1, tuple(notes))
     notes.append('The total contains each item, which inflates its slope. ability="rest" does not.')
@@ -78,9 +78,7 @@ def observed_ability(data: Responses, ability: object) -> Ability:
 
 def covariates_of(data: Responses, covariates: Covariates, interactions: bool | str | Iterable[str]) -> list[Covariate]:
     """A text variable gives one for each level after its first. One that interacts has a main effect too."""
-    named = (
-        [] if isinstance(interactions, bool) else [interactions] if isinstance(interactions, str) else [*interactions]
-    )
+    named = [] if isinstance(interactions, bool) else as_names(interactions)
     if not isinstance(covariates, Mapping):
         names = [covariates] if isinstance(covariates, str) else [] if covariates is None else list(covariates)
         if not all(isinstance(name, str) for name in names):
@@ -88,7 +86,8 @@ def covariates_of(data: Responses, covariates: Covariates, interactions: bool | 
         covariates = {name: name for name in names}
     result = []
     for name, source in {**{name: name for name in named}, **covariates}.items():
-        variable, interacts = person_variable(data.variables, len(data), source, "covariates"), name in named
+        variable = person_variable(data.variables, len(data), source, "covariates")
+        interacts = name in named
         interacts |= interactions is True
         if variable.dtype != pl.String:
             result.append(Covariate(name, None, (), as_numbers(variable, "covariates"), interacts))
@@ -108,7 +107,7 @@ def covariates_of(data: Responses, covariates: Covariates, interactions: bool | 
 
 def complete_people(data: Responses, ability: Ability, covariates: list[Covariate]) -> tuple[Flags, list[str]]:
     """Who has every predictor, and a note on each kind of person who does not."""
-    kept, notes = data.totals.answered > 0, []
+    kept, notes = data.totals.present, []
     for name, known in {ability.label: ability.known, **{c.variable: ~np.isnan(c.values) for c in covariates}}.items():
         if lacking := data.weights[kept & ~known].people:
             notes.append(f"Left out for having no value of {name}: {people(lacking)}.")

@@ -1,81 +1,28 @@
 """`regress`: the shared solver, on counts that were observed."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import fields
 
 import numpy as np
-import polars as pl
 
 from ogive.analyses import restrictions
 from ogive.analyses.curves import Curves
 from ogive.analyses.description import Axis
-from ogive.analyses.fit import SAMPLING_OBSTACLE, Fit, Hypothesis, estimable, remark_on_shapes, spread_out, wants_priors
-from ogive.analyses.item_model import Baselines, ItemModel, ModelNames, item_models, with_covariates
+from ogive.analyses.fit import SAMPLING_OBSTACLE, Hypothesis, spread_out, wants_priors
+from ogive.analyses.item_model import ItemModel
+from ogive.analyses.model_choice import Baselines, ModelNames, item_models, with_covariates
 from ogive.analyses.regression.estimators import Estimates, Task
 from ogive.analyses.regression.predictors import Covariates, complete_people, covariates_of, observed_ability
-from ogive.analyses.regression.tabulation import Tabulation, Terms, tabulate, terms_of
-from ogive.analyses.result import Remarks, tidy
+from ogive.analyses.regression.regressed import Regression
+from ogive.analyses.regression.tabulation import Tabulation, tabulate
+from ogive.analyses.regression.terms import Terms, terms_of
+from ogive.analyses.result import Remarks
+from ogive.analyses.screening import estimable, remark_on_shapes
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError, choice
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.solver import delta_method
 from ogive.models.item_set import ItemSet
-from ogive.wording import counted
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Regression(Fit):
-    _table: Tabulation
-    _terms: Terms
-    _estimates: Estimates
-    _distribution: tuple[Floats, Floats]
-
-    def by_item(self) -> pl.DataFrame:
-        """A shared slope counts as one of each item's parameters here."""
-        sizes, estimates = np.array([item.size for item in self._table.items]), self._estimates
-        return tidy(
-            {
-                "item": self.curves.names,
-                "model": [each.model.name for each in self.curves.models],
-                "n": sizes,
-                "parameters": np.nan_to_num(estimates.parameter_counts).astype(int),
-                "loglik": estimates.logliks,
-                "aic": 2 * estimates.parameter_counts - 2 * estimates.logliks,
-                "bic": np.log(np.maximum(sizes, 1)) * estimates.parameter_counts - 2 * estimates.logliks,
-                "r_squared": estimates.r_squared,
-                "status": self.statuses,
-            }
-        )
-
-    def distribution(self) -> tuple[Floats, Floats]:
-        return self._distribution
-
-    @cached_property
-    def typical_values(self) -> Floats:
-        return _typical(self.curves.items, self._terms, self._estimates.values)
-
-    @cached_property
-    def _covariances(self) -> Floats:
-        covariances = delta_method(_to_given(self.curves.items, self._terms), self._estimates.covariances)
-        return np.where(self._estimates.runaway[:, None, None], np.nan, covariances)
-
-    @property
-    def _quantiles(self) -> Floats:
-        return self._estimates.quantiles
-
-    def _tabulated(self, index: int) -> tuple[Floats, Floats, Floats]:
-        levels, sizes = self._table.variables_of([index])[0, 0], self._table.sizes(index)
-        if self.curves.models[index].family.categories:
-            return levels, sizes, self._table.counts([index])[0]
-        return levels, sizes, sizes * self._table.moments([index])[:, 1]
-
-    def _design(self, ability: Floats, covariates: Mapping[str, object]) -> Floats:
-        return self._terms.at(ability, covariates)
-
-    def _summary(self) -> tuple[str, pl.DataFrame]:
-        return self._summarised(f"Regression of {counted(len(self.statuses), 'item')} on: {self.axis.label}")
 
 
 def regress(
@@ -118,7 +65,8 @@ def regress(
     sampled = data.weights.sampling is not None
     if sampled and se == "classical":
         raise InputError('se="classical" does not hold with sampling weights. Leave se= out.')
-    measure, effects = observed_ability(data, ability), covariates_of(data, covariates, interactions)
+    measure = observed_ability(data, ability)
+    effects = covariates_of(data, covariates, interactions)
     kept, exclusions = complete_people(data, measure, effects)
     answers = [item.among(kept) for item in (data if items is None else data.select(items)).columns]
     models = item_models(answers, model, link, baseline, latent=False)
@@ -137,7 +85,8 @@ def regress(
     parts = []
     for own, is_linear in ((linear, True), (~linear, False)):
         if own.any():
-            part, squares = ItemSet([models[index].family for index in which[own]]), is_linear or method == "nls"
+            part = ItemSet([models[index].family for index in which[own]])
+            squares = is_linear or method == "nls"
             sandwich = sampled or (se == "sandwich" if se else squares and not is_linear)
             limits = constraints.take(own, part.width)
             task = Task(table, terms, which[own].tolist(), part, limits, sandwich, wants_priors(priors))
@@ -145,17 +94,16 @@ def regress(
     everything = ItemSet([each.family for each in models])
     estimates = _joined(parts, everything)
 
-    curves = Curves(tuple(models), (_to_given(everything, terms) @ estimates.values[:, :, None])[:, :, 0])
+    curves = Curves(tuple(models), (terms.to_given(everything) @ estimates.values[:, :, None])[:, :, 0])
     on_bound = spread_out(
         constraints.on_bound(estimates.values[fitted, : constraints.own]) * 1.0, fitted, everything.width
     )
     _remark(estimates, fitted, remarks)
-    remark_on_shapes(curves, _typical(everything, terms, estimates.values), terms.sds[0], on_bound == 1, remarks)
-    levels = (
-        np.broadcast_to(table.variables[:, 0], sizes.shape)[sizes > 0]
-        if measure.values is None
-        else measure.values[kept]
-    )
+    remark_on_shapes(curves, terms.typical(everything, estimates.values), terms.sds[0], on_bound == 1, remarks)
+    if measure.values is None:
+        levels = np.broadcast_to(table.variables[:, 0], sizes.shape)[sizes > 0]
+    else:
+        levels = measure.values[kept]
     counts = sizes[sizes > 0] / len(sizes) if measure.values is None else data.weights.each[kept]
     centre, spread = (0.0, 1.0) if measure.unit is None else (float(terms.means[0]), float(terms.sds[0]))
     binary_squares = method == "nls" and not linear.all()
@@ -220,18 +168,6 @@ def _joined(parts: list[tuple[Integers, Estimates]], items: ItemSet) -> Estimate
             own = getattr(estimates, field.name)
             whole[field.name][indices] = np.pad(own, [(0, 0), *[(0, items.width - own.shape[-1])] * (own.ndim - 1)])
     return Estimates(**whole)
-
-
-def _to_given(items: ItemSet, terms: Terms) -> Floats:
-    """From parameters on the standardised terms to those on the terms as they were given."""
-    return np.asarray(np.linalg.inv(items.substitution(terms.from_standard)), float)
-
-
-def _typical(items: ItemSet, terms: Terms, values: Floats) -> Floats:
-    """Standardised covariates are 0 at their means, so only ability goes back to its own scale."""
-    old_terms = np.eye(len(terms.labels) + 2)[1:]
-    old_terms[0, :2] = -terms.means[0] / terms.sds[0], 1 / terms.sds[0]
-    return (items.substitution(old_terms) @ values[:, :, None])[:, :, 0]
 
 
 def _remark(estimates: Estimates, fitted: Flags, remarks: Remarks) -> None:

@@ -1,6 +1,6 @@
 """Each item's answers, counted at each distinct value of the predictors. A fit to these is the fit to the people."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,60 +11,7 @@ from ogive.analyses.regression.predictors import Ability, Covariate
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
 from ogive.data.responses import Responses
-from ogive.errors import InputError
 from ogive.progress import announce
-from ogive.wording import listing
-
-
-@dataclass(frozen=True)
-class Terms:
-    """Ability, then the covariates, then their products with ability.
-
-    The solver works on standardised terms, so that a height in millimetres is as well conditioned as a z-score.
-    """
-
-    covariates: Sequence[Covariate]
-    means: Floats
-    sds: Floats
-    """Of ability and of each covariate."""
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        main = [each.label for each in self.covariates]
-        return *main, *(f"ability:{main[index - 1]}" for index in self._interacting)
-
-    def expanded(self, variables: Floats) -> Floats:
-        """From ability and covariates to all the terms, along the last axis but one."""
-        if not self._interacting:
-            return variables
-        return np.concatenate([variables, variables[..., :1, :] * variables[..., self._interacting, :]], axis=-2)
-
-    def standardised(self, variables: Floats) -> Floats:
-        return self.expanded((variables - self.means[:, None]) / self.sds[:, None])
-
-    def at(self, ability: Floats, given: Mapping[str, object]) -> Floats:
-        if unknown := given.keys() - {each.variable for each in self.covariates}:
-            raise InputError(f"{min(unknown)!r} is not a covariate of this fit.")
-        values = [
-            each.at(given[each.variable]) if each.variable in given else mean
-            for each, mean in zip(self.covariates, self.means[1:], strict=True)
-        ]
-        return self.expanded(np.array(np.broadcast_arrays(ability, *values)))
-
-    @property
-    def from_standard(self) -> Floats:
-        """Each term as a constant plus multiples of the standardised terms."""
-        count = len(self.means)
-        matrix = np.zeros((count + len(self._interacting), 1 + count + len(self._interacting)))
-        matrix[:count, 0], matrix[:count, 1 : count + 1] = self.means, np.diag(self.sds)
-        for row, index in enumerate(self._interacting, count):
-            parts = np.outer([self.means[index], self.sds[index]], [self.means[0], self.sds[0]])
-            matrix[row, [0, 1, 1 + index, 1 + row]] = parts.ravel()
-        return matrix
-
-    @cached_property
-    def _interacting(self) -> list[int]:
-        return [index for index, each in enumerate(self.covariates, 1) if each.interacts]
 
 
 @dataclass(frozen=True)
@@ -78,7 +25,8 @@ class Tabulation:
 
     def counts(self, which: Sequence[int], *, squared: bool = False) -> Floats:
         """Items x categories x rows, of weights or of their squares."""
-        size, categories = self.variables.shape[2], max(self.models[index].family.categories for index in which)
+        size = self.variables.shape[2]
+        categories = max(self.models[index].family.categories for index in which)
         plain = self.items[0].weights.given is None
         # A criterion can have a row for each of a million people, so plain counts are kept small.
         most = max(self.items[index].size for index in which) if size < 1000 else self._most_in_a_row
@@ -150,25 +98,6 @@ def tabulate(
     for target, (own, _) in zip(variables, tables, strict=True):
         target[:, : own.shape[1]], target[:, own.shape[1] :] = own, own[:, -1:] if own.size else 0
     return Tabulation(variables, [rows for _, rows in tables], items, models)
-
-
-def terms_of(table: Tabulation, sizes: Floats, covariates: Sequence[Covariate]) -> Terms:
-    """`sizes` is items x rows. Means and SDs are over all answers."""
-    weights = sizes.sum(axis=0) if len(table.variables) == 1 else sizes.ravel()
-    columns = np.hstack(list(table.variables))
-    means = np.average(columns, axis=1, weights=weights)
-    sds = np.sqrt(np.average((columns - means[:, None]) ** 2, axis=1, weights=weights))
-    terms = Terms(covariates, means, np.where(sds > 1e-12 * np.abs(means), sds, 1))
-    if covariates:
-        design = np.vstack([np.ones(len(weights)), terms.standardised(columns)]) * np.sqrt(weights / weights.sum())
-        apart = np.zeros(len(design))
-        apart[: design.shape[1]] = np.abs(np.diagonal(np.linalg.qr(design.T, mode="r")))
-        if redundant := [label for label, own in zip(terms.labels, apart[2:], strict=True) if own < 1e-6]:
-            raise InputError(
-                f"The effect of {listing(redundant)} cannot be estimated: among the people fitted, it is constant or "
-                "follows from ability and the other covariates. Leave it out."
-            )
-    return terms
 
 
 def _distinct(columns: list[Floats]) -> tuple[Floats, Integers]:

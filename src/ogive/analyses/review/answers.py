@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ogive.analyses.item_model import is_measurement, unused_ratings
 from ogive.analyses.review.finding import Finding, percent
+from ogive.analyses.screening import is_measurement, unused_ratings
 from ogive.analyses.uncertainty import ONE_SIDED_95, share_bound
 from ogive.arrays import Flags
 from ogive.data.column import number_label
@@ -38,16 +38,13 @@ def _extremes(item: Item) -> Iterator[Finding]:
     if not item.size:
         yield Finding("review", "no answers", "Nobody has a score on it.")
         return
-    count, right_or_wrong = (
-        item.weights.effective,
-        item.key is not None or (len(item.levels) <= 2 and item.levels[0] == 0) or set(item.levels) == {1},
-    )
+    count = item.weights.effective
+    right_or_wrong = item.key is not None or (len(item.levels) <= 2 and item.levels[0] == 0) or set(item.levels) == {1}
     right_or_wrong &= item.key is not None or item.levels[-1] == 0 or item.levels[-1] == item.points[-1]
-    commonest = (
-        max(item.levels.tolist(), key=lambda level: item.counts[item.points == level].sum())
-        if len(item.levels) < 12
-        else np.nan
-    )
+    if len(item.levels) < 12:
+        commonest = max(item.levels.tolist(), key=lambda level: item.counts[item.points == level].sum())
+    else:
+        commonest = np.nan
     share = item.counts[item.points > 0 if right_or_wrong else item.points == commonest].sum() / item.counts.sum()
     said = f"{percent(share).capitalize()} of {people(item.size)}"
     if share > EASY and (share_bound(share, count, -ONE_SIDED_95) > EASY - 0.05 or (share == 1 and count >= 10)):
@@ -91,7 +88,7 @@ def _unused(item: Item, ratings: list[float]) -> Iterator[Finding]:
 
 def _blanks(data: Responses) -> list[list[Finding]]:
     """A blank is not reached if everything after it is blank too, and otherwise omitted."""
-    present, items = data.totals.answered > 0, data.columns
+    present, items = data.totals.present, data.columns
     weights, counted = data.weights[present], [item for item in items if item.size]
     if data.totals.answered[present].mean() < (1 - _PLANNED_GAPS) * len(counted):
         return [[] for _ in items]

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from ogive.analyses.classical.cells import Cells
-from ogive.analyses.item_model import is_measurement
 from ogive.analyses.review.finding import Finding
+from ogive.analyses.screening import is_measurement
 from ogive.analyses.uncertainty import ONE_SIDED_95, Correlation
 from ogive.data.column import number_label
 from ogive.wording import people
@@ -26,13 +26,10 @@ def least_useful(typical: float) -> float:
 def reversal(cells: Cells, relation: Correlation) -> Finding:
     """`relation` is that of the item as it stands."""
     evidence = f"People who score higher on it score lower on the other items ({_quoted(relation)})."
+    remedy = "Check its key, or whether it is worded in reverse."
     if len(cells.item.levels) > 2:
-        return Finding(
-            "fix", "reversed", f"It runs backward. {evidence} If it is worded in reverse, reverse its scores."
-        )
-    return Finding(
-        "fix", "reversed", f"It runs backward. {evidence} Check its key, or whether it is worded in reverse."
-    )
+        remedy = "If it is worded in reverse, reverse its scores."
+    return Finding("fix", "reversed", f"It runs backward. {evidence} {remedy}")
 
 
 def discrimination_findings(cells: Cells, floor: float) -> Iterator[Finding]:
@@ -60,10 +57,8 @@ def _attainable(cells: Cells) -> float:
     """A very easy or hard item correlates less, however good it is: this is how much less than a middling one."""
     from scipy.special import ndtri
 
-    item = cells.item
-    if len(item.levels) != 2:
+    if math.isnan(share := cells.item.share_right):
         return 1.0
-    share = (item.mean - item.levels[0]) / np.ptp(item.levels)
     return float(math.exp(-(ndtri(share) ** 2) / 2) / (2 * math.sqrt(share * (1 - share))))
 
 

@@ -2,9 +2,8 @@
 
 Each option's curve on the rest score is logistic, with an intercept and a slope. Keys are mostly popular and rising,
 and distractors unpopular and falling. An option's evidence is how much better the first description predicts its
-choosers
-than the second. That weighs uncertainty by itself: a small class gives little evidence for anything, and the given key
-starts far ahead.
+choosers than the second. That weighs uncertainty by itself: a small class gives little evidence for anything, and the
+given key starts far ahead.
 """
 
 import re
@@ -52,10 +51,8 @@ class _Options:
         each = weights.each * min(weights.effective, _MOST_PEOPLE) / weights.each.sum()
         # Each person is shared between the two nearest levels, so that one table of curves serves every item.
         place = np.interp(weights.standardised(cells.rest), _LEVELS, np.arange(len(_LEVELS)) * (1 - 1e-12))
-        lower, chose = (
-            place.astype(int),
-            np.vstack([np.ones(len(each)), cells.scores > 0, cells.codes == rivals[:, None]]),
-        )
+        lower = place.astype(int)
+        chose = np.vstack([np.ones(len(each)), cells.scores > 0, cells.codes == rivals[:, None]])
         sizes, *choosers = (
             np.bincount(lower, own * (1 - place % 1), len(_LEVELS))
             + np.bincount(lower + 1, own * (place % 1), len(_LEVELS))
@@ -93,7 +90,9 @@ def _priors(centres: Floats) -> Floats:
 
 def _usual_in(items: Sequence[_Options]) -> Floats:
     """What keys and distractors are like in this test: a hard test has less popular keys, and a short one flatter."""
-    sums, priors, grid = _USUAL_WEIGHT * _USUAL, _priors(_USUAL), np.column_stack([_INTERCEPTS, _SLOPES])
+    sums = _USUAL_WEIGHT * _USUAL
+    priors = _priors(_USUAL)
+    grid = np.column_stack([_INTERCEPTS, _SLOPES])
     for options in items:
         posteriors = options.likelihoods[:4] * priors[[0, 1, 1, 1][: len(options.likelihoods)]]
         means = posteriors @ grid / posteriors.sum(axis=1, keepdims=True)
@@ -140,11 +139,10 @@ def _second_answer(cells: Cells, rival: int) -> Finding | None:
     if cells.weights.mean(1.0 * chose) < 0.1 or not (relation.estimate > 0.08 and relation.bound(-2.3) > 0):
         return None
     gain = cells.item.weights[cells.item.answers.codes == rival].people
-    claim = (
-        "is part of the key, and may deserve credit"
-        if _is_part(cells.item, rival)
-        else "may be a defensible answer too"
-    )
+    if _is_part(cells.item, rival):
+        claim = "is part of the key, and may deserve credit"
+    else:
+        claim = "may be a defensible answer too"
     reason = (
         f"{option} {claim}: stronger people choose it more often than weaker ones. "
         f"{_standing(cells, chose, option)}. Accepting it would raise {gain:,} totals."

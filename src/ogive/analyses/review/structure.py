@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ogive.analyses.classical.reliability import stepped_up
 from ogive.analyses.pairs import Pairs
 from ogive.analyses.review.finding import Finding
 from ogive.arrays import Flags, Floats
@@ -96,16 +97,13 @@ class Structure:
         return findings
 
     def _coherent(self, signs: Floats) -> bool:
-        """Whether a group could stand as a scale. Picking its items flatters it, so its
-        correlations are marked down.
-        """
-        size = np.count_nonzero(signs)
+        """Whether a group could stand as a scale. Picking its items flatters it, so it is marked down."""
+        size = int(np.count_nonzero(signs))
         if size < _FEWEST_IN_GROUP:
             return False
-        mean = (signs @ self._filled @ signs - size) / size / (size - 1) - float(
-            np.median(self.people[np.ix_(signs != 0, signs != 0)])
-        ) ** -0.5
-        return bool(mean > 0 and size * mean / (1 + (size - 1) * mean) >= _LEAST_ALPHA)
+        people = float(np.median(self.people[np.ix_(signs != 0, signs != 0)]))
+        mean = (signs @ self._filled @ signs - size) / size / (size - 1) - people**-0.5
+        return bool(mean > 0 and stepped_up(mean, size) >= _LEAST_ALPHA)
 
     def _separate(self, groups: list[Floats]) -> list[Floats]:
         """Join the two groups whose true scores correlate most, until all are separate. A group is its items' signs."""
@@ -124,12 +122,11 @@ class Structure:
 
     @cached_property
     def _latent(self) -> Floats:
-        """With Bonett and Price's tetrachoric for pairs of right-or-wrong items. Easy and hard ones correlate little
-        even when they measure the same thing, and would otherwise seem to be two tests.
+        """With Bonett and Price's tetrachoric for pairs of right-or-wrong items.
+
+        Easy and hard ones correlate little even when they measure the same thing, and would seem to be two tests.
         """
-        shares = np.array(
-            [(own.mean - own.levels[0]) / np.ptp(own.levels) if len(own.levels) == 2 else np.nan for own in self.items]
-        )
+        shares = np.array([own.share_right for own in self.items])
         spreads, one, other = np.sqrt(shares * (1 - shares)), shares[:, None], shares
         both = self.correlations * np.outer(spreads, spreads) + one * other
         cells = np.maximum([both, 1 - one - other + both, one - both, other - both], 0) * self.people + 0.5

@@ -90,13 +90,13 @@ def reviewed(data: Responses) -> Review:
         )
     if turned.any():
         notes.append("Items that run backward were counted as reversed when judging the others.")
-    parts = [answer_findings(data), structure.repeats(with_rest) if structure else [[]] * len(cells)]
+    parts = [
+        [_on_rest(own, typical, backward, withheld=bool(warning)) for own, backward in zip(cells, turned, strict=True)],
+        answer_findings(data),
+        structure.repeats(with_rest) if structure else [[] for _ in cells],
+    ]
     if not grouping:
         parts.insert(0, key_findings(cells))
-    parts.insert(
-        1,
-        [_on_rest(own, typical, backward, withheld=bool(warning)) for own, backward in zip(cells, turned, strict=True)],
-    )
     announce("Reviewing", 1.0)
     findings = {name: [each for part in own for each in part] for name, *own in zip(data.items, *parts, strict=True)}
     return Review(findings, grouping, warning, tuple(notes))
@@ -109,7 +109,9 @@ def _oriented(data: Responses, structure: Structure | None) -> tuple[list[Cells]
     else:
         turned = structure.backward
     while True:
-        cells = list(cells_of(data.turned(turned)))
+        pairs = zip(data.columns, turned, strict=True)
+        items = [item.reversed(item.levels[[0, -1]].sum()) if turn else item for item, turn in pairs]
+        cells = list(cells_of(Responses.of(items, data.weights) if turned.any() else data))
         clear = turned & [own.with_rest.bound(-discrimination.CLEARLY) > 0 for own in cells]
         if (clear == turned).all():
             return cells, turned
@@ -146,3 +148,8 @@ def _row(name: str, findings: Sequence[Finding]) -> tuple[object, ...]:
         "; ".join(kinds),
         first.scores_changed,
     )
+
+
+def needing_attention(verdicts: pl.DataFrame) -> pl.DataFrame:
+    """Those to fix first."""
+    return verdicts.filter(pl.col("verdict") != "keep").sort("verdict", maintain_order=True)

@@ -14,7 +14,7 @@ from ogive.data.formats import read_table
 from ogive.data.keys import typed_key
 from ogive.data.responses import Responses
 from ogive.errors import InputError
-from ogive.wording import counted, listing, people
+from ogive.wording import between_commas, counted, listing, people
 
 _MOST_COLUMNS_TO_PICK = 400
 _UNSET: Any = None  # a numeric field may start empty, though its type says otherwise
@@ -84,7 +84,9 @@ def serve(visit: Visit) -> None:
         (correct if source and not source.simulated else waiting_key.update)(key)
 
     def load_example(name: str) -> None:
-        made, path, key = example(name), visit.place_for(f"simulated-{name}.csv"), visit.place_for("simulated-key.csv")
+        made = example(name)
+        path = visit.place_for(f"simulated-{name}.csv")
+        key = visit.place_for("simulated-key.csv")
         made.answers.write_csv(path)
         if made.key is not None:
             made.key.write_csv(key)
@@ -99,7 +101,7 @@ def serve(visit: Visit) -> None:
     def _() -> None:
         source, data = visit.source(), visit.data()
         options: dict[str, Any] = {name: given[name]().strip() or None for name in (*_TEXTS, *_MENUS)}
-        options |= {name: _listed(given[name]()) or None for name in _LISTS} | {
+        options |= {name: between_commas(given[name]()) or None for name in _LISTS} | {
             name: given[name]() or None for name in ("id", "item", "response")
         }
         options |= {"missing": []} if options["missing"] == ["none"] else {}
@@ -111,7 +113,7 @@ def serve(visit: Visit) -> None:
         correct(
             options
             | {
-                "scales": {name.strip(): _listed(items) for name, _, items in scales} or None,
+                "scales": {name.strip(): between_commas(items) for name, _, items in scales} or None,
                 "id_width": given.id_width(),
             }
         )
@@ -164,7 +166,7 @@ def _preview(source: Source, data: Responses | None) -> tuple[TagChild, list[str
     if data is None:
         return None, columns
     keys = [f"{item.name}: {item.key}" for item in data.columns if item.key]
-    lines = [f"Items: {listing(data.items, 8)}.", *[f"Key: {listing(keys, 8)}."] * bool(keys), *data.notes]
+    lines = [f"Items: {listing(data.items, 8)}.", *([f"Key: {listing(keys, 8)}."] if keys else []), *data.notes]
     lines += [f"Subscale {name}: {listing(items, 8)}." for name, items in data.scales.items()]
     frame = data.select(data.items[:30]).to_frame().head(6)
     content = (
@@ -232,7 +234,3 @@ def _form(source: Source, data: Responses | None, columns: list[str], settings: 
         ui.tags.details(ui.tags.summary("Less usual choices"), ui.div(*rare, class_="fields")),
         ui.input_action_button("apply", "Apply", class_="btn-primary btn-sm"),
     )
-
-
-def _listed(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]

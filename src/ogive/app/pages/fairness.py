@@ -111,11 +111,10 @@ def _view(data: Responses, options: dict[str, Any]) -> TagChild:
                 ),
             )
         )
-    effects = (
-        widgets.beside(widgets.picture(plots.dif_effects(result, width=7.6), "Effects"))
-        if result.items["category"].count()
-        else None
-    )
+    if result.items["category"].count():
+        effects = widgets.beside(widgets.picture(plots.dif_effects(result, width=7.6), "Effects"))
+    else:
+        effects = None
     return ui.TagList(
         *parts, widgets.panel("All items", effects, widgets.table(result.items.drop("n_reference", "n_focal"), "DIF"))
     )

@@ -90,14 +90,13 @@ def serve(visit: Visit) -> None:
 
     @render.ui
     def irt_buttons() -> TagChild:
-        buttons = (
-            [
+        if job.result():
+            buttons = [
                 ui.download_button("get_bank", "Save the bank", class_="btn-sm"),
                 ui.download_button("get_scores", "Save all scores", class_="btn-sm"),
             ]
-            if job.result()
-            else []
-        )
+        else:
+            buttons = []
         return ui.div(
             *buttons, widgets.action("Calibrate instead", "forget_bank", 0) if saved() else None, class_="buttons"
         )
@@ -120,7 +119,8 @@ def _view(data: Responses, model: Path | str | None, method: str) -> _Shown:
         )
     else:
         fit = ogive.calibrate(data, model)
-        bank, figures = fit.bank, {"Log-likelihood": fit.loglik, "AIC": fit.aic, "BIC": fit.bic}
+        bank = fit.bank
+        figures = {"Log-likelihood": fit.loglik, "AIC": fit.aic, "BIC": fit.bic}
         facts = [
             ("Converged", "yes" if fit.converged else "no"),
             ("Reliability", f"{fit.reliability()['marginal'][0]:.2f}"),

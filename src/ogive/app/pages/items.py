@@ -37,11 +37,9 @@ def serve(visit: Visit) -> None:
     @reactive.calc
     def alternatives() -> Alternatives | None:
         data, name, ability = visit.test(), item(), given.ability()
-        return (
-            Alternatives(data, name, ability if ability in (*_ABILITIES, *data.variables.columns) else "zscore")
-            if data and name
-            else None
-        )
+        if data and name:
+            return Alternatives(data, name, ability if ability in (*_ABILITIES, *data.variables.columns) else "zscore")
+        return None
 
     @reactive.calc
     def model() -> str:
@@ -99,7 +97,8 @@ def serve(visit: Visit) -> None:
 
 def _view(alternatives: Alternatives, model: str, form: str) -> TagChild:
     fit, name = alternatives.fit(model), alternatives.item
-    kind, described = fit.curves.models[0].model.kind, fit.describe(form).row(0, named=True)
+    kind = fit.curves.models[0].model.kind
+    described = fit.describe(form).row(0, named=True)
     kinds: dict[str, Any] = {"score": "Mean score"}
     if kind in ("graded", "adjacent"):
         kinds = {"cumulative": "Cumulative probabilities", "category": "Category probabilities"}

@@ -7,6 +7,7 @@ from shiny import render, ui
 
 from ogive import plots
 from ogive.analyses.examination import Examination
+from ogive.analyses.review import needing_attention
 from ogive.app import widgets
 from ogive.app.jobs import status
 from ogive.app.visit import Visit
@@ -67,8 +68,10 @@ def _view(analysis: Analysis) -> TagChild:
 
 
 def _test(test: Examination) -> list[TagChild]:
-    statistics, verdicts, prefix = test.statistics, test.verdicts, f"{test.name}: " if test.name else ""
-    warning = ui.div(test.review.warning, class_="notice") if test.review and test.review.warning else None
+    statistics = test.statistics
+    verdicts = test.verdicts
+    prefix = f"{test.name}: " if test.name else ""
+    warning = ui.div(test.warning, class_="notice") if test.warning else None
     parts: list[TagChild] = [
         widgets.panel(
             f"{prefix}The test",
@@ -77,7 +80,7 @@ def _test(test: Examination) -> list[TagChild]:
             ui.p(" ".join(summary.sentences(statistics))),
         )
     ]
-    flagged = [] if verdicts is None else summary.needing_attention(verdicts).to_dicts()
+    flagged = [] if verdicts is None else needing_attention(verdicts).to_dicts()
     if verdicts is not None:
         parts.append(
             widgets.panel(

@@ -21,18 +21,23 @@ def read_table(
     id_width: int | None = None,
     answers: bool = False,
 ) -> Table:
-    """A file is known by its contents. `answers` says that it may be in a layout that only answers come in."""
-    raw = contents(path)
+    """`answers` says that it may be in a layout that only answers come in."""
+    file = opened(path, contents(path), encoding, sheet, header)
+    if isinstance(file, Table):
+        return file
+    special = json_lines.read(file) or (strings.read(file, id_width) if answers else None)
+    return special or delimited.read(file, encoding, header)
+
+
+def opened(
+    path: Path, raw: bytes, encoding: str | None, sheet: str | None = None, header: bool | None = None
+) -> Table | TextFile:
+    """A file is known by its contents. Text is only decoded, as it may be laid out in many ways."""
     if raw.startswith(_WORKBOOKS):
         return workbook.read(path, raw, sheet, header)
     if sheet is not None:
         raise InputError(f"{path} is not a workbook, so it has no sheets. Leave out sheet=.")
-    if table := statistical.read(path, raw, encoding):
-        return table
-    file = TextFile.of(path, raw, encoding)
-    del raw
-    special = json_lines.read(file) or (strings.read(file, id_width) if answers else None)
-    return special or delimited.read(file, encoding, header)
+    return statistical.read(path, raw, encoding) or TextFile.of(path, raw, encoding)
 
 
 def contents(path: Path) -> bytes:

@@ -13,7 +13,7 @@ from ogive.data.column import NO_VALUE, Column, parse_numbers
 from ogive.data.formats.records import Record
 from ogive.data.limits import within_limit
 from ogive.data.table import Table
-from ogive.errors import InputError
+from ogive.errors import InputError, empty_file
 from ogive.wording import counted
 
 
@@ -30,14 +30,15 @@ class Heading:
     def of(cls, path: Path, records: list[Record], header: bool | None) -> Self:
         """From the first rows that hold anything."""
         if not records:
-            raise InputError(f"{path} is empty. Check that it was saved, and that it is the right file.")
+            raise empty_file(path)
         within_limit(path, max(len(record.cells) for record in records), "columns")
         top = _top_row(records)
         first, body = records[top], records[top + 1 :]
         named = _is_header(first.cells, body) if header is None else header
         if named and not body:
             raise InputError(f"{path} has a header, but no rows below it.")
-        names, notes = first.cells, [f"Skipped {counted(top, 'title row')} above the table."] if top else []
+        names = first.cells
+        notes = [f"Skipped {counted(top, 'title row')} above the table."] if top else []
         if not named:
             names = [str(index + 1) for index in range(max(len(first.cells), _usual_width(records[top:])))]
             notes.append(
@@ -50,14 +51,15 @@ class Heading:
         )
 
     def table(self, cells: pl.DataFrame, lines: Integers, encoding: str | None) -> Table:
-        columns = Column.of_frame(self.names, cells)
+        columns = [Column.of_text(name, own) for name, own in zip(self.names, cells, strict=True)]
         nameless = [len(own.counts) == 1 and own.labels == [""] and not (self.named and own.name) for own in columns]
         # In a file without names, an empty column between others is an item that nobody answered.
         edges = np.minimum.accumulate(nameless) | np.minimum.accumulate(nameless[::-1])[::-1]
         kept = tuple(own for own, spare in zip(columns, nameless if self.named else edges, strict=True) if not spare)
         if not kept:
             raise InputError(f"{self.path} has no columns that hold anything.")
-        table, empty = Table(kept, self.named, self.path, encoding, lines, tuple(self.notes)), np.ones(len(cells), bool)
+        table = Table(kept, self.named, self.path, encoding, lines, tuple(self.notes))
+        empty = np.ones(len(cells), bool)
         for column in kept:
             if not empty.any():
                 break
@@ -134,7 +136,8 @@ def _repeats_answers(cells: list[str], body: list[Record]) -> bool:
     """Whether, over the columns of one-character answers, this row has such answers too. Names may be most of a row."""
     columns = zip(cells, *(record.cells for record in body if len(record.cells) == len(cells)), strict=True)
     short = [(first, below) for first, *below in columns if len(below) > 1 and max(map(len, below)) == 1]
-    firsts, given = [first for first, _ in short], {cell for _, below in short for cell in below}
+    firsts = [first for first, _ in short]
+    given = {cell for _, below in short for cell in below}
     return len(firsts) > 1 and set(firsts) <= given and firsts != sorted(set(firsts))
 
 

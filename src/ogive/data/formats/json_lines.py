@@ -19,11 +19,10 @@ def read(file: TextFile) -> Table | None:
     if not re.match(r'\s*(\[\s*)?\{\s*"', file.text):
         return None
     whole = file.text.lstrip().startswith("[")
-    lines = (
-        [(1, file.text)]
-        if whole
-        else [(number, line) for number, line in enumerate(file.text.split("\n"), 1) if line.strip()]
-    )
+    if whole:
+        lines = [(1, file.text)]
+    else:
+        lines = [(number, line) for number, line in enumerate(file.text.split("\n"), 1) if line.strip()]
     rows = [(number, row) for number, line in lines for record in _records(file, number, line) for row in _flat(record)]
     names = list(dict.fromkeys(name for _, row in rows for name in row))
     if not names:

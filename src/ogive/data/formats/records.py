@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 from charset_normalizer import from_bytes
 
-from ogive.errors import InputError
+from ogive.errors import InputError, empty_file
 
 SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
@@ -41,7 +41,7 @@ class TextFile:
         text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         text = text if re.fullmatch("[^\n\x1a]\n", text[-2:]) else text.rstrip("\n\x1a") + "\n"
         if not re.search("[^ \t\n,;]", text):
-            raise InputError(f"{path} is empty. Check that it was saved, and that it is the right file.")
+            raise empty_file(path)
         if hint := re.match(r'"?sep=(.)"?\n', text):  # Excel's way to name the separator
             return cls(path, text[hint.end() - 1 :], hint[1])
         return max((cls(path, text, separator) for separator in _SEPARATORS), key=cls._regularity)

@@ -39,9 +39,8 @@ def read(file: TextFile, id_width: int | None) -> Table | None:
     )
     conforming = [bool(_LINE.fullmatch(line[:2000].rstrip())) for line in sample]
     pieces = [len(piece) for line in sample for piece in line.split()]
-    spaced = (
-        len(pieces) >= 4 * len(sample) and np.median(pieces or [0]) <= 2
-    )  # a table between spaces, with one long column
+    # A table between spaces may have one long column.
+    spaced = len(pieces) >= 4 * len(sample) and np.median(pieces or [0]) <= 2
     if control is None and id_width is None and (spaced or 2 * sum(conforming) <= len(sample)):
         return None
     lines = [(number, line.rstrip()) for number, line in enumerate(file.text.split("\n"), 1) if line.strip()]
@@ -76,11 +75,10 @@ def _iteman(file: TextFile, lines: Lines) -> Table:
             "digits, the option counts, the include flags, and then the answers."
         )
     # Iteman takes 1 and A, 2 and B, and so on, as the same answer.
-    swaps = (
-        dict(zip("123456789", "ABCDEFGHI", strict=True))
-        if key.isalpha()
-        else dict(zip("ABCDEFGHI", "123456789", strict=True))
-    )
+    if key.isalpha():
+        swaps = dict(zip("123456789", "ABCDEFGHI", strict=True))
+    else:
+        swaps = dict(zip("ABCDEFGHI", "123456789", strict=True))
     swaps = {} if not (key.isalpha() or key.isdigit()) else swaps
     kept = [place for place, flag in enumerate(included) if flag not in "N0"]
     table = _table(
@@ -96,7 +94,7 @@ def _iteman(file: TextFile, lines: Lines) -> Table:
         *table.columns[: bool(width)],
         *(replace(own, name=name) for own, name in zip(table.columns[bool(width) :], names, strict=True)),
     )
-    left_out = f" Its include flags leave out {counted(count - len(kept), 'item')}." * (len(kept) < count)
+    left_out = f" Its include flags leave out {counted(count - len(kept), 'item')}." if len(kept) < count else ""
     table = replace(table, columns=columns).noting(
         f"Read as an Iteman file. An item that was not reached has no score.{left_out}"
     )
@@ -122,9 +120,8 @@ def _scanned(file: TextFile, lines: Lines, id_width: int | None) -> Table | None
     key = Key(tuple(own.strip() for own in grid[keyed[0], places].tolist())) if keyed else None
     people = [line for index, line in enumerate(lines) if index not in keyed]
     table = _table(file, people, start, places, longest, dict.fromkeys(_OMITTED, ""))
-    note = (
-        f"Read as one character for each answer, from column {start + 1} (id_width= overrides)."
-        + " A line holds the key." * bool(key)
+    note = f"Read as one character for each answer, from column {start + 1} (id_width= overrides)." + (
+        " A line holds the key." if key else ""
     )
     return table.noting(note).understood(items=tuple(own.name for own in table.columns[bool(start) :]), key=key)
 

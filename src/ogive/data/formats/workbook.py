@@ -13,7 +13,7 @@ from ogive.data.formats.heading import Heading
 from ogive.data.formats.records import LOOK, Record
 from ogive.data.limits import within_limit
 from ogive.data.table import Table, plain_name
-from ogive.errors import InputError, unreadable
+from ogive.errors import InputError, empty_file, unreadable
 from ogive.wording import listing
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>')
@@ -56,7 +56,7 @@ def _sheets(path: Path, raw: bytes) -> dict[str, pl.DataFrame]:
         sheets = {own.name: own.to_polars() for own in loaded if own.visible == "visible" and own.width}
     sheets = {name: cells.select(pl.all().fill_null("").str.strip_chars()) for name, cells in sheets.items()}
     if not (sheets := {name: cells for name, cells in sheets.items() if any((column != "").any() for column in cells)}):
-        raise InputError(f"{path} is empty. Check that it was saved, and that it is the right file.")
+        raise empty_file(path)
     return sheets
 
 

@@ -55,7 +55,8 @@ def responses(table: Table) -> Table | None:
     ):
         return None
     table = _finished(table, grade).noting(f"Read as Moodle responses. {_SLOTS}")
-    columns, used = table.columns, [index for own in questions.values() for index in own]
+    columns = table.columns
+    used = [index for own in questions.values() for index in own]
     # The columns are the question, the response and the right answer, and the first and the last are optional.
     keyed = len(used) > len(questions) and any(
         set(columns[own[-1]].labels) & set(columns[own[-2]].labels) for own in questions.values()
@@ -75,10 +76,8 @@ def responses(table: Table) -> Table | None:
         if any(typed) and not all(typed):
             names = listing(column.name for column, own in zip(given, typed, strict=True) if own)
             table = table.noting(f"Left out, as typed answers cannot be marked by their text: {names}.")
-            given, matches = (
-                list(compress(given, np.logical_not(typed))),
-                list(compress(matches, np.logical_not(typed))),
-            )
+            given = list(compress(given, np.logical_not(typed)))
+            matches = list(compress(matches, np.logical_not(typed)))
         table = table.noting(
             "An answer scores 1 if its text is the right answer's. That does not give Moodle's grades here, so it has "
             "weights, partial credit or typed answers. The grades report has the true marks."

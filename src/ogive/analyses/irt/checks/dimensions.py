@@ -30,7 +30,8 @@ def parallel_analysis(sample: Sample) -> pl.DataFrame:
     if len(sample.models) > MOST_ITEMS:
         raise InputError(f"Parallel analysis takes up to {MOST_ITEMS} items. Calibrate a part of them.")
     rows = sample.at_most(MOST_PEOPLE)
-    given, weights = sample.categories(rows), Weights(len(rows), None, sample.weights[rows].sampling)
+    given = sample.categories(rows)
+    weights = Weights(len(rows), None, sample.weights[rows].sampling)
     present = [compact(own >= 0) for own in given]
 
     def eigenvalues(categories: Integers) -> Floats:
@@ -39,7 +40,8 @@ def parallel_analysis(sample: Sample) -> pl.DataFrame:
         return np.linalg.eigvalsh(np.nan_to_num(pairs.correlations))[::-1][:_SHOWN]
 
     random, simulated = np.random.default_rng(0), []
-    shares, below = np.cumsum(sample.populations, axis=1), np.cumsum(sample.probabilities, axis=1)[:, :-1]
+    shares = np.cumsum(sample.populations, axis=1)
+    below = np.cumsum(sample.probabilities, axis=1)[:, :-1]
     shares = (shares / shares[:, -1:])[sample.groups.codes[rows]]
     for done in range(1, _SIMULATIONS + 1):
         points = (random.random((len(rows), 1)) > shares).sum(axis=1)

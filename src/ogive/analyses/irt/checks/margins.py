@@ -1,7 +1,7 @@
 """The fit of the whole model to the items' margins and to their pairs: M2 or C2, RMSEA and SRMSR.
 
 The moments are each category's share and each pair's mean product. For right-or-wrong items the statistic is M2
-(Maydeu-Olivares and Joe 2005), and otherwise C2 (Cai and Monroe 2014). With gaps, each moment is taken among the people
+(Maydeu-Olivares and Joe 2006), and otherwise C2 (Cai and Monroe 2014). With gaps, each moment is taken among the people
 who have its items, and two moments covary as far as those people are the same.
 """
 
@@ -16,7 +16,9 @@ from ogive.analyses.fit import SAMPLING_OBSTACLE
 from ogive.analyses.irt.checks.sample import ADAPTIVE, Sample
 from ogive.analyses.pairs import Pairs
 from ogive.analyses.result import tidy
+from ogive.analyses.uncertainty import chi_square_p
 from ogive.arrays import Flags, Floats, Integers
+from ogive.models.family import mean_scores, score_variances
 
 MOST_MOMENTS = 3_300
 """Enough for 80 right-or-wrong items."""
@@ -27,8 +29,6 @@ _MOST_WITH_GAPS = 20_000  # people whose gaps are counted, to learn how far the 
 
 
 def model_fit(sample: Sample) -> pl.DataFrame:
-    from scipy.special import chdtrc
-
     count, statistic, df, size, srmsr = len(sample.models), math.nan, math.nan, math.nan, math.nan
     status = ADAPTIVE if sample.adaptive else "no test: there are too many items" if count > MOST_ITEMS else "ok"
     if status == "ok":
@@ -47,7 +47,7 @@ def model_fit(sample: Sample) -> pl.DataFrame:
         "test": "M2" if sample.curves.items.categories == 2 else "C2",
         "statistic": statistic,
         "df": df,
-        "p": float(chdtrc(df, statistic)),
+        "p": float(chi_square_p(statistic, df)),
         **dict(zip(("rmsea", "rmsea_lower", "rmsea_upper"), rmsea, strict=True)),
         "srmsr": srmsr,
         "status": status,
@@ -106,7 +106,8 @@ class _Margins:
 
     def residuals(self) -> Floats:
         sample, (one, other) = self.sample, self._couples
-        weights, shares = sample.weights.each * self._members, np.zeros(sample.curves.points.shape)
+        weights = sample.weights.each * self._members
+        shares = np.zeros(sample.curves.points.shape)
         for row, coded in zip(shares, sample.answers, strict=True):
             row[:] = np.bincount(coded.codes, weights[coded.who], len(row)) / max(weights[coded.who].sum(), 1)
         products = self._pairs.products[one, other] + self._pairs.means[one, other] * self._pairs.means[other, one]
@@ -114,7 +115,8 @@ class _Margins:
 
     def covariance(self) -> Floats:
         """The part that comes from ability, and then that from each item's own noise, and from each pair's."""
-        centred, population = self._curves - (self._curves @ self._population)[:, None], self._population
+        centred = self._curves - (self._curves @ self._population)[:, None]
+        population = self._population
         covariance = (centred * population) @ centred.T
         for item, chances in enumerate(self.sample.probabilities):
             moments, loadings = self._loadings(item)
@@ -143,7 +145,8 @@ class _Margins:
     def _loadings(self, item: int) -> tuple[Integers, Floats]:
         """The moments that hold an item, and what each comes to given its category: moments x categories x grid."""
         (owners, categories), (one, other) = self._cells, self._couples
-        shares, pairs = np.flatnonzero(owners == item), np.flatnonzero((one == item) | (other == item))
+        shares = np.flatnonzero(owners == item)
+        pairs = np.flatnonzero((one == item) | (other == item))
         shape = self.sample.probabilities.shape[1:]
         indicators = np.broadcast_to(np.eye(shape[0])[categories[shares], :, None], (len(shares), *shape))
         products = self._points[item, :, None] * self._means[one[pairs] + other[pairs] - item, None]
@@ -181,12 +184,11 @@ class _Margins:
     @cached_property
     def _means(self) -> Floats:
         """Items x grid."""
-        return np.asarray(np.einsum("ik,ikq->iq", self._points, self.sample.probabilities), float)
+        return mean_scores(self._points, self.sample.probabilities)
 
     @cached_property
     def _variances(self) -> Floats:
-        deviations = self._points[:, :, None] - self._means[:, None]
-        return np.asarray((self.sample.probabilities * deviations**2).sum(axis=1), float)
+        return score_variances(self._points, self.sample.probabilities)
 
     @cached_property
     def _pairs(self) -> Pairs:

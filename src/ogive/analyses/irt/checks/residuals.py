@@ -11,6 +11,7 @@ from ogive.analyses.pairs import Pairs
 from ogive.analyses.result import tidy
 from ogive.arrays import Floats, Integers
 from ogive.errors import InputError
+from ogive.models.family import mean_scores, score_variances
 from ogive.progress import announce
 
 MOST_ITEMS_IN_PAIRS = 1_000
@@ -50,7 +51,8 @@ def person_fit(sample: Sample) -> pl.DataFrame:
 
     sums = np.zeros((12, len(sample.data)))
     for coded, own in zip(sample.answers, _everything(sample), strict=True):
-        logs, given = own.logs - (own.chances * own.logs).sum(axis=0), (own.codes, np.arange(len(own.codes)))
+        logs = own.logs - (own.chances * own.logs).sum(axis=0)
+        given = (own.codes, np.arange(len(own.codes)))
         seconds = [
             own.chances * one * other for one, other in ((logs, logs), (logs, own.rises), (own.rises, own.rises))
         ]
@@ -114,6 +116,6 @@ def _expected(sample: Sample, index: int) -> _Expected:
     values = sample.curves.values[index, None, : len(each.family.parameters)]
     logs, rises = (part[0] for part in each.family.ability_derivatives(values, sample.wle[None, None, coded.who]))
     chances = np.exp(logs)
-    deviations = each.points[:, None] - each.points @ chances
-    variances = np.maximum((chances * deviations**2).sum(axis=0), 1e-300)
-    return _Expected(coded.codes, logs, chances, rises, deviations[coded.codes, np.arange(len(variances))], variances)
+    residuals = each.points[coded.codes] - mean_scores(each.points, chances)
+    variances = np.maximum(score_variances(each.points, chances), 1e-300)
+    return _Expected(coded.codes, logs, chances, rises, residuals, variances)

@@ -1,6 +1,4 @@
-"""The answers behind a calibration, with the fitted model, on the scale where the reference group
-is standard normal.
-"""
+"""A calibration's answers and fitted model, on the scale where the reference group is standard normal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +20,7 @@ from ogive.estimation.marginal import Point
 from ogive.estimation.packing import Packed, pack
 
 ADAPTIVE = "no test: the items that people got depend on their ability"
+_ON_CLUSTER = "This needs the answers at hand, and they are on a cluster. Check a part with anchors=fit.bank."
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +28,8 @@ class Sample:
     data: Responses
     models: tuple[ItemModel, ...]
     """Of the items that have estimates."""
-    coded: Sequence[Coded]
+    coded: Sequence[Coded] | None
+    """None where they are on a cluster."""
     groups: Membership
     point: Point
     scale: Scale
@@ -41,14 +41,14 @@ class Sample:
     @property
     def packed(self) -> Packed:
         if not isinstance(packed := self.point.problem.people, Packed):
-            raise InputError(
-                "This needs the answers at hand, and they are on a cluster. Check a part with anchors=fit.bank."
-            )
+            raise InputError(_ON_CLUSTER)
         return packed
 
     @property
     def answers(self) -> Sequence[Coded]:
-        return self.coded if self.packed else ()
+        if self.coded is None:
+            raise InputError(_ON_CLUSTER)
+        return self.coded
 
     @cached_property
     def people(self) -> int:
@@ -104,7 +104,8 @@ class Sample:
         """Whether, within groups, abler people clearly got harder or easier items. Margins then follow no model."""
         if not self.has_gaps:
             return False
-        lowest, spans = self.curves.points.min(axis=1), np.maximum(np.ptp(self.curves.points, axis=1), 1e-9)
+        lowest = self.curves.points.min(axis=1)
+        spans = np.maximum(np.ptp(self.curves.points, axis=1), 1e-9)
         shares = (self.populations[0] @ self.curves.expected_scores(self.point.grid.points) - lowest) / spans
         ease, present = np.zeros(len(self.data)), self.groups.codes >= 0
         for coded, share in zip(self.answers, shares, strict=True):
@@ -121,11 +122,10 @@ class Sample:
         """Rows for everyone, or for a fixed random choice of so many. A row comes once for each person in it."""
         rows = np.flatnonzero(self.groups.codes >= 0)
         frequencies = self.weights[rows].frequencies
-        chosen = (
-            np.arange(self.people)
-            if self.people <= people
-            else np.random.default_rng(0).choice(self.people, people, replace=False)
-        )
+        if self.people <= people:
+            chosen = np.arange(self.people)
+        else:
+            chosen = np.random.default_rng(0).choice(self.people, people, replace=False)
         chosen.sort()
         return rows[chosen if frequencies is None else np.searchsorted(np.cumsum(frequencies), chosen, side="right")]
 

@@ -1,4 +1,4 @@
-"""S-X2 (Orlando and Thissen 2000; Kang and Chen 2008): each item's answers against the model, total by total.
+"""S-X2 (Orlando and Thissen 2000; Kang and Chen 2007): each item's answers against the model, total by total.
 
 Where people had different items, each is set against what their own total on their own items predicts, and they are
 then pooled by the ability that this total suggests.
@@ -11,7 +11,7 @@ import numpy as np
 from ogive.analyses.fit import SAMPLING_OBSTACLE
 from ogive.analyses.irt.checks.sample import ADAPTIVE, Sample
 from ogive.analyses.irt.scoring import totals_and_forms
-from ogive.analyses.prediction import pools
+from ogive.analyses.ranks import pools
 from ogive.arrays import Floats, Integers
 from ogive.estimation import kernels
 
@@ -106,10 +106,8 @@ def _given_totals(
 ) -> tuple[Floats, Floats]:
     """For people who had these items: P(category | total), as people x items x categories; and their mean abilities."""
     weights = sample.populations[sample.groups.codes[rows]]
-    weights, joint = (
-        np.vstack([weights, weights * sample.point.grid.points]),
-        np.zeros((2 * len(rows), len(items), steps.shape[1])),
-    )
+    weights = np.vstack([weights, weights * sample.point.grid.points])
+    joint = np.zeros((2 * len(rows), len(items), steps.shape[1]))
     kernels.categories_with_totals(items, np.tile(totals[rows], 2), weights, steps, sample.probabilities, joint)
     masses = joint[: len(rows)].sum(axis=2, keepdims=True)
     return joint[: len(rows)] / masses, joint[len(rows) :, 0].sum(axis=1) / masses[:, 0, 0]
@@ -117,7 +115,8 @@ def _given_totals(
 
 def _chi_square(observed: Floats, expected: Floats, *, pooled: bool) -> tuple[float, int]:
     """Pearson's statistic once small cells are merged, and how many cells are free to vary."""
-    cells, edge = np.stack([observed, expected], axis=2), 1 if pooled else observed.shape[1] - 1
+    cells = np.stack([observed, expected], axis=2)
+    edge = 1 if pooled else observed.shape[1] - 1
     if len(cells) > 2 * edge:  # a total within `edge` of either end rules some categories out
         cells = np.add.reduceat(cells, [0, *range(edge, len(cells) - edge + 1)])
     rows = _merged_rows(cells) if cells.shape[1] == 2 else list(map(_merged_cells, cells.tolist()))

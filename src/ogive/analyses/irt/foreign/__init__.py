@@ -13,6 +13,8 @@ from ogive.analyses.irt.foreign.listing import Entry
 from ogive.analyses.irt.groups import EVERYONE, Group
 from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Floats
+from ogive.data.formats import delimited, opened
+from ogive.data.formats.records import TextFile
 from ogive.errors import InputError
 from ogive.models.catalogue import model_named
 
@@ -26,7 +28,10 @@ def read(
     lowest: float | None,
     encoding: str | None,
 ) -> Contents:
-    found = fixed_width.read(path, raw, encoding) or tables.read(path, model, encoding)
+    if isinstance(file := opened(path, raw, encoding), TextFile):
+        found = fixed_width.read(file) or tables.read(delimited.read(file, encoding, None), model)
+    else:
+        found = tables.read(file, model)
     entries, notes = found.entries, list(found.notes)
     if found.program and scale not in (None, 1):
         raise InputError(f"{path} is from {found.program}, whose slopes are logistic. Leave out scale=.")
@@ -64,6 +69,7 @@ def _item(entry: Entry, scale: float, lowest: float) -> tuple[ItemModel, Floats 
         name, points, asymptotes = entry.model, lowest + np.arange(count + 1.0), []
     else:
         asymptotes = [entry.c, entry.d][: 2 if entry.d != 1 else 1 if entry.c else 0]
-        name, points = "rasch" if entry.model == "rasch" else f"{2 + len(asymptotes)}pl", np.array([0.0, 1.0])
+        name = "rasch" if entry.model == "rasch" and scale == 1 else f"{2 + len(asymptotes)}pl"
+        points = np.array([0.0, 1.0])
     row = np.array([scale * entry.slope, *(scale * own for own in entry.intercepts), *asymptotes])
     return ItemModel(entry.name, model_named(name), points), row if count else None

@@ -14,10 +14,8 @@ _BILOG_ROW = re.compile(r".{16}(?:[ \d-]{4}\.\d{5}){12}")
 _LARGEST_LOGIT = 25
 
 
-def read(path: Path, raw: bytes, encoding: str | None) -> Listing | None:
-    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
-        return None
-    lines = [line for line in TextFile.of(path, raw, encoding).text.split("\n") if line.strip()]
+def read(file: TextFile) -> Listing | None:
+    path, lines = file.path, [line for line in file.text.split("\n") if line.strip()]
     try:
         return _flexmirt(path, lines) or _bilog(path, lines) or _winsteps(path, lines)
     except InputError:
@@ -75,20 +73,21 @@ def _winsteps(path: Path, lines: list[str]) -> Listing | None:
     )
     if top is None:
         return None
-    headings, start = lines[top][1:].upper().split(), lines[top].upper().rindex(" NAME") + 1
+    headings = lines[top][1:].upper().split()
+    start = lines[top].upper().rindex(" NAME") + 1
     entries, extreme = [], []
     for line in lines[top + 1 :]:
         row = dict(zip(headings, line.lstrip("; ").split(), strict=False))
-        name, measure = line[start:].strip() or row["ENTRY"], float(line.lstrip("; ").split()[1])
+        name = line[start:].strip() or row["ENTRY"]
+        measure = float(line.lstrip("; ").split()[1])
         status, count, score = (float(row.get(own, 1)) for own in (headings[2], "COUNT", "SCORE"))
         if score > count or abs(measure) > _LARGEST_LOGIT:
             raise InputError(
                 f"In {path}, {name!r} is not a right-or-wrong item measured in logits, so it cannot be read."
             )
-        extreme += [name] * (status < 1)
-        entries.append(Entry(name, 1, [-measure] * (status >= -1), model="rasch"))
-    notes = [
-        f"Winsteps did not estimate {listing(extreme)}. "
-        "An extreme item keeps its nominal measure; a dropped one has none."
-    ]
-    return Listing(entries, "Winsteps", notes * bool(extreme))
+        if status < 1:
+            extreme.append(name)
+        entries.append(Entry(name, 1, [-measure] if status >= -1 else [], model="rasch"))
+    note = f"Winsteps did not estimate {listing(extreme)}. "
+    note += "An extreme item keeps its nominal measure; a dropped one has none."
+    return Listing(entries, "Winsteps", [note] if extreme else [])

@@ -1,19 +1,15 @@
 """Parameter tables with headings: mirt's, catR's, catsim's and plain ones."""
 
 import re
-from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from ogive.analyses.curves import Curves
 from ogive.analyses.irt.foreign.listing import Entry, Listing
 from ogive.arrays import Floats
 from ogive.data.column import Column
-from ogive.data.formats import read_table
 from ogive.data.table import Table
 from ogive.data.vocabulary import words
-from ogive.errors import InputError, choice
+from ogive.errors import InputError
 from ogive.models.catalogue import model_named
 from ogive.wording import listing
 
@@ -59,8 +55,8 @@ class _Columns:
         return np.array([self.numbers(own, blank=np.nan) for _, own in found]).reshape(-1, self.table.height).T
 
 
-def read(path: Path, model: str | None, encoding: str | None) -> Listing:
-    columns = _Columns(table := read_table(path, encoding=encoding))
+def read(table: Table, model: str | None) -> Listing:
+    columns, path = _Columns(table), table.source
     has = set(columns.headings)
     if {"b", "d1"} <= has:
         raise InputError(
@@ -68,25 +64,28 @@ def read(path: Path, model: str | None, encoding: str | None) -> Listing:
         )
     if "a2" in has:
         raise InputError(f"{path} has more than one slope for each item. Ogive's banks have one dimension.")
-    if not has.intersection(_SLOPES) or not (
+    rasch = not has.intersection(_SLOPES) and bool(has.intersection(_DIFFICULTIES))
+    if rasch and (model is None or model_named(model).name != "rasch" or has.intersection(_FLOORS)):
+        raise InputError(f'{path} has no slopes. Add a column headed a, or use model="rasch" if every slope is 1.')
+    if not (rasch or has.intersection(_SLOPES)) or not (
         has.intersection(_DIFFICULTIES)
         or has & {"b1", "b 1", "betaj1", "deltaj1", "intercept"}
         or ("a1" in has and has & {"d", "d1"})
     ):
         found = listing(column.name for column in table.columns) if table.named else "unnamed"
         raise InputError(f"{path} needs columns headed a and b, and may have c and d. Its columns are {found}.")
-    slopes, in_intercepts = columns.numbers(*_SLOPES), not has & {*_DIFFICULTIES, "b1", "b 1", "betaj1", "deltaj1"}
+    slopes = columns.numbers(*_SLOPES, blank=1 if rasch else None)
+    in_intercepts = not has & {*_DIFFICULTIES, "b1", "b 1", "betaj1", "deltaj1"}
     if in_intercepts:
-        single, steps = columns.numbers("intercept" if "intercept" in has else "d", blank=np.nan), columns.steps("d")
+        single = columns.numbers("intercept" if "intercept" in has else "d", blank=np.nan)
+        steps = columns.steps("d")
         adjacent = ~np.isnan(columns.numbers("d0", blank=np.nan))  # mirt's GPCM adds up its steps, from a d0 of 0
         steps = np.where(adjacent[:, None], np.diff(steps, prepend=0), steps)
         kinds = np.where(adjacent, "gpcm", "graded").tolist()
         _require_plain_scoring(columns, steps.shape[1])
     else:
-        single, steps = (
-            -slopes * columns.numbers(*_DIFFICULTIES, blank=np.nan),
-            -slopes[:, None] * columns.steps("b", "betaj", "deltaj"),
-        )
+        single = -slopes * columns.numbers(*_DIFFICULTIES, blank=np.nan)
+        steps = -slopes[:, None] * columns.steps("b", "betaj", "deltaj")
         kinds = [
             _ordinal(path, "graded" if "betaj1" in has else "gpcm" if "deltaj1" in has else model, steps)
         ] * table.height
@@ -103,13 +102,15 @@ def read(path: Path, model: str | None, encoding: str | None) -> Listing:
         name = labels.label_at(row) if labels else str(row + 1)
         if not intercepts:
             raise InputError(f"In {path}, the item {name!r} has no difficulty or intercept.")
-        entries.append(Entry(name, slopes[row], intercepts, floors[row], ceilings[row], kinds[row]))
+        entries.append(
+            Entry(name, slopes[row], intercepts, floors[row], ceilings[row], "rasch" if rasch else kinds[row])
+        )
     unused = [own.name for index, own in enumerate(table.columns) if own.name and index not in columns.used]
-    notes = [*table.notes, *[f"Columns not used: {listing(unused)}."] * bool(unused)]
+    notes = (table.noting(f"Columns not used: {listing(unused)}.") if unused else table).notes
     return Listing(entries, "mirt" if ("a1" in has and in_intercepts) or {"a", "g", "u"} <= has else None, notes)
 
 
-def _ordinal(path: Path, model: str | None, steps: Floats) -> str:
+def _ordinal(path: str, model: str | None, steps: Floats) -> str:
     if steps.shape[1] > 1 and (model is None or model_named(model).name not in ("graded", "gpcm")):
         raise InputError(
             f'{path} does not show which model its thresholds are for. Use model="graded" or model="gpcm".'
@@ -123,46 +124,3 @@ def _require_plain_scoring(columns: _Columns, steps: int) -> None:
             raise InputError(
                 f"{columns.table.source} has nominal items (see its column ak{step}), which cannot be read."
             )
-
-
-def written_for(curves: Curves, program: str) -> pl.DataFrame:
-    """In the logistic metric, with categories numbered from 0."""
-    mirt, rows = choice("program", program, ("mirt", "catr")) == "mirt", []
-    kinds = {each.model.kind for each in curves.models}
-    if "nominal" in kinds or any(
-        each.model.link != "logit" or (len(set(np.diff(each.points).round(9))) > 1 and each.model.slope == "one")
-        for each in curves.models
-    ):
-        raise InputError(
-            "Only logistic binary, graded and partial-credit items, with even steps, can be written for other programs."
-        )
-    if not mirt and len(kinds) > 1:
-        raise InputError("catR takes one kind of item in a bank. Use select to part them.")
-    for each, values in zip(curves.models, curves.values.tolist(), strict=True):
-        count = each.family.categories - 1
-        slope, intercepts = values[0] * np.max(each.family.parameters[0].weights), np.array(values[1 : count + 1])
-        c, d = values[2 : 2 + each.model.asymptotes] + [0.0, 1.0][each.model.asymptotes :]
-        if each.model.kind == "binary":
-            row = (
-                {"a1": slope, "d": intercepts[0], "g": c, "u": d}
-                if mirt
-                else {"a": slope, "b": -intercepts[0] / slope, "c": c, "d": d}
-            )
-        elif not mirt:
-            row = {"alphaj": slope} | _numbered(
-                "betaj" if each.model.kind == "graded" else "deltaj", -intercepts / slope, 1
-            )
-        elif each.model.kind == "graded":
-            row = {"a1": slope} | _numbered("d", intercepts, 1)
-        else:
-            row = (
-                {"a1": slope}
-                | _numbered("ak", np.arange(count + 1.0), 0)
-                | _numbered("d", np.append(0, intercepts.cumsum()), 0)
-            )
-        rows.append({"item": each.name} | {name: float(value) for name, value in row.items()})
-    return pl.DataFrame(rows, infer_schema_length=None)
-
-
-def _numbered(prefix: str, values: Floats, first: int) -> dict[str, float]:
-    return {f"{prefix}{number}": value for number, value in enumerate(values.tolist(), first)}

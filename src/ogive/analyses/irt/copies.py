@@ -1,0 +1,41 @@
+"""Items that hold exactly the same answers as another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ogive.analyses.curves import Curves
+from ogive.analyses.irt.strategy import FEW_ANSWERS
+from ogive.analyses.result import Remarks
+from ogive.arrays import Flags, Integers
+from ogive.data.item import Item
+from ogive.wording import listing
+
+_FEWEST_UNUSUAL = 20  # answers outside the commonest category, without which two items may be alike by chance
+
+
+def originals_of(answers: Sequence[Item], curves: Curves, which: Flags, remarks: Remarks) -> Integers:
+    """For each item, the first with exactly its answers. Two copies would make ability a mere copy of them too.
+
+    Where answers are few, items may be alike by chance, and the prior on slopes holds them.
+    """
+    originals, alike = np.arange(len(answers)), dict[object, list[int]]()
+    for index in np.flatnonzero(which & ~curves.known).tolist():
+        item = answers[index]
+        if item.size >= FEW_ANSWERS and item.counts.sum() - item.counts.max() >= _FEWEST_UNUSUAL:
+            earlier = alike.setdefault(
+                (curves.models[index].family, item.counts.tobytes(), item.answers.codes[:200].tobytes()), []
+            )
+            originals[index] = next((other for other in earlier if item.repeats(answers[other])), index)
+            earlier.append(index)
+    if (copies := originals != np.arange(len(answers))).any():
+        remarks.add(copies, "repeats another item")
+        pairs = (
+            f"{answers[index].name} repeats {answers[originals[index]].name}"
+            for index in np.flatnonzero(copies).tolist()
+        )
+        remarks.notes.append(
+            f"Some items have exactly the same answers ({listing(pairs)}). They count once, in the fit and in scores; "
+            "a copy shows its original's estimates."
+        )
+    return originals

@@ -1,0 +1,110 @@
+"""From the models that the user named, or left to Ogive, to each item's `ItemModel`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ogive.analyses.item_model import ItemModel
+from ogive.analyses.screening import is_measurement
+from ogive.data.item import Item, item_index
+from ogive.data.marking import canonical
+from ogive.errors import InputError
+from ogive.models.catalogue import Model, models_named
+from ogive.wording import counted, listing
+
+ModelNames = str | Iterable[str] | Mapping[str, str] | None
+Baselines = str | Mapping[str, object] | None
+MOST_CATEGORIES = 40
+
+
+def item_models(
+    items: Sequence[Item],
+    names: ModelNames,
+    link: str,
+    baseline: Baselines,
+    *,
+    latent: bool,
+    anchored: Mapping[int, ItemModel] | None = None,
+) -> list[ItemModel]:
+    """`latent` says that ability is not observed, so that there is no linear model. Anchors keep their own."""
+    models = models_named(_name_for_each(items, names, latent=latent), link)
+    rated = [item.levels for item, model in zip(items, models, strict=True) if model.shares_steps]
+    scale = np.unique(np.concatenate(rated)) if rated else np.zeros(0)
+    result: list[ItemModel] = []
+    for item, model, wanted in zip(items, models, _baseline_for_each(items, models, baseline), strict=True):
+        if anchored and len(result) in anchored:
+            result.append(anchored[len(result)])
+            continue
+        points = scale if model.shares_steps else item.levels
+        options = None
+        if model.kind == "linear":
+            points = points[:0]
+        elif model.kind == "nominal" and item.size:
+            order = _baseline_first(item, wanted)
+            points = item.points[order]
+            options = None if item.key is None else tuple(item.options[place] for place in order)
+        result.append(_suited(ItemModel(item.name, model, points, options, item.mirror), latent=latent))
+    return result
+
+
+def with_covariates(models: Sequence[ItemModel], covariates: tuple[str, ...]) -> list[ItemModel]:
+    return [replace(each, covariates=covariates) for each in models] if covariates else list(models)
+
+
+def _name_for_each(items: Sequence[Item], names: ModelNames, *, latent: bool) -> list[object]:
+    def suitable(item: Item) -> str:
+        return "2pl" if len(item.levels) <= 2 else "linear" if is_measurement(item) and not latent else "graded"
+
+    if names is None or isinstance(names, Mapping):
+        known = [item.name for item in items]
+        given = {item_index(known, name, "model="): model for name, model in (names or {}).items()}
+        return [given.get(index) or suitable(item) for index, item in enumerate(items)]
+    if isinstance(names, str | set) or not isinstance(names, Iterable):
+        return [names] * len(items)
+    if len(listed := list[object](names)) != len(items):
+        raise InputError(
+            f"model= has {counted(len(listed), 'name')} for {counted(len(items), 'item')}. Give one, or one for each."
+        )
+    return listed
+
+
+def _baseline_for_each(items: Sequence[Item], models: Sequence[Model], baseline: Baselines) -> list[object]:
+    if baseline is not None and all(model.kind != "nominal" for model in models):
+        raise InputError("baseline= applies to the nominal model, and no item has that.")
+    if not isinstance(baseline, Mapping):
+        return [baseline] * len(items)
+    names = [item.name for item in items]
+    given = {item_index(names, name, "baseline="): option for name, option in baseline.items()}
+    return [given.get(index) for index in range(len(items))]
+
+
+def _baseline_first(item: Item, wanted: object) -> list[int]:
+    """The options that somebody chose. The baseline is the one wanted, or else the key, or else the lowest rating."""
+    used = np.flatnonzero(item.counts).tolist()
+    if wanted is not None:
+        meaning = canonical(str(wanted), in_order=False)
+        first = next((place for place in used if canonical(item.options[place], in_order=False) == meaning), None)
+        if first is None:
+            chosen = listing(item.options[place] for place in used)
+            raise InputError(f"baseline={wanted!r} was not chosen on {item.name!r}, whose options are {chosen}.")
+    else:
+        first = used[0] if item.key is None else max(used, key=lambda place: (item.points[place], item.counts[place]))
+    return [first, *(place for place in used if place != first)]
+
+
+def _suited(each: ItemModel, *, latent: bool) -> ItemModel:
+    model, count = each.model, len(each.points)
+    if latent and model.kind == "linear":
+        raise InputError("The linear model needs an observed ability. Use regress for it.")
+    if model.kind == "binary" and count > 2:
+        raise InputError(
+            f"The {model.name} model is for items with two scores, but {each.name!r} has {listing(each.labels)}. "
+            'Choose a model such as "graded" for it, leave model= out, or dichotomize it.'
+        )
+    if count > MOST_CATEGORIES:
+        raise InputError(
+            f"{each.name!r} has {count} different answers, and the {model.name} model takes up to {MOST_CATEGORIES}. "
+            'Merge them into fewer, leave the item out with items=, or use regress with the "linear" model.'
+        )
+    return each

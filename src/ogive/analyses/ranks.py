@@ -1,0 +1,19 @@
+"""People's places in a distribution."""
+
+import numpy as np
+
+from ogive.arrays import Floats, Integers
+
+
+def pools(levels: Floats, sizes: Floats, most: int) -> Integers:
+    """About equally many people in each; those with the same ability stay together."""
+    distinct, which = np.unique(levels, return_inverse=True)
+    if len(distinct) <= most:
+        return which
+    middles = mid_ranks(np.bincount(which, sizes).astype(float))
+    return np.unique((middles * most).astype(int).clip(max=most - 1), return_inverse=True)[1][which]
+
+
+def mid_ranks(counts: Floats) -> Floats:
+    """For each of some rising scores, the share of people below it, with half of those who have it."""
+    return np.asarray((np.cumsum(counts) - counts / 2) / counts.sum())

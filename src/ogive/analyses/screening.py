@@ -1,0 +1,108 @@
+"""Which items can be fitted, and what is worth saying of their categories and their curves."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ogive.analyses.curves import Curves
+from ogive.analyses.description import FLAT
+from ogive.analyses.item_model import ItemModel
+from ogive.analyses.result import Remarks
+from ogive.arrays import Flags, Floats
+from ogive.data.column import number_label
+from ogive.data.item import Item
+from ogive.wording import listing
+
+
+def estimable(
+    items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks, given: Flags | bool = False
+) -> Flags:
+    """An item says something about ability only if people differ on it, or its parameters are `given`."""
+    varieties = np.array(
+        [len(each.options or item.levels) for item, each in zip(items, models, strict=True)],
+    )
+    silent = np.array([not item.size for item in items])
+    constant = (varieties == 1) & ~np.asarray(given)
+    remarks.add(silent, "no answers", "Nobody has a score on {items}, so there are no estimates there.")
+    remarks.add(
+        constant & ~silent, "constant", "Everyone has the same score on {items}, so there are no estimates there."
+    )
+    _remark_on_categories(items, models, remarks)
+    return np.asarray(~silent & ~constant)
+
+
+def flat_slopes(curves: Curves, values: Floats, ability_sd: float) -> Flags:
+    """Items x parameters: the slopes that are too near zero to divide by."""
+    has_difficulty = np.array([[bool(each.family.slope_of)] for each in curves.models])
+    return np.asarray(
+        curves.items.named("slope") & has_difficulty & (np.abs(values / curves.items.units) * ability_sd < FLAT)
+    )
+
+
+def remark_on_shapes(curves: Curves, values: Floats, ability_sd: float, on_bound: Flags, remarks: Remarks) -> None:
+    items, flat = curves.items, flat_slopes(curves, values, ability_sd)
+    remarks.add(
+        flat.any(axis=1),
+        "slope near zero: b is not meaningful",
+        "A slope is near zero on {items}, so b means little there.",
+    )
+    ordered = np.array([each.model.kind != "nominal" for each in curves.models])
+    remarks.add(
+        (items.named("slope") & (values < 0) & ~flat).any(axis=1) & ordered,
+        "negative slope",
+        "Abler people do worse on {items}. Check the key, or whether the item is worded in reverse.",
+    )
+    for name in ("c", "d"):
+        remarks.add(
+            (items.named(name) & on_bound).any(axis=1),
+            f"{name} on its bound",
+            f"The asymptote {name} is on its bound for {{items}}. It has no interval there, and the other intervals "
+            "take it as known.",
+        )
+
+
+def is_measurement(item: Item) -> bool:
+    """Whether its scores are too many and too fine to be categories."""
+    count = len(item.levels)
+    return count > 11 or (count > max(4, 0.6 * item.size) and float(np.ptp(item.levels)) > 11)
+
+
+def unused_ratings(items: Sequence[Item]) -> dict[str, list[float]]:
+    """For each item with over two scores, those that nobody gave: within its own range, or that of most items."""
+    rated = [item for item in items if item.varies]
+    ranges = Counter((item.levels[0], item.levels[-1]) for item in rated)
+    usual = next((ends for ends, times in ranges.items() if 2 * times > len(rated)), None)
+    scale = np.unique(np.concatenate([np.zeros(0), *(item.levels for item in rated)]))
+    if len(scale) and not (scale % 1).any() and np.ptp(scale) <= 11:
+        scale = np.arange(scale[0], scale[-1] + 1)
+    unused = {}
+    for item in (item for item in rated if len(item.levels) > 2):
+        low, high = (
+            usual if usual and usual[0] <= item.levels[0] and item.levels[-1] <= usual[1] else item.levels[[0, -1]]
+        )
+        unused[item.name] = np.setdiff1d(scale[(scale >= low) & (scale <= high)], item.levels).tolist()
+    return unused
+
+
+def _remark_on_categories(items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks) -> None:
+    """Name the ratings and options that nobody gave."""
+    pairs = list(zip(items, models, strict=True))
+    ratings = unused_ratings([item for item, each in pairs if each.model.kind in ("graded", "adjacent")])
+
+    def unused(item: Item, model: ItemModel) -> list[str]:
+        if model.options is not None:
+            return [option for option in item.options if option not in model.options]
+        own = (
+            np.setdiff1d(model.points, item.levels).tolist() if model.model.shares_steps else ratings.get(item.name, [])
+        )
+        return list(map(number_label, own))
+
+    lacking = [unused(*pair) for pair in pairs]
+    kept = np.array([each.model.shares_steps for each in models])
+    for which, fate in ((~kept, "are left out"), (kept, "keep the scale's shared steps")):
+        flags = which & np.array([bool(own) for own in lacking])
+        if flags.any():
+            remarks.add(flags, "unused category")
+            named = (f"{', '.join(lacking[index])} on {items[index].name}" for index in np.flatnonzero(flags).tolist())
+            remarks.notes.append(f"Categories that nobody used {fate}: {listing(named)}.")
