@@ -13,6 +13,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from ogive.report.headings import MODELS
+
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
@@ -25,16 +27,17 @@ def redraw(page, menu, choice, heading):
 
 def measure(page):
     page.set_input_files("#key_file", DATA / "hci_key.csv")
-    page.get_by_text("Upload complete").wait_for()
+    page.get_by_text("Key, for your answers").wait_for()
     page.set_input_files("#answers", DATA / "hci_answers.csv")
     page.get_by_role("heading", name="Read 651").wait_for()
     page.get_by_role("tab", name="Items").click()
     page.get_by_role("heading", name="Item 1: logistic").wait_for()
     items, models = [], []
     for number in range(2, 21):
-        items.append(redraw(page, "#chosen_item", f"Item {number}", f"Item {number}: logistic"))
+        items.append(redraw(page, "#chosen_item", f"Item {number}", f"Item {number}: {MODELS['logistic']}"))
         models += [
-            redraw(page, "#item_model", own, f"Item {number}: {own}") for own in ("4pl", "multinomial", "logistic")
+            redraw(page, "#item_model", own, f"Item {number}: {MODELS[own]}")
+            for own in ("4pl", "multinomial", "logistic")
         ]
     for what, times in (("item", items), ("model", models)):
         print(f"Changing the {what}: median {statistics.median(times):.2f} s, longest {max(times):.2f} s")

@@ -1,7 +1,15 @@
 """Small pieces of the sentences in notes and errors, and of what users type."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
+
+_OPTION = re.compile(
+    r"""\b(ability|anchors|attempt|baseline|blank|covariates|criterion|encoding|frequencies|group|header|id|id_width|item|items
+    |key|kind|layout|levels|link|lowest|max_cycles|method|missing|model|pass_mark|points|reference|response|reverse|scale|scales|se|sheet
+    |threads|version|versions|weights)=(\[[^]]*\]|"\w+"|'[^']*'|[\d.]*\d)?""",
+    re.VERBOSE,
+)
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:
@@ -32,3 +40,16 @@ def hint(wanted: object, names: Sequence[str], they: str) -> str:
 
 def between_commas(text: str) -> list[str]:
     return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def respelt(message: str, spell: Callable[[str, str], str]) -> str:
+    """With each option that it names, such as missing=[99], as a front would `spell` its name and its value."""
+
+    def respell(match: re.Match[str]) -> str:
+        return spell(match[1], "none" if match[2] == "[]" else (match[2] or "").strip('[]"').replace(", ", ","))
+
+    return _OPTION.sub(respell, message)
+
+
+def as_flag(option: str, value: str) -> str:
+    return f"--{option.replace('_', '-')} {value}".strip()

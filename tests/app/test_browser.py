@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +13,7 @@ from playwright.sync_api import expect
 
 import ogive
 from ogive.app.visit import MOST_UPLOAD_BYTES
+from ogive.report.headings import MODELS
 
 
 def upload(page, answers, key=None, read="Read"):
@@ -30,7 +32,7 @@ def go(page, name):
 def choose(page, item, model):
     page.select_option("#chosen_item", item)
     page.select_option("#item_model", model)
-    expect(page.get_by_role("heading", name=f"{item}: {model}")).to_be_visible()
+    expect(page.get_by_role("heading", name=f"{item}: {MODELS[model]}")).to_be_visible()
 
 
 def column(page, table, heading):
@@ -57,7 +59,7 @@ def test_item_13s_3pl_and_the_script_that_repeats_it(visit, hci, hci_files, tmp_
     upload(page := visit(), *hci_files, read="Read 651 people and 20 items")
     go(page, "Items")
     choose(page, "Item 13", "3pl")
-    on_screen = column(page, "Estimates", "estimate")
+    on_screen = column(page, "Estimates", "Estimate")
     assert on_screen == two_places(ogive.regress(hci, "3pl").parameters().filter(item="Item 13")["estimate"])
     assert "<svg" in fetched(page, page.get_by_role("button", name="Save plot")).read_text(encoding="utf-8")
     assert pl.read_csv(fetched(page, page.get_by_role("link", name="Save table: Models")))["model"].to_list() == [
@@ -105,7 +107,7 @@ def test_ratings_under_both_ordinal_models(visit, shared):
     go(page, "Items")
     for model, slope in (("cumulative", "1.73"), ("adjacent", "1.01")):
         choose(page, "R18", model)
-        assert column(page, "Estimates", "estimate")[0] == slope
+        assert column(page, "Estimates", "Estimate")[0] == slope
         expect(page.get_by_role("img", name="probabilities")).to_have_count(2)
 
 
@@ -119,7 +121,7 @@ def test_calibrate_save_a_bank_and_score_with_it(visit, hci, hci_files, tmp_path
     assert ogive.ItemBank.read(bank).parameters().equals(expected.bank.parameters())
     page.set_input_files("#bank_file", bank)
     expect(page.get_by_role("heading", name="The bank in bank.json")).to_be_visible()
-    assert column(page, "Scores", "theta")[:5] == two_places(expected.bank.score(hci)["theta"][:5])
+    assert column(page, "Scores", "Ability")[:5] == two_places(expected.bank.score(hci)["theta"][:5])
     go(page, "Download")
     assert fetched(page, page.get_by_role("link", name="Report (PDF)")).read_bytes().startswith(b"%PDF")
 
@@ -150,6 +152,7 @@ def test_fairness_reversal_and_learning(visit):
     page = visit()
     page.get_by_role("button", name="Exam").click()
     go(page, "Fairness")
+    page.select_option("#dif_group", "class")
     expect(page.get_by_text("large enough to matter, on Q18")).to_be_visible()
     expect(page.get_by_text("Q18: flagged, class C")).to_be_visible()
     go(page, "Data")
@@ -172,6 +175,7 @@ def test_two_visitors_a_cancelled_fit_and_nothing_left_behind(visit, saved, serv
     upload(slow, saved(frame.with_columns(group=pl.int_range(6000) % 2).write_csv(), "large.csv"), read="Read 6,000")
     go(slow, "Fairness")
     slow.select_option("#dif_method", "wald")
+    slow.select_option("#dif_group", "group")
     expect(slow.get_by_text("Standard errors")).to_be_visible()
     quick.get_by_role("button", name="Mixed").click()
     expect(quick.get_by_role("heading", name="Read 600 people and 15 items")).to_be_visible()
@@ -201,3 +205,65 @@ def test_requests_that_are_refused(server, method, path, headers, status):
     connection = http.client.HTTPConnection(server.address.removeprefix("http://"), timeout=60)
     connection.request(method, path, bytes(MOST_UPLOAD_BYTES + 1) if method == "POST" else None, headers)
     assert connection.getresponse().status == status
+
+
+def apply(page, **fields):
+    for label, text in fields.items():
+        page.locator(f"#{label}").fill(text)
+        page.locator(f"#{label}").blur()
+    page.get_by_role("button", name="Apply").click()
+
+
+def test_changes_survive_corrections_and_a_new_key_replaces_them(visit, saved):
+    frame = pl.DataFrame(simulated.letters(scores := simulated.exam(200, 6)))
+    frame = frame.with_columns(pl.col("Q6").replace({"A": "B", "B": "A"}))
+    upload(page := visit(), saved(frame.write_csv()), saved("A\nA\nA\nA\nA\nC\n", "key.csv"), read="Read 200")
+    go(page, "Items")
+    expect(page.get_by_role("heading", name="Q1: Logistic")).to_be_visible()
+    page.get_by_role("button", name="Drop").click()
+    expect(page.get_by_role("heading", name="Q2: Logistic")).to_be_visible()
+    page.select_option("#chosen_item", "Q6")
+    expect(page.locator("#new_key")).to_have_value("C")
+    page.locator("#new_key").fill("D")
+    page.get_by_role("button", name="Change the key").click()
+    go(page, "Data")
+    expect(page.get_by_text("Q6 was changed from C to D")).to_be_visible()
+    apply(page, key="AAAAAB")
+    expect(page.get_by_text("Q5: A and Q6: B")).to_be_visible()
+    apply(page, pass_mark="3")
+    go(page, "Overview")
+    expect(page.get_by_text(f"{(scores[:, 1:].sum(axis=1) >= 3).mean():.0%} pass")).to_be_visible()
+
+    go(page, "Data")
+    page.get_by_role("button", name="Mixed").click()
+    expect(page.get_by_role("heading", name="Read 600")).to_be_visible()
+    page.get_by_role("button", name="Go back").click()
+    expect(page.get_by_role("heading", name="Read 200 people and 5 items")).to_be_visible()
+    apply(page, key="")
+    expect(page.get_by_text("Q5: A and Q6: C")).to_be_visible()
+    page.get_by_role("button", name="Remove the key").click()
+    expect(page.get_by_role("alert")).to_contain_text("name the items with “Items”")
+
+
+def test_the_downloads_follow_the_pages(visit, saved):
+    frame = pl.DataFrame(simulated.exam(300, 8).astype(int), schema=[f"Q{number}" for number in range(8)])
+    path = saved(frame.with_columns(sex=pl.int_range(300) % 2).write_csv())
+    upload(page := visit(), path, read="Read 300")
+    apply(page, scales="a: Q0, Q1, Q2, Q3\nb: Q4, Q5, Q6, Q7")
+    page.select_option("#scale", "b")
+    go(page, "Fairness")
+    page.select_option("#dif_group", "sex")
+    expect(page.get_by_text("compared by sex")).to_be_visible()
+    go(page, "Items")
+    expect(page.get_by_role("heading", name="Q4: Logistic")).to_be_visible()
+    page.get_by_role("button", name="Drop").click()
+    expect(page.get_by_role("heading", name="Q5: Logistic")).to_be_visible()
+    go(page, "IRT")
+    page.select_option("#irt_model", "rasch")
+    expect(page.get_by_role("heading", name="Calibration: Rasch")).to_be_visible()
+    bank = fetched(page, page.get_by_role("link", name="Save the bank")).read_text()
+    go(page, "Download")
+    expect(page.get_by_text("ogive.dif(test, group='sex'")).to_be_visible()
+    with zipfile.ZipFile(fetched(page, page.get_by_role("link", name="Everything"))) as archive:
+        assert archive.read("bank-2-b.json").decode() == bank
+        assert "dif.csv" in archive.namelist()

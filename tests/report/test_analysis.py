@@ -11,7 +11,7 @@ import simulated
 from pypdf import PdfReader
 
 import ogive
-from ogive.analyses import examination
+from ogive.analyses.irt import suitable
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x$ and $y^$", "#set page(width: 1pt)", "問題 سؤال", "_a\\b"]
 
@@ -114,7 +114,7 @@ def test_next_to_no_data_still_gives_a_report(scores):
 
 
 def test_one_part_failing_loses_no_other(monkeypatch):
-    monkeypatch.setattr(examination, "calibrate", lambda *given: 1 / 0)
+    monkeypatch.setattr(suitable, "calibrate", lambda *given: 1 / 0)
     analysis = ogive.analyze(simulated.exam(150, 4))
     assert "calibration could not be done" in analysis.files()["report.html"]
     assert analysis.items["verdict"].count() == 4
@@ -146,3 +146,17 @@ def test_the_report_says_how_to_repeat_it(saved, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(script)
     assert (tmp_path / "results/items.csv").read_text() == analysis.files()["items.csv"]
+
+
+@pytest.mark.parametrize("column", ["id", "group", "Q2"])
+def test_a_name_that_looks_like_a_pattern_is_only_a_name(column):
+    columns = {"id": [f"P{number}" for number in range(200)], "group": ["x", "y"] * 100}
+    columns |= simulated.letters(simulated.exam(200, 4))
+
+    def analysed(name):
+        names = [name if own == column else own for own in columns]
+        frame = pl.DataFrame(dict(zip(names, columns.values(), strict=True)))
+        data = ogive.Responses(frame, key="AAAA", id=names[0], items=names[2:])
+        return data.to_frame().rows(), ogive.analyze(data, group=names[1]).tables["dif"].drop("item").rows()
+
+    assert analysed("^a.*$") == analysed("plain")

@@ -2,27 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
-import numpy as np
 import polars as pl
 
 from ogive.analyses.classical import Classical, classical
 from ogive.analyses.dif import Dif, dif
 from ogive.analyses.irt.calibrated import Calibration
-from ogive.analyses.irt.calibration import calibrate
 from ogive.analyses.irt.groups import Membership
+from ogive.analyses.irt.suitable import suitable_calibration
 from ogive.analyses.model_choice import ModelNames
 from ogive.analyses.regression.regressed import Regression
 from ogive.analyses.regression.regression import regress
 from ogive.analyses.review import Review, needing_attention, reviewed
-from ogive.analyses.screening import is_measurement
 from ogive.data.rescoring import with_common_options
 from ogive.data.responses import Responses
 from ogive.errors import InputError
-from ogive.wording import listing
 
-FEWEST_FOR_IRT, FEWEST_FOR_SLOPES, FEWEST_FOR_GUESSING = 10, 100, 1_000
 FAILED = "could not be done"
 MOST_CURVES = 150
 """A longer test gets curves for its flagged items only."""
@@ -98,22 +95,20 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
     statistics = classical(data, criterion=settings.criterion, pass_mark=settings.pass_mark)
     Membership.of(data, settings.group, settings.reference)  # so that a wrong name stops it here
     review = attempt("The review", lambda: reviewed(data))
-    grouped: dict[str, Any] = {}
-    if settings.group is not None and data.totals.in_booklets:  # groups may have had easier or harder ones
-        grouped = {"group": settings.group, "reference": settings.reference}
+
     comparable = sum(item.varies for item in data.columns) > 1
     if not comparable:
         choices.append(
             "There are no item curves and no fairness check, as those need two items on which people differ."
         )
     calibration = fairness = curves = option_curves = None
+    calibrated = partial(suitable_calibration, data, choices, settings.model, settings.group, settings.reference)
     if settings.model is not None:
-        calibration = calibrate(data, settings.model, **grouped)
-        choices.append("The IRT model is the one that you named.")
+        calibration = calibrated()
     elif review and review.grouping:
         choices.append("There is no IRT model, as that assumes one trait.")
     else:
-        calibration = attempt("The IRT calibration", lambda: _calibration(data, choices, grouped))
+        calibration = attempt("The IRT calibration", calibrated)
     if settings.group is not None and review and review.grouping:
         choices.append("Fairness was not checked, as people cannot be matched on one score.")
     elif settings.group is not None and comparable:
@@ -138,43 +133,6 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
         dif=fairness,
         choices=tuple(choices),
     )
-
-
-def _calibration(data: Responses, choices: list[str], grouped: dict[str, Any]) -> Calibration | None:
-    varied = [item for item in data.columns if item.varies]
-    if measured := [item.name for item in varied if is_measurement(item)]:
-        choices.append(
-            f"Scores are continuous on {listing(measured, 4)}, so they get linear regression, and there is "
-            "no IRT model."
-        )
-        return None
-    answers = int(np.median([item.size for item in varied])) if varied else 0
-    if answers < FEWEST_FOR_IRT or len(varied) < 3:
-        choices.append(f"There is no IRT model, as that needs 3 items that vary and {FEWEST_FOR_IRT} answers to each.")
-        return None
-    binary = [item for item in varied if len(item.levels) == 2]
-    if len(binary) < len(varied):
-        choices.append("Items with more than two scores get the graded model.")
-    if binary and answers < FEWEST_FOR_SLOPES and len(binary) == len(varied):
-        choices.append(
-            f"The IRT model is Rasch's: {answers} answers to an item are too few to give each its own slope."
-        )
-        return calibrate(data, "rasch", **grouped)
-    fit = calibrate(data, **grouped)
-    guessable = {item.name: "3pl" for item in binary if item.key is not None}
-    if guessable and answers >= FEWEST_FOR_GUESSING:
-        guessing = calibrate(data, guessable, **grouped)
-        if guessing.converged and guessing.bic < fit.bic:
-            choices.append(
-                "Keyed items get the 3PL, which allows for guessing: "
-                f"its BIC is {fit.bic - guessing.bic:,.0f} under the 2PL's."
-            )
-            return guessing
-        choices.append("Right-or-wrong items get the 2PL. Allowing for guessing (the 3PL) was no better by BIC.")
-    elif binary:
-        why = f" Guessing (the 3PL) needs {FEWEST_FOR_GUESSING:,} answers to an item." if guessable else ""
-        choices.append(f"Right-or-wrong items get the 2PL.{why}")
-    return fit
 
 
 def _shown(data: Responses, verdicts: pl.DataFrame | None, choices: list[str]) -> list[str]:

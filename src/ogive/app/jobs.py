@@ -31,6 +31,8 @@ class Job(Generic[_Result]):
         plain: Callable[[str], str],
     ) -> None:
         self.result: reactive.Value[_Result | None] = reactive.Value(None)
+        self.latest: _Result | None = None
+        """The last result, even if it is out of date."""
         self.error: reactive.Value[InputError | None] = reactive.Value(None)
         self.running, self.stopped = reactive.Value(False), reactive.Value(False)
         self.progress, self._work, self._stop = ("Working", 0.0), work, threading.Event()
@@ -87,6 +89,7 @@ class Job(Generic[_Result]):
                 await reactive.flush()
 
     def _finish(self, result: _Result | None, problem: InputError | None) -> None:
+        self.latest = self.latest if result is None else result
         self.result.set(result)
         self.error.set(problem)
         self.running.set(False)

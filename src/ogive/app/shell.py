@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from htmltools import TagChild
-from shiny import App, Inputs, Outputs, Session, render, ui
+from shiny import App, Inputs, Outputs, Session, reactive, render, ui
 
 from ogive.app.jobs import status
 from ogive.app.pages import data, download, fairness, irt, items, learn, overview
@@ -48,11 +48,12 @@ def application(file: Path | None = None) -> App:
 
         @render.ui
         def in_use() -> TagChild:
-            source, responses = visit.source(), visit.data()
+            source, responses, scales = visit.source(), visit.data(), None
             if responses and responses.scales:
-                scales = ui.input_select("scale", "Subscale", list(responses.scales), width="auto")
-            else:
-                scales = None
-            return ui.div(scales, ui.span(source.title if source else "No data yet"), class_="in-use")
+                with reactive.isolate():
+                    chosen = input.scale() if input.scale.is_set() else None
+                scales = ui.input_select("scale", "Subscale", list(responses.scales), selected=chosen, width="auto")
+            title = ui.span(source.title if source else "No data yet")
+            return ui.div(scales, title, class_="in-use", data_changed=bool(visit.edits()))
 
     return App(frame, server)

@@ -7,17 +7,21 @@ import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from shiny import Inputs, Session, reactive
+from shiny import Inputs, Session, reactive, ui
 
 import ogive
+from ogive.app.fields import with_fields
 from ogive.app.jobs import Arguments, Job
 from ogive.data.responses import Responses
+from ogive.data.variables import as_categories
+from ogive.data.vocabulary import is_total
 from ogive.errors import InputError
 from ogive.report.analysis import Analysis
 
 MOST_UPLOAD_BYTES = 100_000_000
+MOST_GROUPS = 20
 _Result = TypeVar("_Result")
 
 
@@ -25,13 +29,26 @@ _Result = TypeVar("_Result")
 class Source:
     path: Path
     title: str
+    key_file: Path | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
-    """Of `ogive.read`."""
+    """Of `ogive.read`. A key here was typed in, and comes before the file."""
     simulated: bool = False
 
+    @property
+    def key(self) -> list[str] | Path | None:
+        return self.options.get("key") or self.key_file
 
-Edit = tuple[str, Any]
-"""A method of `Responses`, and its argument."""
+
+class Edit(NamedTuple):
+    method: str
+    """Of `Responses`."""
+    item: str
+    key: str | None = None
+
+
+class Reading(NamedTuple):
+    as_read: Responses
+    edited: Responses
 
 
 class Visit:
@@ -44,7 +61,11 @@ class Visit:
         self.settings: reactive.Value[dict[str, Any]] = reactive.Value({})
         """Of `ogive.analyze`."""
         self.edits: reactive.Value[tuple[Edit, ...]] = reactive.Value(())
+        self.bank: reactive.Value[Path | None] = reactive.Value(None)
         self.item: reactive.Value[str | None] = reactive.Value(None)
+        self.earlier: reactive.Value[tuple[Source, tuple[Edit, ...], dict[str, Any]] | None] = reactive.Value(None)
+        """The last data that had changes, which a new file should not lose for good."""
+        self._jobs: list[Job[Any]] = []
         self.scripts: dict[str, Callable[[], list[str]]] = {}
         """For each page that has been seen, the lines that repeat what it shows."""
         self.reading = Job(
@@ -58,13 +79,19 @@ class Visit:
             "analysis", _analyze, self._to_analyze, lambda: input.page() in ("Overview", "Download"), self.plain
         )
         self.test = reactive.calc(self._test)
+        self.groupings = reactive.calc(self._groupings)
         session.on_ended(self._folder.cleanup)
 
     def data(self) -> Responses | None:
-        return self.reading.result()
+        return reading.edited if (reading := self.reading.result()) else None
+
+    def current(self, job: Job[_Result]) -> _Result | None:
+        """Its result, unless a newer one is on its way. An older one stays on screen, dimmed, but is never saved."""
+        return None if job.running() or self.reading.running() else job.result()
 
     def job(self, page: str, name: str, work: Callable[..., _Result], arguments: Arguments) -> Job[_Result]:
-        return Job(name, work, arguments, lambda: self.input.page() == page, self.plain)
+        self._jobs.append(job := Job(name, work, arguments, lambda: self.input.page() == page, self.plain))
+        return job
 
     def on(self, action: str, handle: Callable[[Any], object]) -> None:
         """What to do when a button made by `widgets.action` is pressed."""
@@ -78,10 +105,49 @@ class Visit:
         def _() -> None:
             handle(self.input[name]())
 
-    def start(self, source: Source) -> None:
+    def menu(self, name: str, choices: Callable[[], Mapping[str, str]], selected: Callable[[], object]) -> None:
+        """Keep a menu up to date. It is rewritten only if it must be, as that could undo a choice on its way here."""
+        offered: list[tuple[str, str]] = []
+
+        @reactive.effect
+        def _() -> None:
+            if not (wanted := dict(choices())):
+                return
+            chosen = next((own for own in wanted if own == selected()), next(iter(wanted)))
+            with reactive.isolate():
+                if list(wanted.items()) != offered or self.input[name]() != chosen:
+                    offered[:] = wanted.items()
+                    ui.update_select(name, choices=wanted, selected=chosen)
+
+    def start(self, source: Source, edits: tuple[Edit, ...] = (), settings: dict[str, Any] | None = None) -> None:
+        if before := self.source():
+            self.bank.set(None)  # one that was loaded before any answers is for these
+            if self.edits() or before.options or self.settings():
+                self.earlier.set((before, self.edits(), self.settings()))
         self.source.set(source)
-        self.edits.set(())
-        self.settings.set({})
+        self.edits.set(edits)
+        self.settings.set(settings or {})
+        for job in self._jobs:
+            job.latest = None
+
+    def correct(self, source: Source) -> None:
+        """Read the same file in another way. A new key replaces changes to the old one, and lost items lose theirs."""
+        same_key = (before := self.source()) and before.key == source.key
+        edits = [own for own in self.edits() if same_key or own.method != "rekeyed"]
+        self.edits.set(tuple(own for own in edits if own.item in source.options.get("items", [own.item])))
+        self.source.set(source)
+
+    def settle(self, **changes: object) -> None:
+        """Change the settings that the pages and the report share. None, or nothing, takes one away."""
+        settings = {name: own for name, own in (self.settings() | changes).items() if own not in (None, "")}
+        if settings.get("group") != self.settings().get("group"):
+            settings.pop("reference", None)
+        if settings != self.settings():
+            self.settings.set(settings)
+
+    def edit(self, edit: Edit) -> None:
+        if edit.method in ("rekeyed", "reversed", "without") and edit not in self.edits()[-1:]:  # not a second click
+            self.edits.set((*self.edits(), edit))
 
     def place_for(self, name: str) -> Path:
         """In a new folder of the visitor's own. Messages and scripts then show the file's own name."""
@@ -93,10 +159,10 @@ class Visit:
         return Path(shutil.move(uploads[0]["datapath"], self.place_for(uploads[0]["name"])))
 
     def plain(self, message: str) -> str:
-        """Without the server's folders."""
+        """In the app's words, and without the server's folders."""
         for folder, within in zip(self._hidden, (r"[/\\]\w+[/\\]", re.escape(os.sep)), strict=False):
             message = re.sub(re.escape(folder) + within, "", message)
-        return message
+        return with_fields(message)
 
     def _test(self) -> Responses | None:
         """The data, or the subscale that is chosen."""
@@ -106,19 +172,25 @@ class Visit:
         chosen = self.input.scale() if self.input.scale.is_set() else None
         return data.select(data.scales.get(chosen or "") or next(iter(data.scales.values())))
 
+    def _groupings(self) -> dict[str, tuple[str, ...]]:
+        """The columns that could put people in groups, with their groups."""
+        columns = data.variables.get_columns() if (data := self.data()) else []
+        few = (own for own in columns if own.n_unique() <= 2 * MOST_GROUPS and not is_total(own.name))
+        return {own.name: groups for own in few if 2 <= len(groups := as_categories(own)[0]) <= MOST_GROUPS}
+
     def _to_analyze(self) -> tuple[Any, ...] | None:
         data, source = self.data(), self.source()
         return (data, source.title, self.settings()) if data and source else None
 
 
-def _read(source: Source, edits: tuple[Edit, ...]) -> Responses:
-    data = ogive.read(source.path, **source.options)
-    for method, argument in edits:
+def _read(source: Source, edits: tuple[Edit, ...]) -> Reading:
+    data = as_read = ogive.read(source.path, **{**source.options, "key": source.key})
+    for method, item, key in edits:
         try:
-            data = getattr(data, method)(argument)
+            data = getattr(data, method)([item] if key is None else {item: key})
         except InputError as error:
             raise InputError(f"A change could not be made. {error} Undo it on the Overview page.") from None
-    return data
+    return Reading(as_read, data)
 
 
 def _analyze(data: Responses, title: str, settings: dict[str, Any]) -> Analysis:

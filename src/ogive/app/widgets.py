@@ -10,8 +10,10 @@ from htmltools import Tag, TagChild
 from matplotlib.figure import Figure
 from shiny import render, ui
 
+from ogive.app.fields import with_fields
 from ogive.plots.style import as_svg
 from ogive.report.blocks import Table
+from ogive.report.headings import heading
 from ogive.report.tables import as_csv
 
 WIDE, HALF = (7.2, 3.7), (5.2, 3.3)
@@ -53,6 +55,15 @@ def bullets(lines: Iterable[str]) -> Tag:
     return ui.tags.ul(*map(ui.tags.li, lines))
 
 
+def notes(lines: Iterable[str]) -> Tag:
+    """The library's own, which may name its options."""
+    return bullets(map(with_fields, lines))
+
+
+def file_in_use(label: str, name: str, *remove: TagChild) -> Tag:
+    return ui.div(ui.span(f"{label}: ", ui.strong(name)), *remove, class_="file-in-use")
+
+
 def facts(pairs: Iterable[tuple[str, str]]) -> Tag:
     return ui.tags.dl(
         *(ui.div(ui.tags.dt(label), ui.tags.dd(value), data_fact=label) for label, value in pairs), class_="facts"
@@ -69,26 +80,19 @@ def picture(figure: Figure, name: str) -> Tag:
     )
 
 
-def table(rows: pl.DataFrame, name: str) -> Tag:
-    shown = Table.of(name, rows.head(_MOST_ROWS))
+def grid(shown: Table, name: str, headed: Callable[[str], str] = str) -> Tag:
     kinds = ["number" if numeric else None for numeric in shown.numeric]
-    head = ui.tags.tr(
-        *(
-            ui.tags.th(heading.replace("_", " "), scope="col", class_=kind)
-            for heading, kind in zip(shown.headings, kinds, strict=True)
-        )
-    )
+    head = (ui.tags.th(headed(own), scope="col", class_=kind) for own, kind in zip(shown.headings, kinds, strict=True))
     body = (
         ui.tags.tr(*(ui.tags.td(cell, class_=kind) for cell, kind in zip(row, kinds, strict=True)))
         for row in shown.rows
     )
-    grid = ui.div(
-        ui.tags.table(ui.tags.thead(head), ui.tags.tbody(*body)),
-        class_="scroll",
-        tabindex=0,
-        role="region",
-        aria_label=name,
-    )
+    cells = ui.tags.table(ui.tags.thead(ui.tags.tr(*head)), ui.tags.tbody(*body))
+    return ui.div(cells, class_="scroll", tabindex=0, role="region", aria_label=name)
+
+
+def table(rows: pl.DataFrame, name: str, headed: Callable[[str], str] = heading) -> Tag:
+    shown = grid(Table.of(name, rows.head(_MOST_ROWS)), name, headed)
     cut = f"The first {_MOST_ROWS} of {len(rows):,} rows. " if len(rows) > _MOST_ROWS else ""
     link = None
     if len(rows) <= _MOST_ROWS_TO_SAVE:
@@ -99,7 +103,7 @@ def table(rows: pl.DataFrame, name: str) -> Tag:
             class_="save",
             aria_label=f"Save table: {name}",
         )
-    return ui.div(grid, ui.div(cut, link, class_="under"), data_table=name)
+    return ui.div(shown, ui.div(cut, link, class_="under"), data_table=name)
 
 
 def download(name: str, filename: str, maker: Callable[[], Callable[[], str | bytes]]) -> None:

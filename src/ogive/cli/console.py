@@ -9,30 +9,19 @@ from typing import TYPE_CHECKING
 
 from ogive.files import write_whole
 from ogive.progress import listening
+from ogive.wording import as_flag, respelt
 
 if TYPE_CHECKING:
     import polars as pl
-
-_OPTION = re.compile(
-    r"""\b(ability|anchors|attempt|baseline|blank|covariates|criterion|encoding|frequencies|group|header|id|id_width|item|items
-    |key|kind|layout|levels|link|lowest|max_cycles|method|missing|model|pass_mark|points|reference|response|reverse|scale|scales|se|sheet
-    |threads|version|versions|weights)=(\[[^]]*\]|"\w+"|'[^']*'|[\d.]*\d)?""",
-    re.VERBOSE,
-)
 
 
 def say(text: object, *, error: bool = False) -> None:
     """The library's options are spelt as flags, and control characters in users' text are not sent to the terminal."""
     stream = sys.stderr if error else sys.stdout
-    words = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", _OPTION.sub(_as_flag, str(text)))
+    words = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", respelt(str(text), as_flag))
     print(
         words.encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8"), file=stream, flush=True
     )
-
-
-def _as_flag(match: re.Match[str]) -> str:
-    value = "none" if match[2] == "[]" else (match[2] or "").strip('[]"').replace(", ", ",")
-    return f"--{match[1].replace('_', '-')} {value}".strip()
 
 
 @contextmanager

@@ -33,7 +33,7 @@ class Column:
 
     @classmethod
     def of_text(cls, name: str, cells: pl.Series) -> Self:
-        cells = cells.fill_null("")
+        cells = unnamed(cells).fill_null("")
         codes, values, counts = _compared(cells) or _hashed(cells)
         return cls(name, values.str.strip_chars().str.normalize("NFC"), codes, counts)
 
@@ -91,7 +91,7 @@ class Column:
         return int(values[self.codes].argmax())
 
     def text(self) -> pl.Series:
-        return pl.Series(self.name, self.labels, dtype=pl.String).gather(self.codes)
+        return pl.Series(self.labels, dtype=pl.String).gather(self.codes)
 
     def distinct(self) -> tuple[Integers, Integers]:
         """For each row, its text's number in order of first appearance; and each text's first row."""
@@ -129,7 +129,7 @@ class Column:
         """As numbers if that loses nothing, or else as text."""
         if self.meanings and all(number in self.meanings for number in self.numbers[~self.empty].tolist()):
             words = list(map(self.meanings.get, self.numbers.tolist()))
-            return pl.Series(self.name, words, dtype=pl.String).gather(self.codes)
+            return pl.Series(words, dtype=pl.String).gather(self.codes).alias(self.name)
         padded = isinstance(self.values, pl.Series) and self.values.str.contains(r"^0\d|^\d{16}").any()
         if self.words.any() or padded:
             values = pl.Series([label or None for label in self.labels], dtype=pl.String)
@@ -174,6 +174,11 @@ def _few_parsed(labels: tuple[str, ...]) -> tuple[Floats, Flags]:
 
 def _parsed(text: pl.Series) -> tuple[Floats, Flags]:
     return parse_numbers(text), text.str.to_lowercase().is_in(list(NO_VALUE)).to_numpy()
+
+
+def unnamed(cells: pl.Series) -> pl.Series:
+    """polars would take a name such as ^a$ for a pattern, and then find no column."""
+    return cells.alias("")
 
 
 def parse_numbers(text: pl.Series) -> Floats:

@@ -48,7 +48,7 @@ def _of_frame(data: Any) -> Table:
             "Give an array or a data frame; for a file, use ogive.read."
         ) from None
     _require_cells(*frame.shape)
-    columns = [_of_series(str(series.name), series) for series in frame.iter_columns()]
+    columns = [_of_series(str(series.name), series.alias("")) for series in frame.iter_columns()]
     index = nw.maybe_get_index(frame)
     if index is not None and index.nlevels == 1 and (index.name is not None or index.dtype.kind not in "iu"):
         columns.insert(0, _column("", np.asarray(index)))

@@ -180,8 +180,8 @@ class Responses:
         for item in self.columns:
             given = item.points if item.mirror is None else item.mirror - item.points
             labels = item.options if item.key is not None else tuple(map(number_label, given.tolist()))
-            cells = pl.Series(item.name, [*(None if own == BLANK else own for own in labels), None], dtype=pl.String)
-            answers.append(cells.gather(item.answers.filled(len(self), len(labels))))
+            cells = pl.Series([*(None if own == BLANK else own for own in labels), None], dtype=pl.String)
+            answers.append(cells.gather(item.answers.filled(len(self), len(labels))).alias(item.name))
         return pl.DataFrame([own for own in (self.ids, *self.variables) if own.name not in self._places] + answers)
 
     @cached_property

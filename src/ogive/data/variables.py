@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ogive.arrays import Floats, Integers
-from ogive.data.column import NO_VALUE, parse_numbers
+from ogive.data.column import NO_VALUE, parse_numbers, unnamed
 from ogive.data.frames import as_table, cell_text
 from ogive.data.table import plain_name
 from ogive.errors import InputError
@@ -39,8 +39,8 @@ def person_variable(
 def as_numbers(variable: pl.Series, option: str) -> Floats:
     """NaN where there is none."""
     if variable.dtype != pl.String:
-        return variable.cast(pl.Float64).fill_null(np.nan).to_numpy()
-    text = variable.fill_null("")
+        return unnamed(variable).cast(pl.Float64).fill_null(np.nan).to_numpy()
+    text = unnamed(variable).fill_null("")
     numbers = parse_numbers(text)
     if (wrong := ~np.isfinite(numbers) & ~text.str.to_lowercase().is_in(list(NO_VALUE)).to_numpy()).any():
         row = int(wrong.argmax())
@@ -50,6 +50,7 @@ def as_numbers(variable: pl.Series, option: str) -> Floats:
 
 def as_categories(variable: pl.Series) -> tuple[tuple[str, ...], Integers]:
     """The values in sorted order, and which each person has; -1 for none. 'None' may be a value, but not NA."""
+    variable = unnamed(variable)
     values = variable.drop_nulls().unique().sort()
     if values.dtype == pl.String:
         values = values.filter(~values.str.to_lowercase().is_in(list(NO_VALUE - {"none"})))

@@ -23,6 +23,7 @@ from ogive.report.blocks import (
     Text,
 )
 from ogive.report.cards import SIZE, carded, cards
+from ogive.report.headings import heading
 from ogive.wording import counted
 
 _MOST_ROWS = 300
@@ -60,12 +61,12 @@ def document(
         for place, test in enumerate(tests)
     ]
 
-    def section(heading: str, part: Callable[[Examination, Anchors], Iterable[Block]]) -> list[Block]:
+    def section(name: str, part: Callable[[Examination, Anchors], Iterable[Block]]) -> list[Block]:
         blocks: list[Block] = []
         for test, own in zip(tests, anchors, strict=True):
             if found := list(_guarded(part(test, own))):
                 blocks += [Heading(test.name, 2), *found] if test.name else found
-        return [Heading(heading, anchor=heading.lower().replace(" ", "-")), *blocks] if blocks else []
+        return [Heading(name, anchor=name.lower().replace(" ", "-")), *blocks] if blocks else []
 
     blocks: list[Block] = [
         *section("Summary", _summary),
@@ -129,7 +130,7 @@ def _test(test: Examination, anchors: Anchors) -> Iterator[Block]:
     table = statistics.test.drop_nulls("estimate").with_columns(pl.col("statistic").replace(_STATISTICS))
     yield Table.of(
         "The total score",
-        table.rename({"statistic": "Statistic", "estimate": "Value", "lower": "Likely from", "upper": "To"}),
+        _headed(table, table.columns),
     )
     if fit := test.calibration:
         caption = (
@@ -170,17 +171,9 @@ def _fairness(test: Examination, anchors: Anchors) -> Iterator[Block]:
             for name in names
         ]
         yield Pictures([*pictures, Picture.of(plots.dif_totals(result, size=SIZE), "What the differences add up to.")])
-        headings = {
-            "item": "Item",
-            "group": "Group",
-            "effect": "Effect",
-            "effect_kind": "In",
-            "category": "Class",
-            "p_adjusted": "p (adjusted)",
-        }
-        yield Table.of(
-            "Flagged items", result.items.filter("flagged").select(*headings).rename(headings).head(_MOST_ROWS)
-        )
+        columns = ("item", "group", "effect", "effect_kind", "Class", "p_adjusted")
+        flagged = result.items.filter("flagged").rename({"category": "Class"})
+        yield Table.of("Flagged items", _headed(flagged, columns).head(_MOST_ROWS))
 
 
 def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
@@ -196,26 +189,17 @@ def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
             items = items
     items = items.head(_MOST_ROWS)
     keyed = items["key"].count() == len(items)
-    headings = {
-        "item": "Item",
-        "verdict": "Verdict",
-        "key": "Key",
-        "n": "People",
-    }
-    headings |= {"difficulty": "Right %"} if keyed else {"mean": "Mean", "sd": "SD"}
-    headings |= {
-        "item_rest": "With the rest",
-        "upper_lower": "Upper less lower",
-        "alpha_if_dropped": "Alpha without",
-        "criterion": "With criterion",
-    }
+    means = ["Right %"] if keyed else ["mean", "sd"]
+    columns = ["item", "verdict", "key", "n", *means, "item_rest", "upper_lower", "alpha_if_dropped", "criterion"]
     links = [anchors.get(name, "") for name in items["item"]]
     yield Text(
         "With the rest is the item's correlation with the other items' total. "
         "Upper less lower sets the strongest third against the weakest.",
         "aside",
     )
-    yield Table.of("Classical statistics", _headed(items, headings), links, sortable=True)
+    yield Table.of(
+        "Classical statistics", _headed(items.rename({"difficulty": "Right %"}), columns), links, sortable=True
+    )
     if test.calibration:
         parameters = [name for name in test.calibration.curves.wide_table().columns if name not in ("item", "model")]
         flat = pl.col("irt_status").str.contains("slope near zero")
@@ -224,18 +208,17 @@ def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
             places = dict(zip(test.data.items, test.calibration.locations().tolist(), strict=True))
             items = items.with_columns(location=pl.col("item").replace_strict(places).fill_nan(None))
             parameters = ["a", "location"]
-        headings = {"item": "Item", "model": "Model", **{name: name.replace("_", " ") for name in parameters}}
-        headings |= {"infit": "Infit", "outfit": "Outfit", "s_x2_p_adjusted": "p (S-X2, adjusted)"}
+        columns = ["item", "model", *parameters, "infit", "outfit", "s_x2_p_adjusted"]
         yield Text(
             "a is how sharply the item separates people, b is its difficulty, and c is the chance of a guess. "
             "A small p means that the curve misses the data.",
             "aside",
         )
-        yield Table.of("IRT estimates", _headed(items, headings), links, sortable=True)
+        yield Table.of("IRT estimates", _headed(items, columns), links, sortable=True)
 
 
-def _headed(table: pl.DataFrame, headings: dict[str, str]) -> pl.DataFrame:
-    return table.select(pl.col(name).alias(heading) for name, heading in headings.items() if name in table.columns)
+def _headed(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    return pl.DataFrame([table[name].alias(heading(name)) for name in columns if name in table.columns])
 
 
 def _choices(test: Examination, anchors: Anchors) -> Iterator[Block]:

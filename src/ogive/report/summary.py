@@ -96,7 +96,8 @@ def fairness(result: Dif) -> str:
     if len(judged) < 2:
         return "Fairness could not be judged on any item: the groups are too small, or their scores do not vary."
     groups = listing((f"{name} ({size:,})" for name, size in result.groups.rows() if name in judged), 8)
-    opening = f"People of equal ability were compared across the groups {groups}."
+    by = f" by {result.variable}" if result.variable else ""
+    opening = f"People of equal ability were compared{by}, across the groups {groups}."
     if others := [name for name in result.groups["group"] if name not in judged]:
         opening += f" Too few to judge: {listing(others)}."
     if not flagged:

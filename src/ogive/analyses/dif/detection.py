@@ -40,6 +40,11 @@ class Dif(Result):
         return str(self.groups["group"][0])
 
     @property
+    def variable(self) -> str | None:
+        """The column that the groups came from, if they came from one."""
+        return group if isinstance(group := self._search.matching.group, str) else None
+
+    @property
     def findings(self) -> dict[str, Finding]:
         """For each flagged item, in words."""
         said: dict[str, list[str]] = {}

@@ -54,6 +54,4 @@ class Alternatives:
             return None
         table = compare(*map(self.fit, names), names=names).select("model", "parameters", "aic", "bic")
         best = (pl.when(pl.col(name) == pl.min(name)).then(pl.lit(name.upper())) for name in ("aic", "bic"))
-        return table.with_columns(best_by=pl.concat_str(best, separator=", ", ignore_nulls=True)).rename(
-            {"aic": "AIC", "bic": "BIC"}
-        )
+        return table.with_columns(best_by=pl.concat_str(best, separator=", ", ignore_nulls=True))

@@ -16,6 +16,7 @@ from ogive.wording import people
 CLEARLY = 2.6
 """Standard errors: a sound item is this far out once in 200 times."""
 _FEWEST_IN_CATEGORY = 10
+_WELL_KNOWN = 0.06  # the error of a correlation among about 300 people
 
 
 def least_useful(typical: float) -> float:
@@ -46,6 +47,10 @@ def discrimination_findings(cells: Cells, floor: float) -> Iterator[Finding]:
         yield from _disorder(cells.rested)
         if relation.bound(-ONE_SIDED_95) > floor * _attainable(cells) / 2:
             yield Finding("keep", "sound", f"It tells high scorers from low ones ({_quoted(relation)}).")
+        elif relation.error < _WELL_KNOWN:
+            yield Finding(
+                "keep", "borderline", f"It tells high scorers from low ones only weakly ({_quoted(relation)})."
+            )
         else:
             reason = (
                 f"With {people(cells.item.size)}, there are too few to tell how well it works ({_quoted(relation)})."

@@ -22,7 +22,7 @@ _COLUMNS = pl.Schema(
     {"item": str, "verdict": str, "suggested_key": str, "reason": str, "finding": str, "scores_changed": int}
 )
 _NO_TRAIT = 0.05  # a median item-rest correlation under this shows no common trait
-_SAYS_LEAST = ("sound", "too few to tell", "not judged")
+_SAYS_LEAST = ("sound", "borderline", "too few to tell", "not judged")
 _EXPLAINED_BY_KEY = ("negative discrimination", "low discrimination", "too hard", "idle distractor", *_SAYS_LEAST)
 
 

@@ -4,7 +4,6 @@ import io
 import zipfile
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 
 from htmltools import TagChild
 from shiny import render, req, ui
@@ -12,8 +11,10 @@ from shiny import render, req, ui
 from ogive.app import widgets
 from ogive.app.visit import Visit
 from ogive.report.analysis import Analysis
+from ogive.report.headings import MODELS
 from ogive.report.rendering import as_html, as_pdf
 from ogive.report.tables import as_workbook
+from ogive.wording import listing
 
 _FILES: dict[str, tuple[str, str, Callable[[Analysis], str | bytes]]] = {
     "get_html": ("report.html", "Report (HTML)", lambda analysis: as_html(analysis.document)),
@@ -46,15 +47,11 @@ def serve(visit: Visit) -> None:
         )
 
     def work(make: Callable[[Analysis], str | bytes]) -> Callable[[], str | bytes]:
-        return partial(make, req(visit.analysis.result()))  # type: ignore[arg-type]
+        return partial(make, req(visit.current(visit.analysis)))  # type: ignore[arg-type]
 
     def example_files() -> Callable[[], bytes]:
         source = visit.source()
-        paths: list[Path] = (
-            [source.path, *(own for own in source.options.values() if isinstance(own, Path))]
-            if source and source.simulated
-            else []
-        )
+        paths = [source.path, *filter(None, [source.key_file])] if source and source.simulated else []
         return lambda: _zipped({path.name: path.read_bytes() for path in paths})
 
     for name, (filename, _, make) in _FILES.items():
@@ -65,7 +62,7 @@ def serve(visit: Visit) -> None:
     @render.ui
     def download_shown() -> TagChild:
         source = visit.source()
-        if source is None or visit.analysis.result() is None:
+        if source is None or (analysis := visit.current(visit.analysis)) is None:
             return widgets.empty() if source is None else None
         buttons = (
             ui.download_button(name, label, class_="btn-sm btn-primary" if name == "get_html" else "btn-sm")
@@ -79,8 +76,9 @@ def serve(visit: Visit) -> None:
                     "It lists your changes, and holds no names or ids, so it can be passed around. "
                     "The tables have each person's scores. Making it takes a few seconds."
                 ),
+                widgets.bullets(_contents(analysis)),
                 ui.div(*buttons, class_="buttons"),
-                ui.p("Each plot and table has its own Save link. The bank is on the IRT page.", class_="hint"),
+                ui.p("Each plot and table on the other pages has its own Save link.", class_="hint"),
             ),
             widgets.panel(
                 "A script that repeats what is on screen",
@@ -88,6 +86,21 @@ def serve(visit: Visit) -> None:
                 ui.div(ui.download_button("get_script", "Script (Python)", class_="btn-sm"), example, class_="buttons"),
             ),
         )
+
+
+def _contents(analysis: Analysis) -> list[str]:
+    """Which choices on the other pages it follows."""
+    fits = (test.calibration for test in analysis.tests if test.calibration)
+    models = listing(dict.fromkeys(MODELS[each.model.name] for fit in fits for each in fit.curves.models))
+    group = analysis.settings.group
+    return [
+        f"Its IRT model and bank follow the IRT page's menu: {models}. Its scores are EAP."
+        if models
+        else "It has no IRT model.",
+        f"It checks fairness by {group}, with Mantel-Haenszel."
+        if group
+        else "It does not check fairness, as no groups are chosen.",
+    ]
 
 
 def _zipped(files: Mapping[str, str | bytes]) -> bytes:

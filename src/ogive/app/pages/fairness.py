@@ -3,90 +3,84 @@
 from typing import Any
 
 from htmltools import TagChild
-from shiny import reactive, render, ui
+from shiny import render, ui
 
 import ogive
 from ogive import plots
 from ogive.app import widgets
+from ogive.app.fields import FIELDS
 from ogive.app.jobs import status
-from ogive.app.visit import Visit
+from ogive.app.visit import MOST_GROUPS, Visit
 from ogive.data.recipe import call_text
 from ogive.data.responses import Responses
-from ogive.data.variables import as_categories
 from ogive.report import summary
+from ogive.report.headings import MODELS, heading
 
 _METHODS = {
     "mh": "Mantel-Haenszel",
-    "logistic": "Logistic regression",
-    "3pl": "3PL regression",
-    "adjacent": "Adjacent categories",
-    "multinomial": "Multinomial, on options",
+    **{name: f"Regression: {MODELS[name]}" for name in ("logistic", "3pl", "cumulative", "adjacent", "multinomial")},
     "lr": "IRT likelihood ratio",
     "wald": "IRT Wald",
 }
-_MOST_GROUPS = 20
+_NO_GROUPS = {"": "choose a column"}
 _MOST_PLOTS = 8
 
 
 def layout() -> TagChild:
     controls = [
-        ui.input_select("dif_group", "Groups", []),
-        ui.input_select("reference", "Reference group", []),
+        ui.input_select("dif_group", FIELDS["group"], _NO_GROUPS),
+        ui.input_select("reference", FIELDS["reference"], []),
         ui.input_select("dif_method", "Method", _METHODS),
     ]
     return widgets.page("Fairness", controls, status("fairness"), ui.output_ui("fairness_shown"))
 
 
 def serve(visit: Visit) -> None:
-    given = visit.input
+    def groups() -> tuple[str, ...]:
+        return visit.groupings().get(visit.settings().get("group", ""), ())
 
-    @reactive.calc
-    def groupings() -> dict[str, list[str]]:
-        columns = data.variables.get_columns() if (data := visit.data()) else []
-        return {
-            own.name: list(as_categories(own)[0]) for own in columns if 2 <= own.drop_nulls().n_unique() <= _MOST_GROUPS
-        }
+    def columns() -> dict[str, str]:
+        return _NO_GROUPS | {name: name for name in visit.groupings()} if visit.data() else {}
 
-    @reactive.calc
+    def methods() -> dict[str, str]:
+        rated = (data := visit.test()) and any(len(item.levels) > 2 for item in data.columns)
+        unsuited = ("logistic", "3pl") if rated else ("cumulative", "adjacent")
+        return {name: label for name, label in _METHODS.items() if name not in unsuited}
+
     def options() -> dict[str, Any] | None:
-        if not (groups := groupings().get(given.dif_group() or "")):
-            return None
-        return {
-            "group": given.dif_group(),
-            "method": given.dif_method(),
-            "reference": given.reference() if given.reference() in groups else groups[0],
-        }
+        method = visit.input.dif_method() if visit.input.dif_method() in methods() else "mh"
+        chosen = {name: visit.settings().get(name) for name in ("group", "reference")}
+        return chosen | {"method": method} if groups() else None
 
-    @reactive.effect
-    def _() -> None:
-        names, wanted = list(groupings()), visit.settings().get("group")
-        with reactive.isolate():
-            ui.update_select(
-                "dif_group",
-                choices=names,
-                selected=next((own for own in (wanted, given.dif_group(), *names) if own in names), None),
-            )
+    def choose_reference(name: str) -> None:
+        if name in groups():
+            visit.settle(reference=None if name == groups()[0] else name)
 
-    @reactive.effect
-    def _() -> None:
-        groups = groupings().get(given.dif_group() or "", [])
-        with reactive.isolate():
-            ui.update_select("reference", choices=groups, selected=own["reference"] if (own := options()) else None)
-
+    visit.menu("dif_group", columns, lambda: visit.settings().get("group"))
+    visit.menu(
+        "reference", lambda: {name: name for name in groups() or [""]}, lambda: visit.settings().get("reference")
+    )
+    visit.menu("dif_method", methods, visit.input.dif_method)
+    visit.when("dif_group", lambda name: visit.settle(group=name))
+    visit.when("reference", choose_reference)
     job = visit.job(
         "Fairness", "fairness", _view, lambda: (data, own) if (data := visit.test()) and (own := options()) else None
     )
     visit.scripts["Fairness"] = lambda: (
-        [f"print({call_text('ogive.dif', ['test'], own)})"] if job.result() and (own := options()) else []
+        [f"print({call_text('ogive.dif', ['test'], own)})"] if job.latest and (own := options()) else []
     )
 
     @render.ui
     def fairness_shown() -> TagChild:
-        if visit.data() and not groupings():
+        if visit.source() is None:
+            return widgets.empty()
+        if visit.data() and not visit.groupings():
             return widgets.empty(
-                f"Fairness needs a column that puts people in 2 to {_MOST_GROUPS} groups, and this file has none."
+                f"Fairness needs a column that puts people in 2 to {MOST_GROUPS} groups, and this file has none."
             )
-        return job.result() if visit.source() else widgets.empty()
+        if visit.data() and not groups():
+            return widgets.empty("Choose the column that holds people's groups. The report will then check it too.")
+        return job.result()
 
 
 def _view(data: Responses, options: dict[str, Any]) -> TagChild:
@@ -96,7 +90,8 @@ def _view(data: Responses, options: dict[str, Any]) -> TagChild:
         widgets.panel(
             "Fairness",
             ui.p(summary.fairness(result), class_="lead"),
-            widgets.bullets([*(f"{name}: {own.reason}" for name, own in found), *result.notes]),
+            widgets.bullets(f"{name}: {own.reason}" for name, own in found),
+            widgets.notes(result.notes),
         )
     ]
     if found:
@@ -116,5 +111,12 @@ def _view(data: Responses, options: dict[str, Any]) -> TagChild:
     else:
         effects = None
     return ui.TagList(
-        *parts, widgets.panel("All items", effects, widgets.table(result.items.drop("n_reference", "n_focal"), "DIF"))
+        *parts,
+        widgets.panel(
+            "All items", effects, widgets.table(result.items.drop("n_reference", "n_focal"), "DIF", _heading)
+        ),
     )
+
+
+def _heading(column: str) -> str:
+    return "Class" if column == "category" else heading(column)

@@ -6,24 +6,30 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from htmltools import TagChild
-from shiny import reactive, render, req, ui
+from htmltools import Tag, TagChild
+from shiny import render, req, ui
 
-import ogive
 from ogive import plots
 from ogive.analyses.irt.bank import ItemBank
+from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.scoring import METHODS
+from ogive.analyses.irt.suitable import suitable_calibration
 from ogive.app import widgets
+from ogive.app.fields import FIELDS
 from ogive.app.jobs import status
 from ogive.app.visit import Visit
 from ogive.data.recipe import call_text
 from ogive.data.responses import Responses
+from ogive.errors import InputError
 from ogive.report import summary
+from ogive.report.headings import MODELS
 from ogive.report.tables import as_csv
+from ogive.wording import listing
 
-_BINARY = {"rasch": "Rasch", "1pl": "1PL", "2pl": "2PL", "3pl": "3PL", "4pl": "4PL"}
-_ORDINAL = {"graded": "Graded", "gpcm": "Generalised partial credit", "pcm": "Partial credit", "rsm": "Rating scale"}
-_USUAL = {"": "2PL, or graded for ratings"}
+_BINARY = ("rasch", "1pl", "2pl", "3pl", "4pl", "nominal")
+_ORDINAL = ("graded", "gpcm", "pcm", "rsm", "nominal")
+_METHODS = {name: "the total alone" if name == "sum" else name.upper() for name in METHODS}
+_USUAL = {"": "chosen from the data"}
 
 
 @dataclass(frozen=True)
@@ -35,10 +41,8 @@ class _Shown:
 
 def layout() -> TagChild:
     controls = [
-        ui.input_select("irt_model", "Model", _USUAL),
-        ui.input_select(
-            "method", "Scores by", {name: "the total alone" if name == "sum" else name.upper() for name in METHODS}
-        ),
+        ui.input_select("irt_model", FIELDS["model"], _USUAL),
+        ui.input_select("method", "Scores by", _METHODS),
         ui.input_file("bank_file", "Or score with a saved bank", accept=".json", placeholder="bank.json"),
         ui.output_ui("irt_buttons"),
     ]
@@ -46,100 +50,103 @@ def layout() -> TagChild:
 
 
 def serve(visit: Visit) -> None:
-    given, saved = visit.input, reactive.Value[Path | None](None)
-
     def arguments() -> tuple[Any, ...] | None:
-        return (data, saved() or given.irt_model() or None, given.method()) if (data := visit.test()) else None
+        choices = [visit.settings().get(name) for name in ("model", "group", "reference")]
+        return (data, visit.bank(), visit.input.method(), *choices) if (data := visit.test()) else None
 
-    job = visit.job("IRT", "irt", _view, arguments)
-    visit.when("bank_file", lambda uploads: saved.set(visit.kept(uploads)))
-    visit.on("forget_bank", lambda _: saved.set(None))
+    def models() -> dict[str, str]:
+        if (data := visit.data()) is None:
+            return {}
+        suited = _ORDINAL if any(len(item.levels) > 2 for item in data.columns) else _BINARY
+        return _USUAL | {name: MODELS[name] for name in suited}
 
-    @reactive.effect
-    def _() -> None:
-        if data := visit.test():
-            choices = (
-                _USUAL
-                | (_ORDINAL if any(len(item.levels) > 2 for item in data.columns) else _BINARY)
-                | {"nominal": "Nominal"}
-            )
-            with reactive.isolate():
-                ui.update_select(
-                    "irt_model", choices=choices, selected=given.irt_model() if given.irt_model() in choices else ""
-                )
+    def choose(model: str) -> None:
+        if (model or None) != visit.settings().get("model"):
+            visit.bank.set(None)
+            visit.settle(model=model)
 
     def script() -> list[str]:
-        if not job.result():
+        if job.latest is None or (data := visit.test()) is None:
             return []
-        fitting = [
-            f"fit = {call_text('ogive.calibrate', ['test'], {'model': given.irt_model() or None})}",
-            "print(fit.parameters(), fit.item_fit())",
-            "bank = fit.bank",
-        ]
-        return [
-            *([f"bank = ogive.ItemBank.read({path.name!r})"] if (path := saved()) else fitting),
-            f"print(bank.score(test, {given.method()!r}))",
-        ]
+        if path := visit.bank():
+            lines = [f"bank = ogive.ItemBank.read({path.name!r})"]
+        else:
+            call = call_text("ogive.calibrate", ["test"], _options(job.latest.bank, data, visit.settings()))
+            lines = [f"fit = {call}", "print(fit.parameters(), fit.item_fit())", "bank = fit.bank"]
+        return [*lines, f"print(bank.score(test, {visit.input.method()!r}))"]
 
     def shown() -> _Shown:
-        return req(job.result())  # type: ignore[return-value]
+        return req(visit.current(job))  # type: ignore[return-value]
 
+    job = visit.job("IRT", "irt", _view, arguments)
+    visit.menu("irt_model", models, lambda: visit.settings().get("model"))
+    visit.when("irt_model", choose)
+    visit.when("bank_file", lambda uploads: visit.bank.set(visit.kept(uploads)))
+    visit.on("forget_bank", lambda _: visit.bank.set(None))
     visit.scripts["IRT"] = script
     widgets.download("get_bank", "bank.json", lambda: shown().bank.to_json)
     widgets.download("get_scores", "scores.csv", lambda: partial(as_csv, shown().scores))
 
     @render.ui
     def irt_buttons() -> TagChild:
-        if job.result():
-            buttons = [
-                ui.download_button("get_bank", "Save the bank", class_="btn-sm"),
-                ui.download_button("get_scores", "Save all scores", class_="btn-sm"),
-            ]
-        else:
-            buttons = []
-        return ui.div(
-            *buttons, widgets.action("Calibrate instead", "forget_bank", 0) if saved() else None, class_="buttons"
+        remove = widgets.action("Calibrate instead", "forget_bank", 0)
+        saving = (("get_bank", "Save the bank"), ("get_scores", "Save all scores")) if visit.current(job) else ()
+        return ui.TagList(
+            widgets.file_in_use("Bank", path.name, remove) if (path := visit.bank()) else None,
+            ui.div(*(ui.download_button(*own, class_="btn-sm") for own in saving), class_="buttons"),
         )
 
     @render.ui
     def irt_shown() -> TagChild:
-        return widgets.empty() if visit.source() is None else own.view if (own := job.result()) else None
+        if visit.source() is None:
+            return widgets.empty()
+        return own.view if (own := job.result()) else None
 
 
-def _view(data: Responses, model: Path | str | None, method: str) -> _Shown:
-    parts: list[TagChild] = []
-    if isinstance(model, Path):
-        bank = ItemBank.read(model)
-        parts.append(
-            widgets.panel(
-                f"The bank in {model.name}",
-                widgets.bullets(bank.notes),
-                widgets.table(bank.curves.wide_table(), "Parameters"),
-            )
-        )
+def _options(bank: ItemBank, data: Responses, settings: dict[str, Any]) -> dict[str, Any]:
+    """Those of `calibrate` that gave this bank."""
+    models = {each.name: each.model.name for each in bank.curves.models if each.name in data.items}
+    alike = len(set(models.values())) == 1
+    grouped = {name: settings.get(name) for name in ("group", "reference") if len(bank.groups) > 1}
+    return {"model": settings.get("model") or (next(iter(models.values())) if alike else models), **grouped}
+
+
+def _view(
+    data: Responses, saved: Path | None, method: str, model: str | None, group: object, reference: object
+) -> _Shown:
+    choices: list[str] = []
+    if saved:
+        bank = ItemBank.read(saved)
+        parameters = widgets.table(bank.curves.wide_table(), "Parameters")
+        first, details = widgets.panel(f"The bank in {saved.name}", widgets.bullets(bank.notes), parameters), []
+    elif fit := suitable_calibration(data, choices, model, group, reference):
+        bank, (first, *details) = fit.bank, _panels(fit, choices)
     else:
-        fit = ogive.calibrate(data, model)
-        bank = fit.bank
-        figures = {"Log-likelihood": fit.loglik, "AIC": fit.aic, "BIC": fit.bic}
-        facts = [
-            ("Converged", "yes" if fit.converged else "no"),
-            ("Reliability", f"{fit.reliability()['marginal'][0]:.2f}"),
-            *((name, f"{own:,.0f}") for name, own in figures.items()),
-        ]
-        parts.append(
-            widgets.panel(
-                "Calibration", widgets.facts(facts), widgets.bullets([summary.model_fit(fit.model_fit()), *fit.notes])
-            )
-        )
-        parts.append(widgets.panel("Parameters", widgets.table(fit.parameters(), "Parameters")))
-        parts.append(widgets.panel("Item fit", widgets.table(fit.item_fit(), "Item fit")))
-        parts.append(
-            widgets.panel("People and items", widgets.beside(widgets.picture(plots.wright_map(fit), "Wright map")))
-        )
+        raise InputError(f"{choices[-1]} Choose a model to fit one even so.")
     curves = (
         widgets.picture(plot(bank, size=widgets.HALF), name)
         for name, plot in (("Information", plots.information), ("Standard error", plots.standard_error))
     )
     scores = bank.score(data, method)
-    parts.insert(1, widgets.panel("Precision", widgets.beside(*curves)))
-    return _Shown(bank, scores, ui.TagList(*parts, widgets.panel("Scores", widgets.table(scores, "Scores"))))
+    last = widgets.panel(f"Scores, by {_METHODS[method]}", widgets.table(scores, "Scores"))
+    return _Shown(bank, scores, ui.TagList(first, widgets.panel("Precision", widgets.beside(*curves)), *details, last))
+
+
+def _panels(fit: Calibration, choices: list[str]) -> list[Tag]:
+    figures = {"Log-likelihood": fit.loglik, "AIC": fit.aic, "BIC": fit.bic}
+    facts = [
+        ("Converged", "yes" if fit.converged else "no"),
+        ("Marginal reliability", f"{fit.reliability()['marginal'][0]:.2f}"),
+        *((name, f"{own:,.0f}") for name, own in figures.items()),
+    ]
+    models = listing(dict.fromkeys(MODELS[each.model.name] for each in fit.curves.models))
+    notes = widgets.notes([*choices, summary.model_fit(fit.model_fit()), *fit.notes])
+    # A status says whether the test could be made, but would be read as saying that the item fits.
+    item_fit = fit.item_fit().with_columns(pl.col("status").replace("ok", None))
+    misfit = ui.p("A small adjusted p means that the item's curve misses the data.", class_="hint")
+    return [
+        widgets.panel(f"Calibration: {models}", widgets.facts(facts), notes),
+        widgets.panel("Parameters", widgets.table(fit.parameters(), "Parameters")),
+        widgets.panel("Item fit", misfit, widgets.table(item_fit, "Item fit")),
+        widgets.panel("People and items", widgets.beside(widgets.picture(plots.wright_map(fit), "Wright map"))),
+    ]

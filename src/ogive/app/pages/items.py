@@ -1,27 +1,36 @@
 """One item's curve under each model that suits it."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 from htmltools import TagChild
 from shiny import reactive, render, ui
 
+import ogive
 from ogive import plots
-from ogive.analyses.regression.alternatives import Alternatives, suitable_models
+from ogive.analyses.classical.statistics import Classical
+from ogive.analyses.regression.alternatives import Alternatives
 from ogive.app import widgets
+from ogive.app.fields import FIELDS
 from ogive.app.jobs import status
-from ogive.app.visit import Visit
+from ogive.app.visit import Edit, Visit
+from ogive.data.item import Item
 from ogive.data.recipe import call_text
+from ogive.report.cards import option_table
+from ogive.report.headings import MODELS
 
-_ABILITIES = {"zscore": "Total score (z)", "total": "Total score", "rest": "Score on the other items"}
-FORMS = {"irt": "IRT (a, b)", "slope-intercept": "Slope and intercept"}
+_ABILITIES = {"zscore": "Total score (z)", "total": "Total score", "rest": "Rest score (the other items)"}
+_FORMS = {"irt": "IRT (a, b)", "slope-intercept": "Slope and intercept"}
 
 
 def layout() -> TagChild:
     controls = [
         ui.input_select("chosen_item", "Item", []),
-        ui.input_select("item_model", "Model", []),
-        ui.input_select("ability", "Ability", _ABILITIES),
-        ui.input_radio_buttons("item_form", "Parameters", FORMS),
+        ui.input_select("item_model", FIELDS["model"], []),
+        ui.input_select("ability", FIELDS["ability"], _ABILITIES),
+        ui.input_radio_buttons("item_form", "Parameters", _FORMS),
+        ui.output_ui("item_changes"),
     ]
     return widgets.page("Items", controls, status("items"), ui.output_ui("item_shown"))
 
@@ -31,71 +40,79 @@ def serve(visit: Visit) -> None:
 
     @reactive.calc
     def item() -> str | None:
-        data = visit.test()
-        return None if data is None else visit.item() if visit.item() in data.items else data.items[0]
+        if (data := visit.test()) is None:
+            return None
+        first = next((own.name for own in data.columns if own.varies), data.items[0])
+        return visit.item() if visit.item() in data.items else first
+
+    @reactive.calc
+    def abilities() -> dict[str, str]:
+        columns = data.variables.get_columns() if (data := visit.test()) else []
+        measures = (own.name for own in columns if own.dtype.is_numeric() and own.n_unique() > 2)
+        return _ABILITIES | {name: name for name in measures if name not in _ABILITIES}
+
+    @reactive.calc
+    def statistics() -> Callable[[], Classical] | None:
+        """To be worked out once, on a job's thread."""
+        return cache(partial(ogive.classical, data)) if (data := visit.test()) else None
 
     @reactive.calc
     def alternatives() -> Alternatives | None:
-        data, name, ability = visit.test(), item(), given.ability()
-        if data and name:
-            return Alternatives(data, name, ability if ability in (*_ABILITIES, *data.variables.columns) else "zscore")
-        return None
+        ability = given.ability() if given.ability() in abilities() else "zscore"
+        return Alternatives(data, name, ability) if (data := visit.test()) and (name := item()) else None
 
-    @reactive.calc
+    def models() -> dict[str, str]:
+        return {name: MODELS[name] for name in own.models} if (own := alternatives()) else {}
+
     def model() -> str:
-        known = list(own.models) if (own := alternatives()) else [""]
-        return str(given.item_model() if given.item_model() in known else known[0])
+        return str(given.item_model() if given.item_model() in models() else next(iter(models()), ""))
 
-    @reactive.effect
-    def _() -> None:
-        if data := visit.test():
-            numbers = {
-                column.name: column.name
-                for column in data.variables
-                if column.dtype.is_numeric() and column.n_unique() > 2
-            }
-            with reactive.isolate():
-                ui.update_select("chosen_item", choices=data.items, selected=item())
-                ui.update_select(
-                    "ability",
-                    choices=(choices := _ABILITIES | numbers | _ABILITIES),
-                    selected=given.ability() if given.ability() in choices else "zscore",
-                )
+    def arguments() -> tuple[Any, ...] | None:
+        return (own, statistics(), model(), given.item_form()) if (own := alternatives()) else None
 
-    # A menu is rewritten only when it must be, or it could undo a choice that is on its way here.
-    offered: list[str] = []
-
-    @reactive.effect
-    def _() -> None:
-        data, name = visit.test(), item()
-        with reactive.isolate():
-            if data and name and (models := suitable_models(data.item(name))) != offered:
-                offered[:] = models
-                ui.update_select("item_model", choices=models, selected=model())
-            if name and given.chosen_item() != name:
-                ui.update_select("chosen_item", selected=name)
-
-    visit.when("chosen_item", visit.item.set)
-    job = visit.job(
-        "Items", "items", _view, lambda: (own, model(), given.item_form()) if (own := alternatives()) else None
-    )
+    def rekey(_: object) -> None:
+        if (name := item()) and (key := given.new_key().strip()):
+            visit.edit(Edit("rekeyed", name, key))
 
     def script() -> list[str]:
-        if not (job.result() and (own := alternatives())):
+        if not (job.latest and (own := alternatives())):
             return []
         return [
             f"curve = {call_text('ogive.regress', ['test'], own.options(model()))}",
             f"print(curve.parameters({given.item_form()!r}))",
         ]
 
+    visit.menu("chosen_item", lambda: {name: name for name in data.items} if (data := visit.test()) else {}, item)
+    visit.menu("ability", abilities, given.ability)
+    visit.menu("item_model", models, model)
+    visit.when("chosen_item", visit.item.set)
+    visit.on("rekey", rekey)
     visit.scripts["Items"] = script
+    job = visit.job("Items", "items", _view, arguments)
+
+    @render.ui
+    def item_changes() -> TagChild:
+        return _changes(data.item(name)) if (data := visit.test()) and (name := item()) else None
 
     @render.ui
     def item_shown() -> TagChild:
         return job.result() if visit.source() else widgets.empty()
 
 
-def _view(alternatives: Alternatives, model: str, form: str) -> TagChild:
+def _changes(item: Item) -> TagChild:
+    if item.key is None:
+        field, change = (
+            None,
+            widgets.action("Reverse", "edit", ["reversed", item.name]) if item.mirror is None else None,
+        )
+    else:
+        field = ui.input_text("new_key", "Its key (A|C accepts either)", item.key)
+        change = widgets.action("Change the key", "rekey", 0)
+    buttons = ui.div(change, widgets.action("Drop", "edit", ["without", item.name]), class_="buttons")
+    return ui.TagList(ui.h2("Change this item"), field, buttons, ui.p("Undo is on the Overview page.", class_="hint"))
+
+
+def _view(alternatives: Alternatives, statistics: Callable[[], Classical], model: str, form: str) -> TagChild:
     fit, name = alternatives.fit(model), alternatives.item
     kind = fit.curves.models[0].model.kind
     described = fit.describe(form).row(0, named=True)
@@ -109,18 +126,19 @@ def _view(alternatives: Alternatives, model: str, form: str) -> TagChild:
         widgets.picture(plots.item(fit, name, own, title=False, size=size), label) for own, label in kinds.items()
     ]
     remark = ui.div(f"Status: {fit.statuses[0]}.", class_="notice") if fit.statuses[0] != "ok" else None
-    compared = alternatives.compared()
+    compared, options = alternatives.compared(), option_table(statistics(), name)
     return ui.TagList(
         widgets.panel(
-            f"{name}: {model}",
+            f"{name}: {MODELS[model]}",
             widgets.beside(*pictures),
             ui.p(described["meaning"], class_="lead"),
             ui.pre(described["equation"]),
             remark,
         ),
+        widgets.panel(options.caption, widgets.grid(options, "Options")) if options else None,
         widgets.beside(
             widgets.panel(
-                "Estimates", widgets.table(fit.parameters(form).drop("item"), "Estimates"), widgets.bullets(fit.notes)
+                "Estimates", widgets.table(fit.parameters(form).drop("item"), "Estimates"), widgets.notes(fit.notes)
             ),
             None
             if compared is None

@@ -10,7 +10,7 @@ from ogive.analyses.examination import Examination
 from ogive.analyses.review import needing_attention
 from ogive.app import widgets
 from ogive.app.jobs import status
-from ogive.app.visit import Visit
+from ogive.app.visit import Edit, Visit
 from ogive.data.recipe import call_text
 from ogive.report import summary
 from ogive.report.analysis import Analysis
@@ -28,21 +28,13 @@ def serve(visit: Visit) -> None:
         "Overview", "overview", _view, lambda: (analysis,) if (analysis := visit.analysis.result()) else None
     )
 
-    def edit(change: list[Any]) -> None:
-        method, item, key = change
-        if (
-            method in ("rekeyed", "reversed", "without")
-            and (step := (method, {item: key} if key else [item])) not in visit.edits()[-1:]
-        ):
-            visit.edits.set((*visit.edits(), step))
-
     def open_item(name: str) -> None:
         if (data := visit.data()) and (scales := [scale for scale, items in data.scales.items() if name in items]):
             ui.update_select("scale", selected=scales[0])
         visit.item.set(name)
         ui.update_navset("page", "Items")
 
-    visit.on("edit", edit)
+    visit.on("edit", lambda change: visit.edit(Edit(*change)))
     visit.on("item", open_item)
     visit.on("undo", lambda _: visit.edits.set(visit.edits()[:-1]))
     visit.on("page", lambda name: ui.update_navset("page", name))
@@ -101,7 +93,7 @@ def _test(test: Examination) -> list[TagChild]:
             f"{prefix}All items",
             widgets.beside(*pictures),
             widgets.table(items, "Items"),
-            widgets.bullets(test.choices),
+            widgets.notes(test.choices),
         ),
     ]
 
@@ -112,10 +104,8 @@ def _verdict(row: dict[str, Any]) -> TagChild:
     if key:
         buttons.append(widgets.action(f"Use {key} as the key", "edit", ["rekeyed", item, key], primary=True))
     if "reversed" in row["finding"]:
-        buttons.append(
-            widgets.action("Reverse", "edit", ["reversed", item, None], primary=True, described=f"Reverse {item}")
-        )
-    buttons.append(widgets.action("Drop", "edit", ["without", item, None], described=f"Drop {item}"))
+        buttons.append(widgets.action("Reverse", "edit", ["reversed", item], primary=True, described=f"Reverse {item}"))
+    buttons.append(widgets.action("Drop", "edit", ["without", item], described=f"Drop {item}"))
     words = ui.p(ui.strong(f"{item}: "), row["reason"])
     return ui.div(
         ui.span(row["verdict"], class_=f"verdict {row['verdict']}"),
