@@ -237,3 +237,19 @@ class TestCompare:
         table = ogive.compare(ogive.calibrate(data, "rasch"), ogive.calibrate(data), ogive.calibrate(data, group=group))
         assert table.select("model", "df").rows() == [("rasch", None), ("2pl", 7), ("2pl + groups", 2)]
         assert table.filter(pl.col("p") < 0.05)["model"].to_list() == ["2pl"]
+
+
+@pytest.mark.parametrize("model", ["2pl", "1pl", "graded", "nominal"])
+def test_a_head_start_on_many_rows_changes_no_estimate(model, monkeypatch):
+    theta = np.random.default_rng(0).standard_t(4, 1500)
+    if model.endswith("pl"):
+        scores = simulated.binary(theta, np.array([0.5, 1.5, 9.0]), np.array([-1.0, 0.0, 1.0]), c=0.1)
+        scores = np.column_stack([scores, theta > 0.3])  # the last is a step, with no finite estimate
+    else:
+        scores = simulated.graded(theta, [0.5, 1.5, 9.0], simulated.thresholds(3))
+    quick = ogive.regress(scores, model, ability=theta)
+    monkeypatch.setattr("ogive.analyses.regression.estimators.condensed", lambda loss: None)
+    plain = ogive.regress(scores, model, ability=theta)
+    assert quick.statuses == plain.statuses
+    assert quick.loglik == approx(plain.loglik, abs=1e-6)
+    assert quick.curves.values == approx(plain.curves.values, abs=1e-5)

@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 from simulated import logistic
 
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.loss import Likelihood
+from ogive.estimation.loss import Likelihood, Quadratic
 from ogive.estimation.solver import delta_method, free_covariance, solve
 from ogive.models.binary import Binary
 from ogive.models.item_set import ItemSet
@@ -43,3 +43,22 @@ def test_a_parameter_stops_on_its_bound():
     solution = solve(loss, Constraints.none(loss.items), loss.starts()[0])
     assert solution.converged.all()
     assert solution.values[0, 2] == 0
+
+
+def test_steps_that_overshoot_still_converge_where_rounding_hides_the_loss():
+    """As with outliers, where the true curvature is over twice the expected information."""
+    curvatures = np.linspace(2.1, 4, 20)[:, None]
+
+    class Overshooting:
+        def value(self, values):
+            return 1e4 + (curvatures * values**2).sum(axis=1) / 2
+
+        def quadratic(self, values):
+            return Quadratic(self.value(values), curvatures * values, np.ones((20, 1, 1)))
+
+    limits = np.full((20, 1), np.inf)
+    solution = solve(
+        Overshooting(), Constraints(np.ones((20, 1, 1)), np.zeros((20, 1)), -limits, limits), np.ones((20, 1))
+    )
+    assert solution.converged.all()
+    assert solution.values == approx(0, abs=1e-6)

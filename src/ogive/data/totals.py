@@ -102,8 +102,10 @@ class Totals:
     @cached_property
     def distinct(self) -> tuple[Floats, Integers]:
         """The prorated scores that occur, rising; and which each person has, or the number after the last for none."""
-        levels = np.unique(self.prorated[self.present])
-        return levels, np.searchsorted(levels, self.prorated)
+        levels, own = distinct_values(self.prorated[self.present])
+        which = np.full(len(self.present), len(levels))
+        which[self.present] = own
+        return levels, which
 
     @cached_property
     def level_counts(self) -> Floats:
@@ -148,3 +150,14 @@ def _spread(item: Item) -> float:
 def _tidy(scores: Floats) -> Floats:
     """Equal totals must compare equal, in whatever order their marks were added."""
     return np.round(scores, 9)
+
+
+def distinct_values(values: Floats) -> tuple[Floats, Integers]:
+    """Rising, and which each one is. Totals are mostly whole numbers, which can be counted instead of sorted."""
+    if len(values) and np.ptp(values) < 4 * len(values):
+        steps = (values - (lowest := values.min())).astype(np.intp)
+        if (lowest + steps == values).all():
+            seen = np.bincount(steps) > 0
+            return lowest + np.flatnonzero(seen), (np.cumsum(seen) - 1).take(steps)
+    levels = np.unique(values)
+    return levels, np.searchsorted(levels, values)

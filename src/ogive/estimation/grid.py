@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from ogive.arrays import Floats
+from ogive.estimation.interpolation import LOGITS_BETWEEN_NODES, ORDER, lagrange_weights, nodes_around
 from ogive.estimation.lanes import LANES
 from ogive.models.item_set import ItemSet
 
 _FINEST = 0.004
-_ORDER, _LOGITS_BETWEEN_NODES = 8, 0.5
 
 
 @dataclass(frozen=True)
@@ -29,26 +29,16 @@ class Grid:
 
     def for_slopes(self, steepest: float) -> Self:
         """With nodes that follow such curves to about a part in a million, where that takes far fewer."""
-        count = LANES * int(np.ceil((2 * self.reach * steepest / _LOGITS_BETWEEN_NODES + _ORDER) / LANES))
+        count = LANES * int(np.ceil((2 * self.reach * steepest / LOGITS_BETWEEN_NODES + ORDER) / LANES))
         return replace(self, node_count=count if 2 * count <= self.size else None)
 
     @cached_property
     def nodes(self) -> Floats:
-        """They run on past the points, so that each point has as many on either side."""
-        if self.node_count is None:
-            return self.points
-        return 2 * self.reach / (self.node_count - _ORDER) * (np.arange(self.node_count) - (self.node_count - 1) / 2)
+        return self.points if self.node_count is None else nodes_around(-self.reach, self.reach, self.node_count)
 
     @cached_property
     def interpolation(self) -> Floats:
-        """Nodes x points: Lagrange's weights, on the nodes nearest each point."""
-        near = np.searchsorted(self.nodes, self.points)[:, None] + np.arange(_ORDER) - _ORDER // 2
-        others = ~np.eye(_ORDER, dtype=bool)
-        above = np.where(others, (self.points[:, None] - self.nodes[near])[:, None], 1).prod(axis=2)
-        below = np.where(others, self.nodes[:_ORDER, None] - self.nodes[:_ORDER], 1).prod(axis=1)
-        weights = np.zeros((self.size, len(self.nodes)))
-        np.put_along_axis(weights, near, above / below, axis=1)
-        return weights.T
+        return lagrange_weights(self.nodes, self.points)
 
     @property
     def spacing(self) -> float:

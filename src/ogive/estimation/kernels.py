@@ -54,27 +54,36 @@ def _exp(x: Any) -> Any:
 
 
 @_helper
+def _window(entries: Integers, first: int, last: int, tiles: int, ends: Floats, scratch: Floats) -> tuple[int, int]:
+    """The columns that hold one person's posterior. `ends` is the table at the ends of its tiles.
+
+    With this first look, a fine grid costs little more than a coarse one.
+    """
+    if tiles <= 2:
+        return 0, tiles * LANES
+    top = repeat(-np.inf)
+    for column in range(0, ends.shape[1], LANES):
+        tile = _sum_tile(entries, first, last, ends, column, load(ends, column))
+        store(scratch, column, tile)
+        top = larger(top, tile)
+    floor = largest(top) - WINDOW_DEPTH
+    low, high = tiles, 0
+    for end in range(tiles + 1):
+        inside = scratch[np.uint64(end)] > floor
+        low = min(low, end - 1 if inside else tiles)
+        high = end + 1 if inside else high
+    return max(low, 0) * LANES, min(high, tiles) * LANES
+
+
+@_helper
 def _posterior(
     entries: Integers, first: int, last: int, table: Floats, ends: Floats, weights: Floats
 ) -> tuple[int, int, float, float]:
     """Fill `weights[low:high]` with one person's posterior times `mass`. The likelihood is mass x exp(peak).
 
-    Row 0 of the tables is the population. `ends` is the table at the ends of its tiles: a first look there finds the
-    window that holds the posterior, so a fine grid costs little more than a coarse one.
+    Row 0 of the tables is the population.
     """
-    top = repeat(-np.inf)
-    for column in range(0, ends.shape[1], LANES):
-        tile = _sum_tile(entries, first, last, ends, column, load(ends, column))
-        store(weights, column, tile)
-        top = larger(top, tile)
-    floor = largest(top) - WINDOW_DEPTH
-    tiles = table.shape[1] // LANES
-    low, high = tiles, 0
-    for end in range(tiles + 1):
-        inside = weights[np.uint64(end)] > floor
-        low = min(low, end - 1 if inside else tiles)
-        high = end + 1 if inside else high
-    low, high = max(low, 0) * LANES, min(high, tiles) * LANES
+    low, high = _window(entries, first, last, table.shape[1] // LANES, ends, weights)
 
     top = repeat(-np.inf)
     for column in range(low, high, LANES):

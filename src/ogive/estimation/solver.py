@@ -11,6 +11,7 @@ from ogive.estimation.loss import Loss, Quadratic
 
 _ROUNDING = 1e-14  # relative changes in a loss below this are noise
 _RETRIES = 12
+_NEAR = 1e-8
 
 
 @dataclass(frozen=True)
@@ -104,12 +105,16 @@ def solve(
     damping: Floats = np.zeros(len(start))
     stuck = np.zeros(len(start), bool)
     for _ in range(steps):
-        moving = (newton.jointly(newton.decrement) > tolerance) & ~stuck
+        before = newton.jointly(newton.decrement)
+        moving = (before > tolerance) & ~stuck
         if not moving.any():
             break
-        values, damping = newton.descend(loss, damping, moving)
+        values, eased = newton.descend(loss, damping, moving)
         stuck |= newton.jointly(np.abs(values - newton.values).sum(axis=1)) == 0
         newton = Newton.at(loss, constraints, values)
+        # This near the minimum, rounding hides an overshoot from the loss, but not from the gradient.
+        overshot = moving & (before < _NEAR) & (newton.jointly(newton.decrement) > before)
+        damping = np.where(overshot, np.maximum(8 * damping, 0.5), eased)
     converged = newton.jointly(newton.decrement) <= tolerance
     return Solution(newton.values, newton.quadratic.value, newton.quadratic.information, converged)
 

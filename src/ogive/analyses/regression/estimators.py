@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ogive.analyses.regression.condensing import advanced, condensed
 from ogive.analyses.regression.tabulation import Tabulation
 from ogive.analyses.regression.terms import Terms
 from ogive.analyses.uncertainty import NORMAL_95
@@ -49,7 +50,11 @@ class Task:
     def by_likelihood(self) -> Estimates:
         design = self.terms.standardised(self.table.variables_of(self.which))
         loss = Likelihood(self.items, design, self.table.counts(self.which))
-        solution, restrained, runaway = self._solve(loss, loss.starts(), np.ones(len(self.which)))
+        rough = condensed(loss)
+        starts = self._allowed(rough or loss, (rough or loss).starts())
+        if rough and len(starts) == 1:  # where there may be several peaks, only the true rows can tell which is highest
+            starts = [advanced(rough, self.constraints, starts[0])]
+        solution, restrained, runaway = self._solve(loss, starts, np.ones(len(self.which)))
         filling = None
         if self.sandwich:
             squared = Likelihood(self.items, design, self.table.counts(self.which, squared=True))
@@ -57,7 +62,7 @@ class Task:
         counts = self.constraints.feeding.sum(axis=1).astype(float)
         blank = np.full(len(self.which), np.nan)
         covariances = self._covariances(solution, filling)
-        logliks = -loss.value(solution.values)
+        logliks = -(loss.value(solution.values) if restrained.any() else solution.loss)  # without any prior
         quantiles = np.full(len(counts), NORMAL_95)
         return Estimates(solution.values, covariances, logliks, counts, quantiles, blank, restrained, runaway)
 
@@ -76,7 +81,7 @@ class Task:
             scales = np.full(len(answers), _BINARY_VARIANCE)
             starts = Likelihood(self.items, design, self.table.counts(self.which)).starts()
         loss = Squares(self.items, design, self.table.moments(self.which), scales)
-        solution, restrained, runaway = self._solve(loss, starts, np.maximum(scales, 1))
+        solution, restrained, runaway = self._solve(loss, self._allowed(loss, starts), np.maximum(scales, 1))
 
         values, counts = solution.values, self.constraints.feeding.sum(axis=1)
         weight = loss.moments[:, 0].sum(axis=1)
@@ -99,13 +104,17 @@ class Task:
             values, covariances, logliks, counts + 1.0, stdtrit(spare, 0.975), explained, restrained, runaway
         )
 
-    def _solve(self, loss: Likelihood | Squares, starts: list[Floats], units: Floats) -> tuple[Solution, Flags, Flags]:
-        """The best solution, the items that needed a weak prior for it, and those that have no finite estimate."""
+    def _allowed(self, loss: Likelihood | Squares, starts: list[Floats]) -> list[Floats]:
+        """The starts, moved to meet the constraints."""
         movable = self.constraints.feeding[:, : self.items.width]
         starts = [self.items.put_in_order(self.constraints.impose(start), movable) for start in starts]
         if (disordered := np.isnan(loss.value(self.constraints.impose(starts[0])))).any():
             name = self.table.items[self.which[int(disordered.argmax())]].name
             raise InputError(f"The values in fixed= are out of order for {name!r}. Each threshold needs its own.")
+        return starts
+
+    def _solve(self, loss: Likelihood | Squares, starts: list[Floats], units: Floats) -> tuple[Solution, Flags, Flags]:
+        """The best solution, the items that needed a weak prior for it, and those that have no finite estimate."""
 
         def attempt(restrained: Flags) -> tuple[Solution, Flags]:
             priors = Priors(self.items).restraining(restrained[:, None])

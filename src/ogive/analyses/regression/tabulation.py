@@ -11,6 +11,7 @@ from ogive.analyses.regression.predictors import Ability, Covariate
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
 from ogive.data.responses import Responses
+from ogive.data.totals import distinct_values
 from ogive.progress import announce
 
 
@@ -55,12 +56,11 @@ class Tabulation:
         return moments
 
     def sizes(self, index: int) -> Floats:
-        complete = len(self.variables) == 1 and isinstance(self.items[index].who, slice)
-        return self._sizes_of_everyone if complete else self._sizes(index)
+        return self._first_sizes if self.rows[index] is self.rows[0] else self._sizes(index)
 
     @cached_property
-    def _sizes_of_everyone(self) -> Floats:
-        return self._sizes(next(index for index, item in enumerate(self.items) if isinstance(item.who, slice)))
+    def _first_sizes(self) -> Floats:
+        return self._sizes(0)
 
     def _sizes(self, index: int) -> Floats:
         return np.bincount(self.rows[index], self.items[index].weights.given, self.variables.shape[2]).astype(float)
@@ -87,14 +87,21 @@ def tabulate(
         variables, of_kept = _distinct([column[kept] for column in (ability.values, *others)])
         rows = np.zeros(len(kept), of_kept.dtype)
         rows[kept] = of_kept
-        return Tabulation(variables[None], [rows[item.who] for item in items], items, models)
+        return Tabulation(
+            variables[None], [rows if isinstance(item.who, slice) else rows[item.who] for item in items], items, models
+        )
 
-    # Rest scores differ from item to item, and so do the people in sparse data.
+    # Rest scores differ from item to item, and so do the people in sparse data. Their values may be the same even so.
     tables = []
     for item in items:
         tables.append(_distinct([ability.on(item, data), *(column[item.who] for column in others)]))
         announce("Tabulating", len(tables) / len(items))
-    variables = np.zeros((len(items), 1 + len(others), max(1, *(own.shape[1] for own, _ in tables))))
+    most = max(1, *(own.shape[1] for own, _ in tables))
+    if not others and 0 < len(levels := np.unique(np.hstack([own[0] for own, _ in tables]))) <= 2 * most:
+        kind = np.min_scalar_type(len(levels))
+        shared = [np.searchsorted(levels, own[0]).astype(kind).take(rows) for own, rows in tables]
+        return Tabulation(levels[None, None], shared, items, models)
+    variables = np.zeros((len(items), 1 + len(others), most))
     for target, (own, _) in zip(variables, tables, strict=True):
         target[:, : own.shape[1]], target[:, own.shape[1] :] = own, own[:, -1:] if own.size else 0
     return Tabulation(variables, [rows for _, rows in tables], items, models)
@@ -102,10 +109,10 @@ def tabulate(
 
 def _distinct(columns: list[Floats]) -> tuple[Floats, Integers]:
     """The distinct combinations, as variables x rows, and which each person has."""
-    levels = np.unique(columns[0])
-    variables, rows = levels[None], np.searchsorted(levels, columns[0])
+    levels, rows = distinct_values(columns[0])
+    variables = levels[None]
     for column in columns[1:]:
-        levels, own = np.unique(column, return_inverse=True)
+        levels, own = distinct_values(column)
         pairs, rows = np.unique(rows * len(levels) + own, return_inverse=True)
         variables = np.vstack([variables[:, pairs // max(len(levels), 1)], levels[pairs % max(len(levels), 1)]])
     return variables, rows.astype(np.min_scalar_type(variables.shape[1]))
