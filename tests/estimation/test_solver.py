@@ -61,4 +61,4 @@ def test_steps_that_overshoot_still_converge_where_rounding_hides_the_loss():
         Overshooting(), Constraints(np.ones((20, 1, 1)), np.zeros((20, 1)), -limits, limits), np.ones((20, 1))
     )
     assert solution.converged.all()
-    assert solution.values == approx(0, abs=1e-6)
+    assert_allclose(solution.values, 0, atol=1e-6)
