@@ -239,7 +239,7 @@ class TestCompare:
         assert table.filter(pl.col("p") < 0.05)["model"].to_list() == ["2pl"]
 
 
-@pytest.mark.parametrize("model", ["2pl", "1pl", "graded", "nominal"])
+@pytest.mark.parametrize("model", ["2pl", "1pl", "3pl", "graded", "nominal"])
 def test_a_head_start_on_many_rows_changes_no_estimate(model, monkeypatch):
     theta = np.random.default_rng(0).standard_t(4, 1500)
     if model.endswith("pl"):

@@ -50,10 +50,10 @@ def test_steps_that_overshoot_still_converge_where_rounding_hides_the_loss():
     curvatures = np.linspace(2.1, 4, 20)[:, None]
 
     class Overshooting:
-        def value(self, values):
+        def value(self, values, among=None):
             return 1e4 + (curvatures * values**2).sum(axis=1) / 2
 
-        def quadratic(self, values):
+        def quadratic(self, values, among=None):
             return Quadratic(self.value(values), curvatures * values, np.ones((20, 1, 1)))
 
     limits = np.full((20, 1), np.inf)

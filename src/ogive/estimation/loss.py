@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ogive.arrays import Floats, Integers
+from ogive.arrays import Flags, Floats, Integers
 from ogive.estimation.priors import Priors
 from ogive.models.item_set import ItemSet
 
@@ -20,10 +20,12 @@ class Quadratic(NamedTuple):
 
 
 class Loss(Protocol):
-    def value(self, values: Floats) -> Floats:
+    """Only the items that are `among` those wanted need be worked out."""
+
+    def value(self, values: Floats, among: Flags | None = None) -> Floats:
         """One number an item; NaN or infinite where its parameters are not allowed."""
 
-    def quadratic(self, values: Floats) -> Quadratic: ...
+    def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic: ...
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,18 @@ class Likelihood:
     counts: Floats
     """Items x categories x rows: observed in item regression, expected in calibration."""
 
-    def value(self, values: Floats) -> Floats:
+    def value(self, values: Floats, among: Flags | None = None) -> Floats:
         value = np.zeros(len(values))
-        for family, items, rows, own, at in self.items.batches(values, self.design):
+        for family, items, rows, own, at in self.items.batches(values, self.design, among):
             counts = np.asarray(self.counts[items, : family.categories, rows], float)
             value[items] -= np.einsum("ikr,ikr->i", counts, family.log_probabilities(own, at))
         return value
 
-    def quadratic(self, values: Floats) -> Quadratic:
+    def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
         """With the expected information, which is never negative, however far the values are from a maximum."""
         value, gradient = np.zeros(len(values)), np.zeros(values.shape)
         information = np.zeros((*values.shape, values.shape[1]))
-        for family, items, rows, own, at in self.items.batches(values, self.design):
+        for family, items, rows, own, at in self.items.batches(values, self.design, among):
             size = own.shape[1]
             counts = np.asarray(self.counts[items, : family.categories, rows], float)
             log_probabilities, derivatives = family.derivatives(own, at)
@@ -89,14 +91,14 @@ class Squares:
     """Items x 3 x rows: how many scores there are, their mean, and their sum of squares about it."""
     variances: Floats
 
-    def value(self, values: Floats) -> Floats:
-        return self.quadratic(values).value
+    def value(self, values: Floats, among: Flags | None = None) -> Floats:
+        return self.quadratic(values, among).value
 
-    def quadratic(self, values: Floats) -> Quadratic:
+    def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
         """With Gauss and Newton's information."""
         value, gradient = np.zeros(len(values)), np.zeros(values.shape)
         information = np.zeros((*values.shape, values.shape[1]))
-        for items, counts, residuals, squares, derivatives in self._pieces(values):
+        for items, counts, residuals, squares, derivatives in self._pieces(values, among):
             size = derivatives.shape[1]
             value[items] += squares.sum(axis=1) / 2
             gradient[items, :size] -= np.einsum("ipr,ir->ip", derivatives, counts * residuals)
@@ -111,8 +113,10 @@ class Squares:
             variance[items, :size, :size] += (derivatives * squares[:, None]) @ derivatives.swapaxes(1, 2)
         return variance / self.variances[:, None, None] ** 2
 
-    def _pieces(self, values: Floats) -> Iterator[tuple[Integers, Floats, Floats, Floats, Floats]]:
-        for family, items, rows, own, at in self.items.batches(values, self.design):
+    def _pieces(
+        self, values: Floats, among: Flags | None = None
+    ) -> Iterator[tuple[Integers, Floats, Floats, Floats, Floats]]:
+        for family, items, rows, own, at in self.items.batches(values, self.design, among):
             counts, observed, within = self.moments[items, :, rows].swapaxes(0, 1)
             means, derivatives = family.mean_derivatives(own, at, np.arange(family.categories, dtype=float)[None])
             yield items, counts, observed - means, within + counts * (observed - means) ** 2, derivatives
@@ -123,11 +127,11 @@ class Penalised:
     loss: Loss
     priors: Priors
 
-    def value(self, values: Floats) -> Floats:
-        return self.loss.value(values) + self.priors.penalty(values)
+    def value(self, values: Floats, among: Flags | None = None) -> Floats:
+        return self.loss.value(values, among) + self.priors.penalty(values)
 
-    def quadratic(self, values: Floats) -> Quadratic:
-        value, gradient, information = plain = self.loss.quadratic(values)
+    def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
+        value, gradient, information = plain = self.loss.quadratic(values, among)
         if not self.priors.parts:
             return plain
         pull, curvature = self.priors.derivatives(values)

@@ -38,7 +38,10 @@ class Newton:
 
     @classmethod
     def at(cls, loss: Loss, constraints: Constraints, values: Floats) -> "Newton":
-        quadratic = loss.quadratic(values)
+        return cls.of(loss.quadratic(values), constraints, values)
+
+    @classmethod
+    def of(cls, quadratic: Quadratic, constraints: Constraints, values: Floats) -> "Newton":
         gradient = constraints.gather(quadratic.gradient)
         information = constraints.gather_information(quadratic.information)
         down, up = room = constraints.room(values)
@@ -60,7 +63,7 @@ class Newton:
             step = self._step(damping) * pending[:, None]
             trial = self.constraints.moved(self.values, step)
             promised = self.jointly(-(self.gradient * step).sum(axis=1) - squared_length(step, self.information) / 2)
-            gained = self.jointly(self.quadratic.value - loss.value(trial))
+            gained = self.jointly(self.quadratic.value - loss.value(trial, pending))
             noise = self.jointly(_ROUNDING * (1 + np.abs(self.quadratic.value)))
             # A step cut short by two bounds at once may promise nothing, or go nowhere; more damping mends that.
             accepted = pending & (promised > 0) & (gained >= 0.1 * promised - noise)
@@ -71,6 +74,13 @@ class Newton:
                 break
             damping[pending] = np.maximum(8 * damping[pending], 1e-4)
         return values, np.where(damping < 1e-9, 0, np.minimum(damping, 1e30))
+
+    def moved(self, loss: Loss, values: Floats, moving: Flags) -> "Newton":
+        """At new values. A few slow items then cost nothing for all those that have arrived."""
+        quadratic = loss.quadratic(values, moving)
+        for new, old in zip(quadratic, self.quadratic, strict=True):
+            new[~moving] = old[~moving]
+        return self.of(quadratic, self.constraints, values)
 
     def jointly(self, by_item: Floats) -> Floats:
         """Items that share a parameter stand or fall together."""
@@ -111,7 +121,7 @@ def solve(
             break
         values, eased = newton.descend(loss, damping, moving)
         stuck |= newton.jointly(np.abs(values - newton.values).sum(axis=1)) == 0
-        newton = Newton.at(loss, constraints, values)
+        newton = newton.moved(loss, values, moving)
         # This near the minimum, rounding hides an overshoot from the loss, but not from the gradient.
         overshot = moving & (before < _NEAR) & (newton.jointly(newton.decrement) > before)
         damping = np.where(overshot, np.maximum(8 * damping, 0.5), eased)

@@ -55,13 +55,16 @@ class ItemSet:
         upper = self._by_family(lambda family: np.array([each.upper for each in family.parameters]), np.inf)
         return lower, upper
 
-    def batches(self, values: Floats, design: Floats) -> Iterator[tuple[Family, Integers, slice, Floats, Floats]]:
+    def batches(
+        self, values: Floats, design: Floats, among: Flags | None = None
+    ) -> Iterator[tuple[Family, Integers, slice, Floats, Floats]]:
         """Pieces of bounded size: a family, which items and rows, and their values and design.
 
-        `design` is items x terms x rows, or just a list of abilities.
+        `design` is items x terms x rows, or just a list of abilities. `among` leaves the other items out.
         """
         design = design[None, None] if design.ndim == 1 else design
-        for family, members in self.groups.items():
+        for family, everyone in self.groups.items():
+            members = everyone if among is None else everyone[among[everyone]]
             cells = _CELLS_AT_ONCE // max(1, family.categories * len(family.parameters) // 8)
             rows_at_once = max(1, min(design.shape[2], cells))
             items_at_once = max(1, cells // rows_at_once)

@@ -13,7 +13,6 @@ from ogive.analyses.classical import item_statistics, reliability
 from ogive.analyses.classical.bins import score_bins
 from ogive.analyses.classical.cells import Cells, cells_of
 from ogive.analyses.classical.on_cluster import pooled
-from ogive.analyses.irt.calibration import calibrate
 from ogive.analyses.ranks import mid_ranks
 from ogive.analyses.result import Remarks, Result, tidy
 from ogive.analyses.uncertainty import NORMAL_95, Correlation, share_bound
@@ -174,6 +173,8 @@ def classical(
 
 def _by_ability(data: Responses) -> Totals:
     """Each person's EAP as if it were a total; or the prorated score, if the items cannot be calibrated."""
+    from ogive.analyses.irt.calibration import calibrate  # it brings numba, which nothing else here needs
+
     try:
         theta = calibrate(data).bank.score(data)["theta"].to_numpy()
     except InputError:

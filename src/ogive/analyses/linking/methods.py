@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.analyses.curves import Curves
 from ogive.analyses.irt.groups import Group
-from ogive.arrays import Floats
+from ogive.arrays import Flags, Floats
 from ogive.estimation.constraints import Constraints
 from ogive.estimation.grid import Grid
 from ogive.estimation.loss import Quadratic
@@ -95,10 +95,10 @@ class _Distance:
     common: Common
     summed: bool
 
-    def value(self, values: Floats) -> Floats:
+    def value(self, values: Floats, among: Flags | None = None) -> Floats:
         return self.quadratic(values).value
 
-    def quadratic(self, values: Floats) -> Quadratic:
+    def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
         new, levels, weights = self.common.new, self.common.levels, self.common.weights
         at = values[0, 0] * levels + values[0, 1]
         gaps = new.probabilities(at) - self.common.base.probabilities(levels)

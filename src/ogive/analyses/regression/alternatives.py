@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from ogive.analyses.comparison import compare
 from ogive.analyses.regression.regressed import Regression
 from ogive.analyses.regression.regression import regress
 from ogive.analyses.screening import is_measurement
@@ -52,6 +51,7 @@ class Alternatives:
         names = [name for name in self.models if name != "linear" and not (keyed and name == "multinomial")]
         if len(names) < 2:
             return None
-        table = compare(*map(self.fit, names), names=names).select("model", "parameters", "aic", "bic")
+        rows = [(name, (fit := self.fit(name)).free_parameters, fit.aic, fit.bic) for name in names]
+        table = pl.DataFrame(rows, schema=["model", "parameters", "aic", "bic"], orient="row")
         best = (pl.when(pl.col(name) == pl.min(name)).then(pl.lit(name.upper())) for name in ("aic", "bic"))
         return table.with_columns(best_by=pl.concat_str(best, separator=", ", ignore_nulls=True))

@@ -14,13 +14,16 @@ from ogive.estimation.solver import solve
 from ogive.progress import checkpoint
 
 _NODES = 48
+_FEWEST_ANSWERS = 1_000  # with fewer there is little to save, and asymptotes give chance peaks too sharp for the nodes
 _ROWS_AT_ONCE = 4_096
 _MOST_STEPS = 30
 
 
 def condensed(loss: Likelihood) -> Likelihood | None:
-    """None unless ability is the only term, the items share their rows, and those are many."""
+    """None unless ability is the only term, the items share their rows, and rows and answers are many."""
     if loss.design.shape[:2] != (1, 1) or len(levels := loss.design[0, 0]) < 3 * _NODES:
+        return None
+    if loss.counts.sum(axis=(1, 2), dtype=float).mean() < _FEWEST_ANSWERS:
         return None
     nodes, counts = nodes_around(levels.min(), levels.max(), _NODES), loss.counts.reshape(-1, len(levels))
     spread = np.zeros((len(counts), _NODES))
@@ -35,7 +38,7 @@ def advanced(rough: Likelihood, constraints: Constraints, start: Floats) -> Floa
     """The peak that a start leads to. An item that is too steep for the nodes to follow stays where it was."""
     with np.errstate(all="ignore"):  # some counts are negative, so a very steep curve may seem to gain without limit
         solution = solve(rough, constraints, start, steps=_MOST_STEPS)
-    slopes = np.abs(solution.values / rough.items.units).max(axis=1, where=rough.items.named("slope"), initial=0)
-    followed = solution.converged & (slopes * (rough.design[1] - rough.design[0]) < 2 * LOGITS_BETWEEN_NODES)
+    logits = np.abs(solution.values) / rough.items.units * (rough.design[1] - rough.design[0])
+    followed = solution.converged & ~(rough.items.named("slope") & (logits > 2 * LOGITS_BETWEEN_NODES)).any(axis=1)
     followed[constraints.linked] = followed[constraints.linked].all()
     return np.where(followed[:, None], solution.values, start)

@@ -52,8 +52,8 @@ class Task:
         loss = Likelihood(self.items, design, self.table.counts(self.which))
         rough = condensed(loss)
         starts = self._allowed(rough or loss, (rough or loss).starts())
-        if rough and len(starts) == 1:  # where there may be several peaks, only the true rows can tell which is highest
-            starts = [advanced(rough, self.constraints, starts[0])]
+        if rough:
+            starts = [advanced(rough, self.constraints, start) for start in starts]
         solution, restrained, runaway = self._solve(loss, starts, np.ones(len(self.which)))
         filling = None
         if self.sandwich:
