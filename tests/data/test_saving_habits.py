@@ -83,3 +83,9 @@ def test_parameter_table(saved, habit):
     bank = ogive.ItemBank.read(saved(written(rows, **habit)), scale=1)
     assert bank.items == NAMES[1:4]
     assert bank.parameters()["estimate"].to_list() == pytest.approx([1.25, -0.5, 0.8, 1.5, 2, 0])
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("\N{CHECK MARK}", "\N{BALLOT X}"), ("\N{EURO SIGN}", "\N{POUND SIGN}")])
+def test_utf_8_that_is_mostly_symbols_is_still_utf_8(saved, right, wrong):
+    data = ogive.read(saved("Q1,Q2\n" + f"{right},{wrong}\n{right},{right}\n" * 50), key=[right, right])
+    assert data.scores.tolist() == [[1, 0], [1, 1]] * 50

@@ -54,7 +54,7 @@ def people_only(table: Table) -> tuple[Table, Key | None]:
 
 
 def without_totals(table: Table) -> Table:
-    """Of an export, under which someone may have added rows of sums or means."""
+    """Of an export or a list of items, under which someone may have added rows of sums or means."""
     last = range(max(1, table.height - 3), table.height)
     rows = [
         row for row in last if vocabulary.is_summary_row(table.columns[0].label_at(row)) and not _has_a_name(table, row)

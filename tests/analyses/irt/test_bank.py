@@ -231,3 +231,9 @@ def test_the_coefficients_that_ltm_prints(saved):
     assert ogive.ItemBank.read(path, scale=1).parameters()["estimate"].to_list() == approx(
         [1.5, -1, 0.1, 0.8, 0.5, 0.2]
     )
+
+
+def test_a_row_of_means_under_the_parameters_is_no_item(saved):
+    bank = ogive.ItemBank.read(saved("item,a,b\nQ1,1,-1\nQ2,2,0\nMean,1.5,-0.5\n"), scale=1)
+    assert bank.items == ["Q1", "Q2"]
+    assert "Skipped 1 summary row at the foot." in bank.notes

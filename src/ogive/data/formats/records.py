@@ -92,7 +92,8 @@ def _decode(path: Path, raw: bytes, encoding: str | None) -> str:
                 f"{path} cannot be read with encoding={encoding!r}. Name the one it was saved in."
             ) from None
     # Unlimited, the guess takes French for Central European. A table is not prose, so none is too untidy to be text.
-    best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
+    readings = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0)
+    best = max(readings, key=lambda own: own.encoding == "utf_8", default=None)  # nothing else is valid UTF-8 by chance
     if best is None or "\0" in (text := str(best)):
         raise InputError(
             f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV, or name its encoding with encoding=."

@@ -7,6 +7,7 @@ import numpy as np
 from ogive.analyses.irt.foreign.listing import Entry, Listing
 from ogive.arrays import Floats
 from ogive.data.column import Column
+from ogive.data.rows import without_totals
 from ogive.data.table import Table
 from ogive.data.vocabulary import words
 from ogive.errors import InputError
@@ -56,6 +57,7 @@ class _Columns:
 
 
 def read(table: Table, model: str | None) -> Listing:
+    table = without_totals(table)
     columns, path = _Columns(table), table.source
     has = set(columns.headings)
     if {"b", "d1"} <= has:
