@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +13,7 @@ import simulated
 from playwright.sync_api import expect
 
 import ogive
-from ogive.app.visit import MOST_UPLOAD_BYTES
+from ogive.app.visit import MOST_UPLOAD_BYTES, Edit, Source
 from ogive.report.headings import MODELS
 
 
@@ -240,7 +241,7 @@ def test_changes_survive_corrections_and_a_new_key_replaces_them(visit, saved):
     page.get_by_role("button", name="Go back").click()
     expect(page.get_by_role("heading", name="Read 200 people and 5 items")).to_be_visible()
     apply(page, key="")
-    expect(page.get_by_text("Q5: A and Q6: C")).to_be_visible()
+    expect(page.get_by_text("Q5: A and Q6: D")).to_be_visible()  # the file's key, with the change that was made to it
     page.get_by_role("button", name="Remove the key").click()
     expect(page.get_by_role("alert")).to_contain_text("name the items with “Items”")
 
@@ -267,3 +268,30 @@ def test_the_downloads_follow_the_pages(visit, saved):
     with zipfile.ZipFile(fetched(page, page.get_by_role("link", name="Everything"))) as archive:
         assert archive.read("bank-2-b.json").decode() == bank
         assert "dif.csv" in archive.namelist()
+
+    go(page, "Data")
+    page.get_by_role("button", name="Survey").click()
+    go(page, "IRT")
+    page.select_option("#irt_model", "pcm")
+    expect(page.get_by_role("heading", name="Calibration: Partial credit")).to_be_visible()
+    go(page, "Data")
+    page.get_by_role("button", name="Go back").click()
+    expect(page.get_by_role("heading", name="Read 300 people and 7 items")).to_be_visible()
+    go(page, "Download")
+    expect(page.get_by_text("follow the IRT page's menu: Rasch")).to_be_visible()
+    expect(page.get_by_text("checks fairness by sex")).to_be_visible()
+
+
+def test_a_change_holds_only_for_the_reading_that_it_was_made_on():
+    source = Source(Path("answers.csv"), "answers", Path("key.csv"), {"version": "A"})
+    others = [
+        {"version": "A", "id": "name"},
+        {"version": "B"},
+        {"version": "A", "key": ["C"]},
+        {"version": "A", "items": ["Q2"]},
+    ]
+    for edit, expected in (
+        (Edit(source, "rekeyed", "Q1", "D"), [True, False, False, False]),
+        (Edit(source, "without", "Q1"), [True, False, True, False]),
+    ):
+        assert [edit.holds_for(replace(source, options=options)) for options in others] == expected

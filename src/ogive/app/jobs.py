@@ -31,8 +31,8 @@ class Job(Generic[_Result]):
         plain: Callable[[str], str],
     ) -> None:
         self.result: reactive.Value[_Result | None] = reactive.Value(None)
-        self.latest: _Result | None = None
-        """The last result, even if it is out of date."""
+        self.seen = reactive.Value(False)
+        """Whether it has had a result, even one that is now out of date."""
         self.error: reactive.Value[InputError | None] = reactive.Value(None)
         self.running, self.stopped = reactive.Value(False), reactive.Value(False)
         self.progress, self._work, self._stop = ("Working", 0.0), work, threading.Event()
@@ -89,7 +89,8 @@ class Job(Generic[_Result]):
                 await reactive.flush()
 
     def _finish(self, result: _Result | None, problem: InputError | None) -> None:
-        self.latest = self.latest if result is None else result
+        if result is not None:
+            self.seen.set(True)
         self.result.set(result)
         self.error.set(problem)
         self.running.set(False)

@@ -40,13 +40,23 @@ class Source:
 
 
 class Edit(NamedTuple):
+    made_on: Source
     method: str
     """Of `Responses`."""
     item: str
     key: str | None = None
 
+    def holds_for(self, source: Source) -> bool:
+        """Not where its item is gone or may be another question, nor where a new key has replaced the one it mended."""
+        alike = all(
+            self.made_on.options.get(name) == source.options.get(name) for name in ("version", "sheet", "layout")
+        )
+        kept = self.item in source.options.get("items", [self.item])
+        return alike and kept and (self.method != "rekeyed" or self.made_on.key == source.key)
+
 
 class Reading(NamedTuple):
+    source: Source
     as_read: Responses
     edited: Responses
 
@@ -60,11 +70,11 @@ class Visit:
         self.source = reactive.Value(Source(file.resolve(), file.name) if file else None)
         self.settings: reactive.Value[dict[str, Any]] = reactive.Value({})
         """Of `ogive.analyze`."""
-        self.edits: reactive.Value[tuple[Edit, ...]] = reactive.Value(())
+        self._edits: reactive.Value[tuple[Edit, ...]] = reactive.Value(())
         self.bank: reactive.Value[Path | None] = reactive.Value(None)
         self.item: reactive.Value[str | None] = reactive.Value(None)
         self.earlier: reactive.Value[tuple[Source, tuple[Edit, ...], dict[str, Any]] | None] = reactive.Value(None)
-        """The last data that had changes, which a new file should not lose for good."""
+        """The last data that was worked on, which a new file should not lose for good."""
         self._jobs: list[Job[Any]] = []
         self.scripts: dict[str, Callable[[], list[str]]] = {}
         """For each page that has been seen, the lines that repeat what it shows."""
@@ -111,6 +121,9 @@ class Visit:
 
         @reactive.effect
         def _() -> None:
+            # Until the new data is read, the choices are the old data's, and a setting could seem not to be among them.
+            if (reading := self.reading.result()) is None or reading.source is not self.source():
+                return
             if not (wanted := dict(choices())):
                 return
             chosen = next((own for own in wanted if own == selected()), next(iter(wanted)))
@@ -122,20 +135,13 @@ class Visit:
     def start(self, source: Source, edits: tuple[Edit, ...] = (), settings: dict[str, Any] | None = None) -> None:
         if before := self.source():
             self.bank.set(None)  # one that was loaded before any answers is for these
-            if self.edits() or before.options or self.settings():
-                self.earlier.set((before, self.edits(), self.settings()))
+            if self._edits() or self.settings() or before.options or (before.key_file and not before.simulated):
+                self.earlier.set((before, self._edits(), self.settings()))
         self.source.set(source)
-        self.edits.set(edits)
+        self._edits.set(edits)
         self.settings.set(settings or {})
         for job in self._jobs:
-            job.latest = None
-
-    def correct(self, source: Source) -> None:
-        """Read the same file in another way. A new key replaces changes to the old one, and lost items lose theirs."""
-        same_key = (before := self.source()) and before.key == source.key
-        edits = [own for own in self.edits() if same_key or own.method != "rekeyed"]
-        self.edits.set(tuple(own for own in edits if own.item in source.options.get("items", [own.item])))
-        self.source.set(source)
+            job.seen.set(False)
 
     def settle(self, **changes: object) -> None:
         """Change the settings that the pages and the report share. None, or nothing, takes one away."""
@@ -145,9 +151,20 @@ class Visit:
         if settings != self.settings():
             self.settings.set(settings)
 
-    def edit(self, edit: Edit) -> None:
-        if edit.method in ("rekeyed", "reversed", "without") and edit not in self.edits()[-1:]:  # not a second click
-            self.edits.set((*self.edits(), edit))
+    def edits(self) -> tuple[Edit, ...]:
+        """Those that hold for the file as it is read now. The others come back if that reading does."""
+        return tuple(own for own in self._edits() if (source := self.source()) and own.holds_for(source))
+
+    def edit(self, method: str, item: str, key: str | None = None) -> None:
+        if (source := self.source()) is None or method not in ("rekeyed", "reversed", "without"):
+            return
+        # A second click may come before the page is redrawn. Later on, it can only be meant to reverse an item back.
+        busy = self.reading.running() or self.analysis.running() or any(job.running() for job in self._jobs)
+        if (edit := Edit(source, method, item, key)) not in self._edits()[-1:] or (method == "reversed" and not busy):
+            self._edits.set((*self._edits(), edit))
+
+    def undo(self) -> None:
+        self._edits.set(tuple(own for own in self._edits() if not any(own is last for last in self.edits()[-1:])))
 
     def place_for(self, name: str) -> Path:
         """In a new folder of the visitor's own. Messages and scripts then show the file's own name."""
@@ -185,12 +202,12 @@ class Visit:
 
 def _read(source: Source, edits: tuple[Edit, ...]) -> Reading:
     data = as_read = ogive.read(source.path, **{**source.options, "key": source.key})
-    for method, item, key in edits:
+    for _, method, item, key in edits:
         try:
             data = getattr(data, method)([item] if key is None else {item: key})
         except InputError as error:
             raise InputError(f"A change could not be made. {error} Undo it on the Overview page.") from None
-    return Reading(as_read, data)
+    return Reading(source, as_read, data)
 
 
 def _analyze(data: Responses, title: str, settings: dict[str, Any]) -> Analysis:

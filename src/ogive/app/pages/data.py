@@ -69,7 +69,7 @@ def serve(visit: Visit) -> None:
     def correct(options: Mapping[str, Any]) -> None:
         if source := visit.source():
             merged = {name: own for name, own in {**source.options, **options}.items() if own is not None}
-            visit.correct(replace(source, options=merged))
+            visit.source.set(replace(source, options=merged))
 
     def answer(label: str) -> None:
         if (error := visit.reading.error()) and label in error.choices:
@@ -127,7 +127,7 @@ def _serve_files(visit: Visit) -> None:
     def use_key(path: Path | None) -> None:
         if source := own_source():
             options = {name: own for name, own in source.options.items() if name != "key"}
-            visit.correct(replace(source, key_file=path, options=options))
+            visit.source.set(replace(source, key_file=path, options=options))
         else:
             waiting.set(path)
 

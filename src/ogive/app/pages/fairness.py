@@ -67,7 +67,7 @@ def serve(visit: Visit) -> None:
         "Fairness", "fairness", _view, lambda: (data, own) if (data := visit.test()) and (own := options()) else None
     )
     visit.scripts["Fairness"] = lambda: (
-        [f"print({call_text('ogive.dif', ['test'], own)})"] if job.latest and (own := options()) else []
+        [f"print({call_text('ogive.dif', ['test'], own)})"] if job.seen() and (own := options()) else []
     )
 
     @render.ui

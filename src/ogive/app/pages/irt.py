@@ -66,13 +66,15 @@ def serve(visit: Visit) -> None:
             visit.settle(model=model)
 
     def script() -> list[str]:
-        if job.latest is None or (data := visit.test()) is None:
+        if not job.seen():
             return []
         if path := visit.bank():
             lines = [f"bank = ogive.ItemBank.read({path.name!r})"]
-        else:
-            call = call_text("ogive.calibrate", ["test"], _options(job.latest.bank, data, visit.settings()))
+        elif bank := own.bank if (own := job.result()) else _reported(visit):
+            call = call_text("ogive.calibrate", ["test"], _options(bank, visit.settings()))
             lines = [f"fit = {call}", "print(fit.parameters(), fit.item_fit())", "bank = fit.bank"]
+        else:
+            return ["# The data changed after the IRT page was drawn. Open that page again for its lines."]
         return [*lines, f"print(bank.score(test, {visit.input.method()!r}))"]
 
     def shown() -> _Shown:
@@ -103,9 +105,18 @@ def serve(visit: Visit) -> None:
         return own.view if (own := job.result()) else None
 
 
-def _options(bank: ItemBank, data: Responses, settings: dict[str, Any]) -> dict[str, Any]:
+def _reported(visit: Visit) -> ItemBank | None:
+    """The report's bank for the test in use, which is the one that this page would make."""
+    analysis, data = visit.current(visit.analysis), visit.test()
+    tests = analysis.tests if analysis else ()
+    return next(
+        (own.calibration.bank for own in tests if own.calibration and data and own.data.items == data.items), None
+    )
+
+
+def _options(bank: ItemBank, settings: dict[str, Any]) -> dict[str, Any]:
     """Those of `calibrate` that gave this bank."""
-    models = {each.name: each.model.name for each in bank.curves.models if each.name in data.items}
+    models = {each.name: each.model.name for each in bank.curves.models}
     alike = len(set(models.values())) == 1
     grouped = {name: settings.get(name) for name in ("group", "reference") if len(bank.groups) > 1}
     return {"model": settings.get("model") or (next(iter(models.values())) if alike else models), **grouped}

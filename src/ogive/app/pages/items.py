@@ -14,7 +14,7 @@ from ogive.analyses.regression.alternatives import Alternatives
 from ogive.app import widgets
 from ogive.app.fields import FIELDS
 from ogive.app.jobs import status
-from ogive.app.visit import Edit, Visit
+from ogive.app.visit import Visit
 from ogive.data.item import Item
 from ogive.data.recipe import call_text
 from ogive.report.cards import option_table
@@ -72,10 +72,10 @@ def serve(visit: Visit) -> None:
 
     def rekey(_: object) -> None:
         if (name := item()) and (key := given.new_key().strip()):
-            visit.edit(Edit("rekeyed", name, key))
+            visit.edit("rekeyed", name, key)
 
     def script() -> list[str]:
-        if not (job.latest and (own := alternatives())):
+        if not (job.seen() and (own := alternatives())):
             return []
         return [
             f"curve = {call_text('ogive.regress', ['test'], own.options(model()))}",
@@ -103,7 +103,7 @@ def _changes(item: Item) -> TagChild:
     if item.key is None:
         field, change = (
             None,
-            widgets.action("Reverse", "edit", ["reversed", item.name]) if item.mirror is None else None,
+            widgets.action("Reverse", "edit", ["reversed", item.name]),
         )
     else:
         field = ui.input_text("new_key", "Its key (A|C accepts either)", item.key)

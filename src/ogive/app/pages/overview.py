@@ -10,7 +10,7 @@ from ogive.analyses.examination import Examination
 from ogive.analyses.review import needing_attention
 from ogive.app import widgets
 from ogive.app.jobs import status
-from ogive.app.visit import Edit, Visit
+from ogive.app.visit import Visit
 from ogive.data.recipe import call_text
 from ogive.report import summary
 from ogive.report.analysis import Analysis
@@ -34,9 +34,9 @@ def serve(visit: Visit) -> None:
         visit.item.set(name)
         ui.update_navset("page", "Items")
 
-    visit.on("edit", lambda change: visit.edit(Edit(*change)))
+    visit.on("edit", lambda change: visit.edit(*change))
     visit.on("item", open_item)
-    visit.on("undo", lambda _: visit.edits.set(visit.edits()[:-1]))
+    visit.on("undo", lambda _: visit.undo())
     visit.on("page", lambda name: ui.update_navset("page", name))
     visit.scripts["Overview"] = lambda: [
         f"analysis = {call_text('ogive.analyze', ['data'], visit.settings())}",

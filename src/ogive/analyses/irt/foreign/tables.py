@@ -68,7 +68,9 @@ def read(table: Table, model: str | None) -> Listing:
         raise InputError(f"{path} has more than one slope for each item. Ogive's banks have one dimension.")
     rasch = not has.intersection(_SLOPES) and bool(has.intersection(_DIFFICULTIES))
     if rasch and (model is None or model_named(model).name != "rasch" or has.intersection(_FLOORS)):
-        raise InputError(f'{path} has no slopes. Add a column headed a, or use model="rasch" if every slope is 1.')
+        raise InputError(
+            f'{path} has no slopes. Add a column headed a, or for Rasch logits use model="rasch" and scale=1.'
+        )
     if not (rasch or has.intersection(_SLOPES)) or not (
         has.intersection(_DIFFICULTIES)
         or has & {"b1", "b 1", "betaj1", "deltaj1", "intercept"}
