@@ -9,6 +9,10 @@ import ogive
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
+# Two processes that compile a kernel at once can muddle one cache.
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+    os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / f"numba-{worker}")
+
 SHARED = Path(__file__).parents[2] / "shared"
 
 
