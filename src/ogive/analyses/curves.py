@@ -128,7 +128,8 @@ class Curves:
         """Rows x items, in the user's points. `design` is a list of abilities, or 1 x terms x rows."""
         scores = np.empty((design.shape[-1], len(self.models)))
         for family, items, rows, own, at in self.items.batches(self.values, design):
-            scores[rows, items] = family.means(family.predictors(own, at), self.points[items, : family.categories]).T
+            predictors, points = family.predictors(own, at), self.points[items, : family.categories]
+            scores[rows, items] = family.means(predictors, family.respond(predictors), points).T
         return scores
 
     def as_nominal(self, covariances: Floats) -> tuple["Curves", Floats]:

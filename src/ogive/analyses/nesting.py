@@ -77,9 +77,9 @@ def _imitation(
 def _places(given: ItemModel, wanted: ItemModel) -> Integers:
     """Where each of one model's categories is among the other's, or -1."""
     if given.options and wanted.options:
-        own, others = (given.labels, wanted.labels)
+        own, others = given.labels, wanted.labels
     else:
-        own, others = (given.points.tolist(), wanted.points.tolist())
+        own, others = given.points.tolist(), wanted.points.tolist()
     return np.array([others.index(each) if each in others else -1 for each in own])
 
 

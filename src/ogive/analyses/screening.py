@@ -68,6 +68,11 @@ def is_measurement(item: Item) -> bool:
     return count > 11 or (count > max(4, 0.6 * item.size) and float(np.ptp(item.levels)) > 11)
 
 
+def has_ratings(items: Sequence[Item]) -> bool:
+    """Whether any has too many scores for the binary models."""
+    return any(len(item.levels) > 2 for item in items)
+
+
 def unused_ratings(items: Sequence[Item]) -> dict[str, list[float]]:
     """For each item with over two scores, those that nobody gave: within its own range, or that of most items."""
     rated = [item for item in items if item.varies]

@@ -64,7 +64,6 @@ class Reading(NamedTuple):
 class Visit:
     def __init__(self, input: Inputs, session: Session, file: Path | None) -> None:
         self.input = input
-        self._session = session
         self._folder = tempfile.TemporaryDirectory(prefix="ogive-")
         self._hidden = [self._folder.name, *([str(file.resolve().parent)] if file else [])]
         self.source = reactive.Value(Source(file.resolve(), file.name) if file else None)
@@ -164,7 +163,8 @@ class Visit:
             self._edits.set((*self._edits(), edit))
 
     def undo(self) -> None:
-        self._edits.set(tuple(own for own in self._edits() if not any(own is last for last in self.edits()[-1:])))
+        if holding := self.edits():
+            self._edits.set(tuple(own for own in self._edits() if own is not holding[-1]))
 
     def place_for(self, name: str) -> Path:
         """In a new folder of the visitor's own. Messages and scripts then show the file's own name."""

@@ -208,8 +208,8 @@ def _taking_part(table: Table, columns: Sequence[Column], blanks: Sequence[Flags
         present[slice(None) if column.rows is None else column.rows] |= ~own[column.codes]
     for column, own in zip(columns, blanks, strict=True):
         theirs = present if column.rows is None else present[column.rows]
-        count = count + int(own[column.codes[theirs]].sum())
-        cells = cells + int(theirs.sum())
+        count += int(own[column.codes[theirs]].sum())
+        cells += int(theirs.sum())
     if all(column.rows is None for column in columns):
         doubts.refuse_planned_blanks(
             table.source, np.array([own[column.codes[present]] for column, own in zip(columns, blanks, strict=True)])

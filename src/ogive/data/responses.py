@@ -141,8 +141,9 @@ class Responses:
         )
 
     def _but(self, **parts: Any) -> Self:
-        """A copy. What was worked out from the old parts is left behind."""
-        return self.of(**{name: getattr(self, name) for name in Responses.__annotations__} | parts)
+        """A copy. With new columns, what was worked out from the old ones is left behind."""
+        kept = Responses.__annotations__ if "columns" in parts else vars(self)
+        return self.of(**{name: getattr(self, name) for name in kept} | parts)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("Responses cannot be changed. Make new ones.")

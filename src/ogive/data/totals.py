@@ -51,6 +51,11 @@ class Totals:
         return self._weights[self.present].people
 
     @property
+    def item_count(self) -> int:
+        """Of those that anyone answered."""
+        return len(self._items)
+
+    @property
     def highest(self) -> float:
         """Full marks."""
         return float(sum(item.points.max() for item in self._items))

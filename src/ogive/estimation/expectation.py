@@ -80,13 +80,13 @@ def _expect_between_nodes(
 
 def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Floats:
     """People x 3: the posterior means of ability and of its square, and the posterior's share on the grid's ends."""
-    (table, ends) = tables(packed, log_probabilities, grid)
+    table, ends = tables(packed, log_probabilities, grid)
     people = packed.rows_of_person
     powers = np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach])
     found = np.empty((len(people), 3))
 
     def work(start: int, stop: int) -> None:
-        own = (people.starts[start : stop + 1], people.entries)
+        own = people.starts[start : stop + 1], people.entries
         weights = aligned_zeros(1, grid.size)[0]
         kernels.posterior_moments(*own, table, ends, powers, weights, found[start:stop])
 

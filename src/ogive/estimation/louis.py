@@ -123,7 +123,7 @@ def score_products(
     scores = np.ascontiguousarray(derivatives.swapaxes(1, 2)).reshape(-1, items.width, grid.size)
     firsts = np.concatenate([[0], np.cumsum(items.used.sum(axis=1))])
     count = int(firsts[-1])
-    longest = (min(packed.most_answered * items.width, int(firsts[-1])) + LANES - 1) // LANES * LANES
+    longest = (min(packed.most_answered * items.width, count) + LANES - 1) // LANES * LANES
     within = np.nonzero(items.used)[1].copy()
     logits = steepest_slope(items, values) * grid.points
     # Where everyone has every item, the products are one matrix product.

@@ -167,7 +167,7 @@ def _expanded(point: Point, values: Floats) -> Floats:
     shift, stretch = mean, math.sqrt(variance)
     if problem.priors.parts:
         moves = np.stack(problem.items.moves(values), axis=2)
-        (gradient, curvature) = problem.priors.derivatives(values)
+        gradient, curvature = problem.priors.derivatives(values)
         pull = np.einsum("ip,ipm->m", gradient, moves)
         resistance = np.einsum("ipm,ipn->mn", moves, curvature @ moves)
         for _ in range(6 * np.isfinite(resistance).all()):  # Fisher scoring, with the priors as a quadratic

@@ -39,11 +39,11 @@ class WithCovariates(Family):
     def differentiate(self, predictors: Floats, log_probabilities: Floats) -> Floats:
         return self.base.differentiate(predictors, log_probabilities)
 
-    def means(self, predictors: Floats, points: Floats) -> Floats:
-        return self.base.means(predictors, points)
+    def means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
+        return self.base.means(predictors, log_probabilities, points)
 
-    def differentiate_means(self, predictors: Floats, points: Floats) -> Floats:
-        return self.base.differentiate_means(predictors, points)
+    def differentiate_means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
+        return self.base.differentiate_means(predictors, log_probabilities, points)
 
     def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
         effects = len(self.parameters) - len(self.base.parameters)

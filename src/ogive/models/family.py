@@ -101,21 +101,22 @@ class Family(ABC):
         expected: Floats = np.exp(log_probabilities) * counts.sum(axis=1, keepdims=True)
         return expected
 
-    def means(self, predictors: Floats, points: Floats) -> Floats:
+    def means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
         """Expected scores, items x rows. `points` is items x categories."""
-        return mean_scores(points, np.exp(self.respond(predictors)))
+        return mean_scores(points, np.exp(log_probabilities))
 
-    def differentiate_means(self, predictors: Floats, points: Floats) -> Floats:
+    def differentiate_means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
         """Items x predictors x rows."""
-        log_probabilities = self.respond(predictors)
         parts = points[:, :, None] * np.exp(log_probabilities)
         return np.asarray(np.einsum("ikr,ijkr->ijr", parts, self.differentiate(predictors, log_probabilities)))
 
     def mean_derivatives(self, values: Floats, design: Floats, points: Floats) -> tuple[Floats, Floats]:
         """Expected scores, and their derivatives by parameter."""
         predictors = self.predictors(values, design)
-        by_predictor = self.differentiate_means(predictors, points)
-        return self.means(predictors, points), self._chain(by_predictor[:, :, None], design)[:, :, 0]
+        log_probabilities = self.respond(predictors)
+        by_predictor = self.differentiate_means(predictors, log_probabilities, points)
+        by_parameter = self._chain(by_predictor[:, :, None], design)[:, :, 0]
+        return self.means(predictors, log_probabilities, points), by_parameter
 
     def substitution(self, old_terms: Floats) -> Floats:
         """The matrix that keeps every curve in place when the terms change.

@@ -38,8 +38,8 @@ class Linear(Family):
     def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
         return [np.zeros((len(slopes), len(_PARAMETERS)))]
 
-    def means(self, predictors: Floats, points: Floats) -> Floats:
+    def means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
         return predictors[:, 0]
 
-    def differentiate_means(self, predictors: Floats, points: Floats) -> Floats:
+    def differentiate_means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
         return np.ones_like(predictors)

@@ -35,7 +35,7 @@ def dif_item(result: Dif, name: str, *, size: Size = (6.4, 4.0)) -> Figure:
     )
     lines = []
     for place, fit in enumerate(fits.values()):
-        (colour, dash, marker) = series(place)
+        colour, dash, marker = series(place)
         levels = np.linspace(fit.axis.low, fit.axis.high, 80)
         lines += axes.plot(levels, fit.expected_scores(levels)[:, 0], dash, color=colour, linewidth=2)
         observed_dots(axes, fit.observed(points=12), colour, marker, 40)

@@ -1,5 +1,8 @@
 """What readers see in place of the tables' column names and the models' names, in the report and the app alike."""
 
+from ogive.analyses.fit import Fit
+from ogive.wording import listing
+
 HEADINGS = {
     "item": "Item",
     "person": "Person",
@@ -64,3 +67,11 @@ MODELS = {
 
 def heading(column: str) -> str:
     return HEADINGS.get(column) or column.replace("_", " ")
+
+
+def dif_heading(column: str) -> str:
+    return "Class" if column == "category" else heading(column)
+
+
+def models_of(*fits: Fit) -> str:
+    return listing(dict.fromkeys(MODELS[each.model.name] for fit in fits for each in fit.curves.models))

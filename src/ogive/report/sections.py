@@ -23,7 +23,7 @@ from ogive.report.blocks import (
     Text,
 )
 from ogive.report.cards import SIZE, carded, cards
-from ogive.report.headings import heading
+from ogive.report.headings import dif_heading, heading
 from ogive.wording import counted
 
 _MOST_ROWS = 300
@@ -128,10 +128,7 @@ def _test(test: Examination, anchors: Anchors) -> Iterator[Block]:
         ]
     )
     table = statistics.test.drop_nulls("estimate").with_columns(pl.col("statistic").replace(_STATISTICS))
-    yield Table.of(
-        "The total score",
-        _headed(table, table.columns),
-    )
+    yield Table.of("The total score", table.rename(heading))
     if fit := test.calibration:
         caption = (
             "A person level with an item has an even chance on it, or expects the middle score. "
@@ -171,9 +168,10 @@ def _fairness(test: Examination, anchors: Anchors) -> Iterator[Block]:
             for name in names
         ]
         yield Pictures([*pictures, Picture.of(plots.dif_totals(result, size=SIZE), "What the differences add up to.")])
-        columns = ("item", "group", "effect", "effect_kind", "Class", "p_adjusted")
-        flagged = result.items.filter("flagged").rename({"category": "Class"})
-        yield Table.of("Flagged items", _headed(flagged, columns).head(_MOST_ROWS))
+        flagged = result.items.filter("flagged").select(
+            "item", "group", "effect", "effect_kind", "category", "p_adjusted"
+        )
+        yield Table.of("Flagged items", flagged.rename(dif_heading).head(_MOST_ROWS))
 
 
 def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
@@ -185,8 +183,6 @@ def _item_tables(test: Examination, anchors: Anchors) -> Iterator[Block]:
         )
         if test.verdicts is not None:
             items = items.sort(pl.col("verdict").replace("keep", "z"), maintain_order=True)
-        else:
-            items = items
     items = items.head(_MOST_ROWS)
     keyed = items["key"].count() == len(items)
     means = ["Right %"] if keyed else ["mean", "sd"]

@@ -44,9 +44,7 @@ class Cells:
 
 def cells_of(data: Responses) -> Iterator[Cells]:
     totals = data.totals
-    poolable = (
-        not totals.has_gaps and data.weights.sampling is None and sum(bool(item.size) for item in data.columns) > 1
-    )
+    poolable = not totals.has_gaps and data.weights.sampling is None and totals.item_count > 1
     levels, which = totals.distinct if poolable else (np.zeros(0), np.zeros(0, int))
     for item in data.columns:
         if poolable and 2 * len(levels) * len(item.points) < item.weights.rows:

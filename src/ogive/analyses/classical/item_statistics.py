@@ -50,7 +50,7 @@ def figures(cells: Cells, cuts: tuple[float, float], test_range: tuple[float, fl
 def difficulty(item: Item, test_range: tuple[float, float]) -> tuple[float, float, float]:
     """The mean's place between the item's lowest and highest score. A constant item borrows the test's range."""
     if item.key is not None:
-        low, high = (min(item.points.min(), 0), item.points.max() or 1)
+        low, high = min(item.points.min(), 0), item.points.max() or 1
     elif item.varies:
         low, high = item.levels[[0, -1]]
     else:

@@ -67,7 +67,7 @@ class Classical(Result):
         totals, alpha = self.data.totals, math.nan if self.alpha is None else self.alpha
         scores, weights = totals.prorated[totals.present], self.data.weights[totals.present]
         sd, matrix = math.sqrt(weights.covariance(scores, scores)), self._covariances()
-        count = sum(bool(item.size) for item in self.data.columns)
+        count = totals.item_count
         per_item = weights.effective * weights.mean(1.0 * totals.answered[totals.present]) / count
         rows = {
             "mean": [weights.mean(scores)],
@@ -179,8 +179,8 @@ def _by_ability(data: Responses) -> Totals:
         theta = calibrate(data).bank.score(data)["theta"].to_numpy()
     except InputError:
         return data.totals
-    count = sum(bool(item.size) for item in data.columns)
-    return Totals(data.columns, data.weights, np.nan_to_num(theta), np.where(np.isnan(theta), 0, count))
+    answered = np.where(np.isnan(theta), 0, data.totals.item_count)
+    return Totals(data.columns, data.weights, np.nan_to_num(theta), answered)
 
 
 def _pass_mark_notes(data: Responses, pass_mark: object) -> list[str]:

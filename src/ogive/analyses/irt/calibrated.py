@@ -66,7 +66,7 @@ class Calibration(Fit):
     def item_fit(self) -> pl.DataFrame:
         """The S-X2 test, with `p_adjusted` for the number of items (Benjamini-Hochberg); and infit and outfit."""
         test = score_groups.s_x2(self._sample)
-        (infit, outfit) = residuals.mean_squares(self._sample)
+        infit, outfit = residuals.mean_squares(self._sample)
         p = chi_square_p(test.statistic, test.df)
         figures = {
             "s_x2": test.statistic,

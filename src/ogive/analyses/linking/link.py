@@ -86,8 +86,9 @@ def link(
     common, notes = _common(new if items is None else new.select(items), base)
     names, steady = common.new.names, _steady(common)
     drifting = [name for index, name in enumerate(names) if index not in steady]
-    choices = {"all": common} | ({"without drifting": common.take(steady)} if drifting else {})
-    used = common if keep_drifting else common.take(steady)
+    without = common.take(steady)
+    choices = {"all": common} | ({"without drifting": without} if drifting else {})
+    used = common if keep_drifting else without
     line = used.line(method)
     slope, intercept = line.tolist()
     if not 0 < slope < np.inf:

@@ -11,10 +11,9 @@ from shiny import render, req, ui
 from ogive.app import widgets
 from ogive.app.visit import Visit
 from ogive.report.analysis import Analysis
-from ogive.report.headings import MODELS
+from ogive.report.headings import models_of
 from ogive.report.rendering import as_html, as_pdf
 from ogive.report.tables import as_workbook
-from ogive.wording import listing
 
 _FILES: dict[str, tuple[str, str, Callable[[Analysis], str | bytes]]] = {
     "get_html": ("report.html", "Report (HTML)", lambda analysis: as_html(analysis.document)),
@@ -90,8 +89,7 @@ def serve(visit: Visit) -> None:
 
 def _contents(analysis: Analysis) -> list[str]:
     """Which choices on the other pages it follows."""
-    fits = (test.calibration for test in analysis.tests if test.calibration)
-    models = listing(dict.fromkeys(MODELS[each.model.name] for fit in fits for each in fit.curves.models))
+    models = models_of(*(test.calibration for test in analysis.tests if test.calibration))
     group = analysis.settings.group
     return [
         f"Its IRT model and bank follow the IRT page's menu: {models}. Its scores are EAP."

@@ -7,6 +7,7 @@ from shiny import render, ui
 
 import ogive
 from ogive import plots
+from ogive.analyses.screening import has_ratings
 from ogive.app import widgets
 from ogive.app.fields import FIELDS
 from ogive.app.jobs import status
@@ -14,7 +15,7 @@ from ogive.app.visit import MOST_GROUPS, Visit
 from ogive.data.recipe import call_text
 from ogive.data.responses import Responses
 from ogive.report import summary
-from ogive.report.headings import MODELS, heading
+from ogive.report.headings import MODELS, dif_heading
 
 _METHODS = {
     "mh": "Mantel-Haenszel",
@@ -43,7 +44,7 @@ def serve(visit: Visit) -> None:
         return _NO_GROUPS | {name: name for name in visit.groupings()} if visit.data() else {}
 
     def methods() -> dict[str, str]:
-        rated = (data := visit.test()) and any(len(item.levels) > 2 for item in data.columns)
+        rated = (data := visit.test()) and has_ratings(data.columns)
         unsuited = ("logistic", "3pl") if rated else ("cumulative", "adjacent")
         return {name: label for name, label in _METHODS.items() if name not in unsuited}
 
@@ -113,10 +114,6 @@ def _view(data: Responses, options: dict[str, Any]) -> TagChild:
     return ui.TagList(
         *parts,
         widgets.panel(
-            "All items", effects, widgets.table(result.items.drop("n_reference", "n_focal"), "DIF", _heading)
+            "All items", effects, widgets.table(result.items.drop("n_reference", "n_focal"), "DIF", dif_heading)
         ),
     )
-
-
-def _heading(column: str) -> str:
-    return "Class" if column == "category" else heading(column)

@@ -76,9 +76,10 @@ def options_in(given: Inputs, pickable: list[str]) -> dict[str, Any]:
     if options["missing"] == ["none"]:
         options["missing"] = []
     scales = (line.partition(":") for line in given.scales().splitlines() if line.strip())
+    picked = given["items"]()
     return options | {
         # In the file's order, whatever the order of picking, as a key may go by position.
-        "items": [name for name in pickable if name in given["items"]()] or None,
+        "items": [name for name in pickable if name in picked] or None,
         # As a list: text could name a file of the host's.
         "key": typed_key(typed) if (typed := given.key().strip()) else None,
         "scales": {name.strip(): between_commas(items) for name, _, items in scales} or None,

@@ -14,6 +14,7 @@ from ogive.analyses.irt.bank import ItemBank
 from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.scoring import METHODS
 from ogive.analyses.irt.suitable import suitable_calibration
+from ogive.analyses.screening import has_ratings
 from ogive.app import widgets
 from ogive.app.fields import FIELDS
 from ogive.app.jobs import status
@@ -22,9 +23,8 @@ from ogive.data.recipe import call_text
 from ogive.data.responses import Responses
 from ogive.errors import InputError
 from ogive.report import summary
-from ogive.report.headings import MODELS
+from ogive.report.headings import MODELS, models_of
 from ogive.report.tables import as_csv
-from ogive.wording import listing
 
 _BINARY = ("rasch", "1pl", "2pl", "3pl", "4pl", "nominal")
 _ORDINAL = ("graded", "gpcm", "pcm", "rsm", "nominal")
@@ -57,7 +57,7 @@ def serve(visit: Visit) -> None:
     def models() -> dict[str, str]:
         if (data := visit.data()) is None:
             return {}
-        suited = _ORDINAL if any(len(item.levels) > 2 for item in data.columns) else _BINARY
+        suited = _ORDINAL if has_ratings(data.columns) else _BINARY
         return _USUAL | {name: MODELS[name] for name in suited}
 
     def choose(model: str) -> None:
@@ -150,13 +150,12 @@ def _panels(fit: Calibration, choices: list[str]) -> list[Tag]:
         ("Marginal reliability", f"{fit.reliability()['marginal'][0]:.2f}"),
         *((name, f"{own:,.0f}") for name, own in figures.items()),
     ]
-    models = listing(dict.fromkeys(MODELS[each.model.name] for each in fit.curves.models))
     notes = widgets.notes([*choices, summary.model_fit(fit.model_fit()), *fit.notes])
     # A status says whether the test could be made, but would be read as saying that the item fits.
     item_fit = fit.item_fit().with_columns(pl.col("status").replace("ok", None))
     misfit = ui.p("A small adjusted p means that the item's curve misses the data.", class_="hint")
     return [
-        widgets.panel(f"Calibration: {models}", widgets.facts(facts), notes),
+        widgets.panel(f"Calibration: {models_of(fit)}", widgets.facts(facts), notes),
         widgets.panel("Parameters", widgets.table(fit.parameters(), "Parameters")),
         widgets.panel("Item fit", misfit, widgets.table(item_fit, "Item fit")),
         widgets.panel("People and items", widgets.beside(widgets.picture(plots.wright_map(fit), "Wright map"))),

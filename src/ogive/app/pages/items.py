@@ -101,10 +101,7 @@ def serve(visit: Visit) -> None:
 
 def _changes(item: Item) -> TagChild:
     if item.key is None:
-        field, change = (
-            None,
-            widgets.action("Reverse", "edit", ["reversed", item.name]),
-        )
+        field, change = None, widgets.action("Reverse", "edit", ["reversed", item.name])
     else:
         field = ui.input_text("new_key", "Its key (A|C accepts either)", item.key)
         change = widgets.action("Change the key", "rekey", 0)

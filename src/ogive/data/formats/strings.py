@@ -75,11 +75,11 @@ def _iteman(file: TextFile, lines: Lines) -> Table:
             "digits, the option counts, the include flags, and then the answers."
         )
     # Iteman takes 1 and A, 2 and B, and so on, as the same answer.
+    swaps = {}
     if key.isalpha():
         swaps = dict(zip("123456789", "ABCDEFGHI", strict=True))
-    else:
+    elif key.isdigit():
         swaps = dict(zip("ABCDEFGHI", "123456789", strict=True))
-    swaps = {} if not (key.isalpha() or key.isdigit()) else swaps
     kept = [place for place, flag in enumerate(included) if flag not in "N0"]
     table = _table(
         file,

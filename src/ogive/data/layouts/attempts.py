@@ -37,7 +37,7 @@ def one_attempt(table: Table, person: Column | None, attempt: str) -> Table:
 def other_attempts(person: Column, order: Floats, attempt: str) -> Flags:
     if attempt == "all":
         return np.zeros(len(order), bool)
-    (who, firsts) = person.distinct()
+    who, firsts = person.distinct()
     ranks = np.nan_to_num(order) * (1 if attempt == "first" else -1)
     best = np.full(len(firsts), np.inf)
     np.minimum.at(best, who, ranks)

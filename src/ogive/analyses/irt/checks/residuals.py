@@ -52,7 +52,7 @@ def person_fit(sample: Sample) -> pl.DataFrame:
     sums = np.zeros((12, len(sample.data)))
     for coded, own in zip(sample.answers, _everything(sample), strict=True):
         logs = own.logs - (own.chances * own.logs).sum(axis=0)
-        given = (own.codes, np.arange(len(own.codes)))
+        given = own.codes, np.arange(len(own.codes))
         seconds = [
             own.chances * one * other for one, other in ((logs, logs), (logs, own.rises), (own.rises, own.rises))
         ]
