@@ -248,8 +248,20 @@ def test_a_head_start_on_many_rows_changes_no_estimate(model, monkeypatch):
     else:
         scores = simulated.graded(theta, [0.5, 1.5, 9.0], simulated.thresholds(3))
     quick = ogive.regress(scores, model, ability=theta)
-    monkeypatch.setattr("ogive.analyses.regression.estimators.condensed", lambda loss: None)
+    monkeypatch.setattr("ogive.analyses.regression.estimators.condensed", lambda *given: None)
     plain = ogive.regress(scores, model, ability=theta)
     assert quick.statuses == plain.statuses
     assert quick.loglik == approx(plain.loglik, abs=1e-6)
+    assert quick.curves.values == approx(plain.curves.values, abs=1e-5)
+
+
+@pytest.mark.parametrize("method", ["ml", "nls"])
+def test_a_head_start_with_covariates_changes_no_estimate(method, monkeypatch):
+    theta, group = simulated.abilities(1500), np.arange(1500) % 3
+    scores = simulated.binary(theta * (1 + 0.2 * group) - 0.3 * group, *simulated.binary_items(4))
+    options = {"ability": theta, "covariates": {"group": group}, "interactions": True, "method": method}
+    quick = ogive.regress(scores, **options)
+    monkeypatch.setattr("ogive.analyses.regression.estimators.condensed", lambda *given: None)
+    plain = ogive.regress(scores, **options)
+    assert quick.statuses == plain.statuses
     assert quick.curves.values == approx(plain.curves.values, abs=1e-5)

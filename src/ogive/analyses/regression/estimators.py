@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ogive.analyses.regression.condensing import advanced, condensed
+from ogive.analyses.regression.condensing import advanced, as_squares, condensed
 from ogive.analyses.regression.tabulation import Tabulation
 from ogive.analyses.regression.terms import Terms
 from ogive.analyses.uncertainty import NORMAL_95
@@ -48,16 +48,12 @@ class Task:
     use_priors: bool
 
     def by_likelihood(self) -> Estimates:
-        design = self.terms.standardised(self.table.variables_of(self.which))
-        loss = Likelihood(self.items, design, self.table.counts(self.which))
-        rough = condensed(loss)
-        starts = self._allowed(rough or loss, (rough or loss).starts())
-        if rough:
-            starts = [advanced(rough, self.constraints, start) for start in starts]
+        loss, rough = self._likelihoods()
+        starts = self._starts(loss, rough, (rough or loss).starts())
         solution, restrained, runaway = self._solve(loss, starts, np.ones(len(self.which)))
         filling = None
         if self.sandwich:
-            squared = Likelihood(self.items, design, self.table.counts(self.which, squared=True))
+            squared = Likelihood(self.items, loss.design, self.table.counts(self.which, squared=True))
             filling = squared.score_variance(solution.values)
         counts = self.constraints.feeding.sum(axis=1).astype(float)
         blank = np.full(len(self.which), np.nan)
@@ -75,13 +71,14 @@ class Task:
         sigmas = self.items.named("sigma")
         variances, people = np.array([[item.variance, item.size] for item in answers]).T
         if sigmas.any():
-            scales = variances
+            scales, rough = variances, None
             starts = self.items.starts(np.zeros((len(answers), 0)), np.zeros(len(answers)))
         else:
             scales = np.full(len(answers), _BINARY_VARIANCE)
-            starts = Likelihood(self.items, design, self.table.counts(self.which)).starts()
+            counted, at_nodes = self._likelihoods()
+            starts, rough = (at_nodes or counted).starts(), at_nodes and as_squares(at_nodes, scales)
         loss = Squares(self.items, design, self.table.moments(self.which), scales)
-        solution, restrained, runaway = self._solve(loss, self._allowed(loss, starts), np.maximum(scales, 1))
+        solution, restrained, runaway = self._solve(loss, self._starts(loss, rough, starts), np.maximum(scales, 1))
 
         values, counts = solution.values, self.constraints.feeding.sum(axis=1)
         weight = loss.moments[:, 0].sum(axis=1)
@@ -104,14 +101,22 @@ class Task:
             values, covariances, logliks, counts + 1.0, stdtrit(spare, 0.975), explained, restrained, runaway
         )
 
-    def _allowed(self, loss: Likelihood | Squares, starts: list[Floats]) -> list[Floats]:
-        """The starts, moved to meet the constraints."""
+    def _likelihoods(self) -> tuple[Likelihood, Likelihood | None]:
+        """Of the true rows, and of fewer where that helps."""
+        variables = self.table.variables_of(self.which)
+        loss = Likelihood(self.items, self.terms.standardised(variables), self.table.counts(self.which))
+        return loss, condensed(loss, variables, self.terms)
+
+    def _starts(
+        self, loss: Likelihood | Squares, rough: Likelihood | Squares | None, starts: list[Floats]
+    ) -> list[Floats]:
+        """Moved to meet the constraints, and then on to where the rough loss leads."""
         movable = self.constraints.feeding[:, : self.items.width]
         starts = [self.items.put_in_order(self.constraints.impose(start), movable) for start in starts]
-        if (disordered := np.isnan(loss.value(self.constraints.impose(starts[0])))).any():
+        if (disordered := np.isnan((rough or loss).value(self.constraints.impose(starts[0])))).any():
             name = self.table.items[self.which[int(disordered.argmax())]].name
             raise InputError(f"The values in fixed= are out of order for {name!r}. Each threshold needs its own.")
-        return starts
+        return [advanced(rough, self.constraints, start) for start in starts] if rough else starts
 
     def _solve(self, loss: Likelihood | Squares, starts: list[Floats], units: Floats) -> tuple[Solution, Flags, Flags]:
         """The best solution, the items that needed a weak prior for it, and those that have no finite estimate."""

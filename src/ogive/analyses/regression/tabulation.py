@@ -84,7 +84,7 @@ def tabulate(
     """`items` hold the answers of the people who are `kept`."""
     others = [each.values for each in covariates]
     if ability.values is not None and 2 * sum(len(item.answers.codes) for item in items) > kept.sum() * len(items):
-        variables, of_kept = _distinct([column[kept] for column in (ability.values, *others)])
+        variables, of_kept = distinct_rows([column[kept] for column in (ability.values, *others)])
         rows = np.zeros(len(kept), of_kept.dtype)
         rows[kept] = of_kept
         return Tabulation(
@@ -94,7 +94,7 @@ def tabulate(
     # Rest scores differ from item to item, and so do the people in sparse data. Their values may be the same even so.
     tables = []
     for item in items:
-        tables.append(_distinct([ability.on(item, data), *(column[item.who] for column in others)]))
+        tables.append(distinct_rows([ability.on(item, data), *(column[item.who] for column in others)]))
         announce("Tabulating", len(tables) / len(items))
     most = max(1, *(own.shape[1] for own, _ in tables))
     if not others and 0 < len(levels := np.unique(np.hstack([own[0] for own, _ in tables]))) <= 2 * most:
@@ -107,7 +107,7 @@ def tabulate(
     return Tabulation(variables, [rows for _, rows in tables], items, models)
 
 
-def _distinct(columns: list[Floats]) -> tuple[Floats, Integers]:
+def distinct_rows(columns: list[Floats]) -> tuple[Floats, Integers]:
     """The distinct combinations, as variables x rows, and which each person has."""
     levels, rows = distinct_values(columns[0])
     variables = levels[None]
