@@ -9,7 +9,7 @@ from ogive.estimation import blocks
 from ogive.estimation.constraints import Constraints
 from ogive.estimation.loss import Loss, Quadratic
 
-_ROUNDING = 1e-14  # relative changes in a loss below this are noise
+_ROUNDING = 1e-14  # relative changes below this are noise
 _RETRIES = 12
 _NEAR = 1e-8
 
@@ -153,7 +153,11 @@ def free_covariance(
 
 def delta_method(jacobian: Floats, covariance: Floats) -> Floats:
     """The covariance of a function of the estimates, for each item."""
-    return jacobian @ covariance @ jacobian.swapaxes(1, 2)
+    result = jacobian @ covariance @ jacobian.swapaxes(1, 2)
+    # In a function that is held fixed, such as b, the parts cancel, and leave only their rounding.
+    parts = (np.abs(jacobian) @ np.abs(covariance) * np.abs(jacobian)).sum(axis=2)
+    held = np.abs(np.diagonal(result, axis1=1, axis2=2)) < _ROUNDING * parts
+    return np.where(held[:, :, None] | held[:, None, :], 0, result)
 
 
 def squared_length(step: Floats, information: Floats) -> Floats:
