@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,6 +10,9 @@ from scipy.optimize import minimize
 from simulated import estimates, logistic
 
 import ogive
+from ogive.analyses.regression import estimators
+from ogive.analyses.regression.condensing import Either, condensed
+from ogive.estimation.loss import Likelihood
 
 
 def figures(fit, item, form="slope-intercept", column="estimate"):
@@ -145,6 +150,13 @@ def test_frequencies_are_repeated_rows(model):
     assert counted.bic == approx(repeated.bic)
 
 
+def test_a_fixed_difficulty_never_has_an_error_from_rounding():
+    theta = 50 + 10 * simulated.abilities(300)
+    table = ogive.regress(simulated.exam(300, 30), ability=theta, fixed={"b": 47.3}).parameters()
+    assert table.filter(parameter="b")["se"].null_count() == 30
+    assert table.filter(parameter="a")["se"].null_count() == 0
+
+
 def test_a_fixed_parameter_is_held_and_can_be_tested():
     theta = simulated.abilities(2000)
     scores = simulated.binary(theta, np.full(2, 2.0), np.array([0.5, 0.8]), 0.25)
@@ -239,9 +251,10 @@ class TestCompare:
         assert table.filter(pl.col("p") < 0.05)["model"].to_list() == ["2pl"]
 
 
-@pytest.mark.parametrize("model", ["2pl", "1pl", "3pl", "graded", "nominal"])
-def test_a_head_start_on_many_rows_changes_no_estimate(model, monkeypatch):
-    theta = np.random.default_rng(0).standard_t(4, 1500)
+@pytest.mark.parametrize("people", [150, 1500])
+@pytest.mark.parametrize("model", ["2pl", "1pl", "3pl", "graded", "gpcm", "nominal"])
+def test_condensing_many_rows_changes_no_estimate(model, people, monkeypatch):
+    theta = np.random.default_rng(0).standard_t(4, people)
     if model.endswith("pl"):
         scores = simulated.binary(theta, np.array([0.5, 1.5, 9.0]), np.array([-1.0, 0.0, 1.0]), c=0.1)
         scores = np.column_stack([scores, theta > 0.3])  # the last is a step, with no finite estimate
@@ -256,7 +269,7 @@ def test_a_head_start_on_many_rows_changes_no_estimate(model, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["ml", "nls"])
-def test_a_head_start_with_covariates_changes_no_estimate(method, monkeypatch):
+def test_condensing_with_covariates_changes_no_estimate(method, monkeypatch):
     theta, group = simulated.abilities(1500), np.arange(1500) % 3
     scores = simulated.binary(theta * (1 + 0.2 * group) - 0.3 * group, *simulated.binary_items(4))
     options = {"ability": theta, "covariates": {"group": group}, "interactions": True, "method": method}
@@ -265,3 +278,41 @@ def test_a_head_start_with_covariates_changes_no_estimate(method, monkeypatch):
     plain = ogive.regress(scores, **options)
     assert quick.statuses == plain.statuses
     assert quick.curves.values == approx(plain.curves.values, abs=1e-5)
+
+
+@pytest.mark.parametrize(("model", "link"), [("2pl", "logit"), ("graded", "probit"), ("gpcm", "logit")])
+def test_the_condensed_loss_is_the_true_one_at_any_slope(model, link):
+    theta = simulated.abilities(2000)
+    scores = simulated.graded(theta, [1.0] * 6, simulated.thresholds(6)) if model != "2pl" else simulated.exam(2000, 6)
+    fit = ogive.regress(scores, model, ability=theta, link=link)
+    table, items = fit._table, fit.curves.items
+    true = Likelihood(items, fit._terms.standardised(table.variables), table.counts(range(6)))
+    few, values = condensed(true, table.variables, fit._terms), fit.curves.values.copy()
+    values[:, 0] = [0, 0.3, -0.6, 1.5, 4, 30]
+    assert few.exact(values, np.ones(6, bool))[[0, 1, 4, 5]].tolist() == [True, True, False, False]
+    either = Either(true, few.likelihood, few.exact)
+    for found, wanted in zip(either.quadratic(values), true.quadratic(values), strict=True):
+        assert found == approx(wanted, rel=0, abs=1e-9 * len(theta))
+
+
+def test_rest_scores_with_a_covariate_match_each_item_fitted_alone():
+    scores, covariates = simulated.exam(400, 6), {"group": np.arange(400) % 3}
+    together = ogive.regress(scores, ability="rest", covariates=covariates).by_item()["loglik"]
+    for item, column in enumerate(scores.T):
+        alone = ogive.regress(scores, ability=scores.sum(axis=1) - column, covariates=covariates)
+        assert together[item] == approx(alone.by_item()["loglik"][item], abs=1e-8)
+
+
+def test_one_runaway_does_not_put_a_prior_on_the_items_that_share_its_slope(monkeypatch):
+    theta, group = simulated.abilities(500), np.arange(500) % 2
+    scores = simulated.binary(theta, np.ones(4), np.zeros(4))
+    scores[group == 1, 0] = 1
+    solve_best = estimators.solve_best
+
+    def stalling_at_first(*given):
+        monkeypatch.undo()
+        return replace(solve_best(*given), converged=np.zeros(4, bool))
+
+    monkeypatch.setattr(estimators, "solve_best", stalling_at_first)
+    fit = ogive.regress(scores, "1pl", ability=theta, covariates={"group": group})
+    assert list(fit.statuses) == ["weak prior", "ok", "ok", "ok"]

@@ -1,25 +1,34 @@
 """An item's curve is smooth, so its values at a few equally spaced nodes give it everywhere between them."""
 
+import math
+
 import numpy as np
 
 from ogive.arrays import Floats
 
 ORDER = 8
 LOGITS_BETWEEN_NODES = 0.5
-"""Nodes this far apart follow a curve to about a part in a million."""
+"""At that order, nodes this far apart follow a curve to about a part in a million."""
 
 
-def nodes_around(low: float, high: float, count: int) -> Floats:
+def nodes_around(low: float, high: float, count: int, order: int = ORDER) -> Floats:
     """They run on past the ends, so that each point between those has as many on either side."""
-    return (low + high) / 2 + (high - low) / (count - ORDER) * (np.arange(count) - (count - 1) / 2)
+    return (low + high) / 2 + (high - low) / (count - order) * (np.arange(count) - (count - 1) / 2)
 
 
-def lagrange_weights(nodes: Floats, points: Floats) -> Floats:
+def lagrange_weights(nodes: Floats, points: Floats, order: int = ORDER) -> Floats:
     """Nodes x points, on the nodes nearest each point."""
-    near = np.searchsorted(nodes, points)[:, None] + np.arange(ORDER) - ORDER // 2
-    others = ~np.eye(ORDER, dtype=bool)
-    above = np.where(others, (points[:, None] - nodes[near])[:, None], 1).prod(axis=2)
-    below = np.where(others, nodes[:ORDER, None] - nodes[:ORDER], 1).prod(axis=1)
-    weights = np.zeros((len(points), len(nodes)))
-    np.put_along_axis(weights, near, above / below, axis=1)
-    return weights.T
+    near = np.searchsorted(nodes, points) + np.arange(order)[:, None] - order // 2
+    gaps = (points - nodes[near]) / (nodes[1] - nodes[0])
+    gaps[gaps == 0] = 1e-100  # it cancels below, which leaves that node all the weight
+    divisors = [(-1.0) ** after * math.factorial(after) * math.factorial(order - 1 - after) for after in range(order)]
+    weights = np.zeros((len(nodes), len(points)))
+    weights[near, np.arange(len(points))] = gaps.prod(axis=0) / gaps / np.array(divisors)[::-1, None]
+    return weights
+
+
+def interpolation_errors(at_nodes: Floats, order: int) -> Floats:
+    """How far off a curve is midway between nodes, judged by its differences of that order along the last axis."""
+    differences = np.diff(np.eye(at_nodes.shape[-1]), order)
+    errors: Floats = np.abs(at_nodes @ differences) * math.comb(order, order // 2) / 4**order
+    return errors

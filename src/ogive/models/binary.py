@@ -79,8 +79,8 @@ class Binary(Family):
 
     def _floors_and_span(self, predictors: Floats) -> tuple[Floats, Floats]:
         """Logs of the least that each category's probability can be, and of the span that the curve shares out."""
-        c = predictors[:, 1:2]
-        d = predictors[:, 2:3] if self.asymptotes > 1 else np.ones_like(c)
+        c = predictors[:, 1:2, :1]  # the same in every row
+        d = predictors[:, 2:3, :1] if self.asymptotes > 1 else np.ones_like(c)
         with np.errstate(divide="ignore"):
             # Without c < d, the 4PL has a mirror image of every fit.
             return np.log(np.concatenate([1 - d, c], axis=1)), np.log(np.where(c < d, d - c, np.nan))

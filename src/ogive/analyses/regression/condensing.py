@@ -1,64 +1,120 @@
-"""A head start where there are many rows: fit counts that have been spread onto a few nodes.
+"""Where there are many rows, spread their counts onto a few nodes, and use those wherever the loss comes out the same.
 
-That likelihood is the true one to within interpolation, so the solver then needs about one pass over the true rows,
-to find that it has arrived. Estimates always come from the true rows.
+A longer test has more distinct totals as well as more items. This keeps its cost from growing with both.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from ogive.analyses.regression.tabulation import distinct_rows
 from ogive.analyses.regression.terms import Terms
-from ogive.arrays import Floats
+from ogive.arrays import Flags, Floats
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.interpolation import LOGITS_BETWEEN_NODES, lagrange_weights, nodes_around
-from ogive.estimation.loss import Likelihood, Squares
+from ogive.estimation.interpolation import interpolation_errors, lagrange_weights, nodes_around
+from ogive.estimation.loss import Likelihood, Loss, Penalised, Quadratic, Squares
+from ogive.estimation.priors import Priors
 from ogive.estimation.solver import solve
 from ogive.progress import checkpoint
 
-_NODES = 48
-_FEWEST_ANSWERS = 1_000  # with fewer, asymptotes give chance peaks that are too sharp for the nodes
+_ORDER = 16
+_FEWEST_NODES, _MOST_NODES = 52, 200
+_MOST_LOGITS_BETWEEN_NODES = 1.0
+_NEGLIGIBLE = 1e-10  # in any one log-probability
 _ROWS_AT_ONCE = 4_096
-_MOST_STEPS = 30
+_MOST_STEPS = 60
 
 
-def condensed(loss: Likelihood, variables: Floats, terms: Terms) -> Likelihood | None:
-    """With nodes of ability at each combination of covariates. `variables` are those that the design was made from.
+@dataclass(frozen=True)
+class Either:
+    """Each item's loss at the nodes where its curve `suits` them, and otherwise on the true rows."""
 
-    None unless the items share their rows, and those are many more than the nodes.
-    """
-    items, (ability, *covariates) = loss.items, variables[0]
-    if len(variables) > 1 or len(ability) < 3 * _NODES:
-        return None
-    if items.named("c").any() and loss.counts.sum(axis=(1, 2), dtype=float).mean() < _FEWEST_ANSWERS:
+    true: Loss
+    condensed: Loss
+    suits: Callable[[Floats, Flags], Flags]
+    """Which of the items that it is asked about."""
+
+    def value(self, values: Floats, among: Flags | None = None) -> Floats:
+        suited, others = self._parted(values, among)
+        return self.condensed.value(values, suited) + self.true.value(values, others)
+
+    def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
+        suited, others = self._parted(values, among)
+        return Quadratic(*map(np.add, self.condensed.quadratic(values, suited), self.true.quadratic(values, others)))
+
+    def _parted(self, values: Floats, among: Flags | None) -> tuple[Flags, Flags]:
+        wanted = np.ones(len(values), bool) if among is None else among
+        suited = self.suits(values, wanted)
+        return suited, wanted & ~suited
+
+
+@dataclass(frozen=True)
+class Condensed:
+    likelihood: Likelihood
+    """Its rows are the nodes, once for each combination of covariates. Some of its counts are negative."""
+    node_count: int
+
+    def squares(self, variances: Floats) -> Squares:
+        """Of right-or-wrong items."""
+        counts = self.likelihood.counts
+        sizes = counts.sum(axis=1)
+        means = np.divide(counts[:, 1], sizes, out=np.zeros(sizes.shape), where=sizes != 0)
+        moments = np.stack([sizes, means, sizes * means * (1 - means)], axis=1)
+        return Squares(self.likelihood.items, self.likelihood.design, moments, variances)
+
+    def gentle(self, values: Floats, among: Flags) -> Flags:
+        """The items whose curves the nodes follow well enough to steer by, and so reach the same peak."""
+        items, design = self.likelihood.items, self.likelihood.design
+        logits = np.abs(values) / items.units * (design[0, 0, 1] - design[0, 0, 0])
+        steep = items.named("slope", "effect") & (logits > _MOST_LOGITS_BETWEEN_NODES)
+        return np.asarray(among & ~steep.any(axis=1))
+
+    def exact(self, values: Floats, among: Flags) -> Flags:
+        """The items whose curves the nodes follow so well that the true rows would add nothing.
+
+        Never those with asymptotes, where a derivative can be far rougher than its curve.
+        """
+        items = self.likelihood.items
+        exact = among & ~items.named("c").any(axis=1)
+        for at in np.split(self.likelihood.design, self.likelihood.design.shape[2] // self.node_count, axis=2):
+            for family, which, _, own, nodes in items.batches(values, at, exact):
+                errors = interpolation_errors(family.log_probabilities(own, nodes), _ORDER)
+                exact[which] = errors.max(axis=(1, 2)) < _NEGLIGIBLE
+        return exact
+
+
+def condensed(loss: Likelihood, variables: Floats, terms: Terms) -> Condensed | None:
+    """`variables` are those that the design was made from. None unless items share their rows, and nodes are fewer."""
+    ability, *covariates = variables[0]
+    if len(variables) > 1 or len(ability) <= _FEWEST_NODES:
         return None
     combinations, which = distinct_rows([np.zeros(len(ability)), *covariates])
-    if len(ability) < 3 * _NODES * (count := combinations.shape[1]):
+    count = combinations.shape[1]
+    node_count = int(np.clip((len(ability) / count) ** 0.5, _FEWEST_NODES, _MOST_NODES))
+    if len(ability) < 1.5 * node_count * count:
         return None
-    nodes, counts = nodes_around(ability.min(), ability.max(), _NODES), loss.counts.reshape(-1, len(ability))
-    spread = np.zeros((len(counts), count, _NODES))
+    nodes, counts = (
+        nodes_around(ability.min(), ability.max(), node_count, _ORDER),
+        loss.counts.reshape(-1, len(ability)),
+    )
+    spread = np.zeros((len(counts), count, node_count))
     for combination in range(count):
         own = np.flatnonzero(which == combination)
         for rows in np.array_split(own, 1 + len(own) // _ROWS_AT_ONCE):
             checkpoint()
-            spread[:, combination] += counts[:, rows].astype(float) @ lagrange_weights(nodes, ability[rows]).T
-    at_nodes = np.vstack([np.tile(nodes, count), combinations[1:].repeat(_NODES, axis=1)])
-    return Likelihood(items, terms.standardised(at_nodes[None]), spread.reshape(*loss.counts.shape[:2], -1))
+            weights = lagrange_weights(nodes, ability[rows], _ORDER)
+            near = weights.any(axis=1)
+            spread[:, combination, near] += counts.take(rows, axis=1).astype(float) @ weights[near].T
+    at_nodes = np.vstack([np.tile(nodes, count), combinations[1:].repeat(node_count, axis=1)])
+    design = terms.standardised(at_nodes[None])
+    return Condensed(Likelihood(loss.items, design, spread.reshape(*loss.counts.shape[:2], -1)), node_count)
 
 
-def as_squares(rough: Likelihood, variances: Floats) -> Squares:
-    """Of right-or-wrong items."""
-    sizes = rough.counts.sum(axis=1)
-    means = np.divide(rough.counts[:, 1], sizes, out=np.zeros(sizes.shape), where=sizes != 0)
-    moments = np.stack([sizes, means, sizes * means * (1 - means)], axis=1)
-    return Squares(rough.items, rough.design, moments, variances)
-
-
-def advanced(rough: Likelihood | Squares, constraints: Constraints, start: Floats) -> Floats:
-    """The peak that a start leads to. An item that is too steep for the nodes to follow stays where it was."""
-    with np.errstate(all="ignore"):  # some counts are negative, so a very steep curve may seem to gain without limit
-        solution = solve(rough, constraints, start, steps=_MOST_STEPS)
-    logits = np.abs(solution.values) / rough.items.units * (rough.design[0, 0, 1] - rough.design[0, 0, 0])
-    steep = rough.items.named("slope", "effect") & (logits > 2 * LOGITS_BETWEEN_NODES)
-    followed = solution.converged & ~steep.any(axis=1)
-    followed[constraints.linked] = followed[constraints.linked].all()
-    return np.where(followed[:, None], solution.values, start)
+def advanced(steering: Either, priors: Priors, constraints: Constraints, start: Floats) -> Floats:
+    """Near the peak that a start leads to. An item that lost its way among the nodes stays where it was."""
+    with np.errstate(all="ignore"):  # with negative counts, a curve may seem to gain without limit
+        solution = solve(Penalised(steering, priors), constraints, start, steps=_MOST_STEPS)
+    lost = steering.suits(solution.values, ~solution.converged)
+    lost[constraints.linked] = lost[constraints.linked].any()
+    return np.where(lost[:, None], start, solution.values)

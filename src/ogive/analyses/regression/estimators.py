@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ogive.analyses.regression.condensing import advanced, as_squares, condensed
+from ogive.analyses.regression.condensing import Condensed, Either, advanced, condensed
 from ogive.analyses.regression.tabulation import Tabulation
 from ogive.analyses.regression.terms import Terms
 from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.loss import Likelihood, Penalised, Squares
+from ogive.estimation.loss import Likelihood, Loss, Penalised, Squares
 from ogive.estimation.priors import Priors
 from ogive.estimation.solver import Solution, delta_method, free_covariance, solve_best
 from ogive.models.item_set import ItemSet
@@ -48,12 +48,14 @@ class Task:
     use_priors: bool
 
     def by_likelihood(self) -> Estimates:
-        loss, rough = self._likelihoods()
-        starts = self._starts(loss, rough, (rough or loss).starts())
-        solution, restrained, runaway = self._solve(loss, starts, np.ones(len(self.which)))
+        true, few = self._likelihoods()
+        loss: Loss = Either(true, few.likelihood, few.exact) if few else true
+        steering = Either(true, few.likelihood, few.gentle) if few else None
+        starts = (few.likelihood if few else true).starts()
+        solution, restrained, runaway = self._solve(loss, steering, starts, np.ones(len(self.which)))
         filling = None
         if self.sandwich:
-            squared = Likelihood(self.items, loss.design, self.table.counts(self.which, squared=True))
+            squared = Likelihood(self.items, true.design, self.table.counts(self.which, squared=True))
             filling = squared.score_variance(solution.values)
         counts = self.constraints.feeding.sum(axis=1).astype(float)
         blank = np.full(len(self.which), np.nan)
@@ -71,14 +73,15 @@ class Task:
         sigmas = self.items.named("sigma")
         variances, people = np.array([[item.variance, item.size] for item in answers]).T
         if sigmas.any():
-            scales, rough = variances, None
+            scales, few = variances, None
             starts = self.items.starts(np.zeros((len(answers), 0)), np.zeros(len(answers)))
         else:
             scales = np.full(len(answers), _BINARY_VARIANCE)
-            counted, at_nodes = self._likelihoods()
-            starts, rough = (at_nodes or counted).starts(), at_nodes and as_squares(at_nodes, scales)
+            counted, few = self._likelihoods()
+            starts = (few.likelihood if few else counted).starts()
         loss = Squares(self.items, design, self.table.moments(self.which), scales)
-        solution, restrained, runaway = self._solve(loss, self._starts(loss, rough, starts), np.maximum(scales, 1))
+        steering = Either(loss, few.squares(scales), few.gentle) if few else None
+        solution, restrained, runaway = self._solve(loss, steering, starts, np.maximum(scales, 1))
 
         values, counts = solution.values, self.constraints.feeding.sum(axis=1)
         weight = loss.moments[:, 0].sum(axis=1)
@@ -101,37 +104,47 @@ class Task:
             values, covariances, logliks, counts + 1.0, stdtrit(spare, 0.975), explained, restrained, runaway
         )
 
-    def _likelihoods(self) -> tuple[Likelihood, Likelihood | None]:
+    def _likelihoods(self) -> tuple[Likelihood, Condensed | None]:
         """Of the true rows, and of fewer where that helps."""
         variables = self.table.variables_of(self.which)
         loss = Likelihood(self.items, self.terms.standardised(variables), self.table.counts(self.which))
         return loss, condensed(loss, variables, self.terms)
 
-    def _starts(
-        self, loss: Likelihood | Squares, rough: Likelihood | Squares | None, starts: list[Floats]
-    ) -> list[Floats]:
-        """Moved to meet the constraints, and then on to where the rough loss leads."""
+    def _starts(self, loss: Loss, starts: list[Floats]) -> list[Floats]:
+        """Moved to meet the constraints."""
         movable = self.constraints.feeding[:, : self.items.width]
         starts = [self.items.put_in_order(self.constraints.impose(start), movable) for start in starts]
-        if (disordered := np.isnan((rough or loss).value(self.constraints.impose(starts[0])))).any():
+        if (disordered := np.isnan(loss.value(self.constraints.impose(starts[0])))).any():
             name = self.table.items[self.which[int(disordered.argmax())]].name
             raise InputError(f"The values in fixed= are out of order for {name!r}. Each threshold needs its own.")
-        return [advanced(rough, self.constraints, start) for start in starts] if rough else starts
+        return starts
 
-    def _solve(self, loss: Likelihood | Squares, starts: list[Floats], units: Floats) -> tuple[Solution, Flags, Flags]:
-        """The best solution, the items that needed a weak prior for it, and those that have no finite estimate."""
+    def _solve(
+        self, loss: Loss, steering: Either | None, starts: list[Floats], units: Floats
+    ) -> tuple[Solution, Flags, Flags]:
+        """The best solution, the items that needed a weak prior for it, and those that have no finite estimate.
 
-        def attempt(restrained: Flags) -> tuple[Solution, Flags]:
+        `steering` is a cheaper loss that leads to nearly the same place.
+        """
+
+        def attempt(restrained: Flags, starts: list[Floats]) -> tuple[Solution, Flags]:
             priors = Priors(self.items).restraining(restrained[:, None])
+            if steering:
+                starts = [advanced(steering, priors, self.constraints, start) for start in starts]
             solution = solve_best(Penalised(loss, priors), self.constraints, starts)
             variances = np.abs(np.diagonal(self._covariances(solution, None), axis1=1, axis2=2)).max(axis=1)
-            return solution, ~(variances < _FLAT_VARIANCE * units) | ~solution.converged
+            return solution, ~(variances < _FLAT_VARIANCE * units)
 
-        solution, runaway = attempt(np.zeros(len(units), bool))
-        restrained = runaway & self.use_priors
+        starts = self._starts(steering or loss, starts)
+        solution, flat = attempt(np.zeros(len(units), bool), starts)
+        # One runaway can keep all the items that share a parameter with it from converging.
+        linked = self.constraints.linked
+        excused = linked & flat[linked].any()
+        restrained = (flat | ~solution.converged & ~excused) & self.use_priors
         if restrained.any():
-            solution, runaway = attempt(restrained)
-        return solution, restrained, runaway
+            again = (restrained | linked)[:, None]
+            solution, flat = attempt(restrained, [np.where(again, start, solution.values) for start in starts])
+        return solution, restrained, flat | ~solution.converged
 
     def _covariances(self, solution: Solution, filling: Floats | None) -> Floats:
         free = free_covariance(solution.information, self.constraints, solution.values, filling)

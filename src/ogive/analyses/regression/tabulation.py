@@ -97,10 +97,11 @@ def tabulate(
         tables.append(distinct_rows([ability.on(item, data), *(column[item.who] for column in others)]))
         announce("Tabulating", len(tables) / len(items))
     most = max(1, *(own.shape[1] for own, _ in tables))
-    if not others and 0 < len(levels := np.unique(np.hstack([own[0] for own, _ in tables]))) <= 2 * most:
-        kind = np.min_scalar_type(len(levels))
-        shared = [np.searchsorted(levels, own[0]).astype(kind).take(rows) for own, rows in tables]
-        return Tabulation(levels[None, None], shared, items, models)
+    variables, places = distinct_rows(list(np.hstack([own for own, _ in tables])))
+    if 0 < variables.shape[1] <= 2 * most:
+        of_item = np.split(places, np.cumsum([own.shape[1] for own, _ in tables]))
+        shared = [own.take(rows) for own, (_, rows) in zip(of_item, tables, strict=False)]
+        return Tabulation(variables[None], shared, items, models)
     variables = np.zeros((len(items), 1 + len(others), most))
     for target, (own, _) in zip(variables, tables, strict=True):
         target[:, : own.shape[1]], target[:, own.shape[1] :] = own, own[:, -1:] if own.size else 0
