@@ -10,26 +10,58 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from speed import peak_megabytes
+from speed import best_of, peak_megabytes
 
 import ogive
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
+# label: people, the kind of answers, and the work on them
+STEPS = {
+    "`read`": (20_000, "binary", lambda given: ogive.read(given.path)),
+    "`classical`": (20_000, "binary", lambda given: ogive.classical(given.data)),
+    "`regress`": (20_000, "binary", lambda given: ogive.regress(given.data)),
+    "`regress`, graded": (20_000, "ratings", lambda given: ogive.regress(given.data)),
+    "`regress`, 3PL": (900, "guessing", lambda given: ogive.regress(given.data, "3pl")),
+    "`regress`, a covariate of 40 values": (
+        20_000,
+        "binary",
+        lambda given: ogive.regress(given.data, covariates={"age": np.arange(len(given.data)) % 40}),
+    ),
+    "`calibrate`": (20_000, "binary", lambda given: ogive.calibrate(given.data)),
+    "`calibrate`, graded": (20_000, "ratings", lambda given: ogive.calibrate(given.data)),
+    "`calibrate`, 3PL": (20_000, "guessing", lambda given: ogive.calibrate(given.data, "3pl")),
+    "`score`": (20_000, "binary", lambda given: given.bank.score(given.data)),
+    "`score`, ML": (20_000, "binary", lambda given: given.bank.score(given.data, "ml")),
+    "`analyze`": (20_000, "binary", lambda given: ogive.analyze(given.data).files()),
+}
 
-def exam(persons, items, seed=0):
+
+class Given:
+    def __init__(self, path):
+        self.path, self.data = path, ogive.read(path)
+
+    @cached_property
+    def bank(self):
+        return ogive.calibrate(self.data).bank
+
+
+def exam(persons, items, seed=0, kind="binary"):
     parameters, random = np.random.default_rng(items), np.random.default_rng([seed, 1])
     a, b, theta = parameters.lognormal(0.2, 0.3, items), parameters.normal(0, 0.9, items), random.normal(size=persons)
-    return pl.DataFrame(
-        {
-            f"q{item}": (a[item] * (theta - b[item]) > random.logistic(size=persons)).astype(np.int8)
-            for item in range(items)
-        }
-    )
+
+    def answers(item):
+        latent = a[item] * (theta - b[item]) - random.logistic(size=persons)
+        if kind == "guessing":
+            latent[random.random(persons) < 0.2] = 1
+        return np.digitize(latent, [-2, -0.7, 0.7, 2] if kind == "ratings" else [0]).astype(np.int8)
+
+    return pl.DataFrame({f"q{item}": answers(item) for item in range(items)})
 
 
 def seconds(work, runs=1):
@@ -46,36 +78,27 @@ def alone(work, *arguments):
         return pool.submit(work, *arguments).result()
 
 
-def step(name, path, small):
+def step(label, path, small):
     """Seconds, and the process's peak megabytes."""
-
-    def prepared(path):
-        data = ogive.read(path)
-        bank = ogive.calibrate(data).bank if name == "score" else None
-        works = {
-            "read": lambda: ogive.read(path),
-            "score": lambda: bank.score(data),
-            "analyze": lambda: ogive.analyze(data).files(),
-        }
-        return works.get(name) or (lambda: getattr(ogive, name)(data))
-
-    prepared(small)()
-    return seconds(prepared(path), 1 if name == "analyze" else 2), peak_megabytes()
+    work = STEPS[label][2]
+    work(Given(small))
+    return best_of(partial(work, Given(path)))[0], peak_megabytes()
 
 
 def growth(folder):
-    shapes = [(300, 5), (20_000, 60), (200_000, 60), (20_000, 600)]
-    paths = [folder / f"{persons}x{items}.csv" for persons, items in shapes]
-    for shape, path in zip(shapes, paths, strict=True):
-        exam(*shape).write_csv(path)
-    print("| Step | 20,000 x 60 | 10 x people: time, memory | 10 x items: time, memory |\n|---|---|---|---|")
-    for name in ("read", "classical", "regress", "calibrate", "score", "analyze"):
-        base, *larger = (np.array(alone(step, name, path, paths[0])) for path in paths[1:])
-        print(
-            f"| `{name}` | {base[0]:.2g} s, {base[1]:.0f} MB |",
-            " | ".join("{:.1f}, {:.1f}".format(*own / base) for own in larger),
-            "|",
-        )
+    def saved(persons, items, kind):
+        if not (path := folder / f"{persons}x{items}{kind}.csv").exists():
+            exam(persons, items, kind=kind).write_csv(path)
+        return path
+
+    print(
+        "| Step | People | At 60 items | 10 x people: time, memory | 10 x items: time, memory |\n|---|---|---|---|---|"
+    )
+    for label, (people, kind, _) in STEPS.items():
+        shapes = [(people, 60), (10 * people, 60), (people, 600)]
+        base, *larger = (np.array(alone(step, label, saved(*shape, kind), saved(300, 5, kind))) for shape in shapes)
+        ratios = " | ".join("{:.1f}, {:.1f}".format(*own / base) for own in larger)
+        print(f"| {label} | {people:,} | {base[0]:.2g} s, {base[1]:.0f} MB | {ratios} |", flush=True)
 
 
 def read_long(path):

@@ -108,18 +108,23 @@ def statsmodels_job(work, model, y):
 
 
 def timed(job, work, model, path):
-    """The best of the warm runs: up to five, for as long as they have taken under two seconds."""
     made = job(work, model, np.load(path))
     if made is None:
         return None
     run, parameters = made
     run()
+    least, result = best_of(run)
+    return least, peak_megabytes(), parameters and parameters(result)
+
+
+def best_of(run):
+    """The shortest of the runs that start within three seconds, and a result. A shared machine has slow spells."""
     times = []
-    while len(times) < 5 and sum(times) < 2:
+    while sum(times) < 3:
         start, result = time.perf_counter(), None
         result = run()
         times.append(time.perf_counter() - start)
-    return min(times), peak_megabytes(), parameters and parameters(result)
+    return min(times), result
 
 
 def peak_megabytes():

@@ -112,3 +112,13 @@ def test_categories_with_totals(items):
     kernels.categories_with_totals(np.array(items), wanted, np.tile(population, (2, 1)), STEPS, np.exp(LOGS), found)
     expected = np.einsum("cn,n,nik->cik", totals == wanted[:, None], chances @ population, np.eye(4)[patterns])
     assert_allclose(found, expected, atol=1e-14)
+
+
+def test_adding_to_rows_skips_only_zeros(sample):
+    people = sample[0].rows_of_person
+    parts = np.random.default_rng(0).normal(size=(len(people), 24))
+    parts[::2, :8], parts[::3, 8:20], parts[1, 8:16] = 0, 0, [1, -1] * 4
+    found, expected = np.zeros((2, len(sample[0].cells_of_row), 24))
+    kernels.add_to_rows(people.starts, people.entries, parts, found)
+    np.add.at(expected, people.entries, np.repeat(parts, np.diff(people.starts), axis=0))
+    assert_allclose(found, expected, atol=1e-10)

@@ -68,7 +68,9 @@ def _expect_between_nodes(
     for start in range(0, len(people), step := 1 + _CELLS_AT_ONCE // grid.size):
         own, counted = people.part(start, start + step), sizes[start : start + step]
         logs = spread @ own.sum(table).T + grid.log_weights[:, None]
-        weights = np.exp(np.maximum(logs - (peaks := logs.max(axis=0)), -100))
+        logs -= (peaks := logs.max(axis=0))
+        # Zeros cost `add_to_rows` nothing, and on a long test most of a posterior is zeros.
+        weights = np.exp(logs, out=np.zeros(logs.shape), where=logs > -2 * kernels.WINDOW_DEPTH)
         loglik += float(counted @ (peaks + np.log(masses := weights.sum(axis=0))))
         weights *= counted / masses
         edges += weights[[0, -1]].sum(axis=1)

@@ -39,6 +39,13 @@ def _sum_tile(entries: Integers, first: int, last: int, table: Floats, column: i
 
 
 @_helper
+def _add_tile(entries: Integers, first: int, last: int, table: Floats, column: int, tile: Any) -> None:
+    for entry in range(first, last):
+        at = entries[np.uint64(entry)] * table.shape[1] + column
+        store(table, at, load(table, at) + tile)
+
+
+@_helper
 def _exp(x: Any) -> Any:
     """exp(x) for x <= 0, to within 1e-13: the series for exp(x / 128), squared seven times.
 
@@ -115,13 +122,13 @@ def sum_rows(starts: Integers, entries: Integers, table: Floats, sums: Floats) -
 
 @_kernel
 def add_to_rows(starts: Integers, entries: Integers, parts: Floats, table: Floats) -> None:
-    """Add each list's row of `parts` to the table rows that it names."""
+    """Add each list's row of `parts` to the table rows that it names. Tiles of zeros cost nothing."""
     width = table.shape[1]
     for index in range(len(starts) - 1):
-        for entry in range(starts[index], starts[index + 1]):
-            for column in range(0, width, LANES):
-                at = entries[np.uint64(entry)] * width + column
-                store(table, at, load(table, at) + load(parts, index * width + column))
+        for column in range(0, width, LANES):
+            tile = load(parts, index * width + column)
+            if total(tile * tile) != 0:
+                _add_tile(entries, starts[index], starts[index + 1], table, column, tile)
 
 
 @_kernel
@@ -143,9 +150,7 @@ def expect(
         for column in range(low, high, LANES):
             posterior = load(weights, column) * repeat(sizes[person] / mass)
             store(counts, column, load(counts, column) + posterior)
-            for entry in range(first, last):
-                at = entries[np.uint64(entry)] * table.shape[1] + column
-                store(counts, at, load(counts, at) + posterior)
+            _add_tile(entries, first, last, counts, column, posterior)
     return loglik
 
 

@@ -8,7 +8,7 @@ is trusted: a point is taken only if the objective has not fallen there.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from ogive.progress import announce
 
 _REACH, _WIDEST_REACH = 6.0, 40.0
 _ROUGH = Grid(3.5, 16)  # enough for starting values
+_MOST_EXTRA_STEPS = 12
 _MOST_ON_EDGE = 1e-3  # people's worth of posterior per SD at an end of the grid, above which it is widened
 
 
@@ -63,10 +64,12 @@ class Point:
     expectation: Expectation
     objective: float
 
-    @property
+    @cached_property
     def likelihood(self) -> Likelihood:
         """That of the expected counts. At `values` its gradient is the marginal likelihood's (Fisher's identity)."""
-        return Likelihood(self.problem.items, self.grid.nodes, self.expectation.counts)
+        reached = np.flatnonzero(self.expectation.population)  # on a long test, nobody's window has the grid's ends
+        nodes = slice(reached[0], reached[-1] + 1)
+        return Likelihood(self.problem.items, self.grid.nodes[nodes], self.expectation.counts[:, :, nodes])
 
     @property
     def loss(self) -> Penalised:
@@ -125,7 +128,7 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
         first_gap = first_gap or gap
         announce("Calibrating", max(0.0, 1 - gap / first_gap))
 
-        stepped, damping = newton.descend(point.loss, damping, newton.jointly(newton.decrement) > 1e-14 * tolerance)
+        stepped, damping = _m_step(point, newton, damping, 1e-14 * tolerance)
         information = newton.quadratic.information
         expanded = _expanded(point, stepped) if expanding else stepped
         lengths = [squared_length(own - point.values, information).sum() for own in (expanded, stepped)]
@@ -139,6 +142,20 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
         point = trial
     announce("Calibrating", 1.0)
     return Maximum(point, cycle, decrement <= tolerance and grid == point.grid)
+
+
+def _m_step(point: Point, newton: Newton, damping: Floats, negligible: float) -> tuple[Floats, Floats]:
+    """One Newton step, and more for any item that lags far behind: it would cost everyone a cycle for each."""
+    loss, left = point.loss, newton.jointly(newton.decrement)
+    values, damping = newton.descend(loss, damping, left > negligible)
+    lagging = left > (far := max(100 * float(np.median(left)), 0.01))
+    for _ in range(_MOST_EXTRA_STEPS):
+        if not lagging.any():
+            break
+        newton = newton.moved(loss, values, lagging)
+        lagging &= newton.jointly(newton.decrement) > far
+        values, damping = newton.descend(loss, damping, lagging)
+    return values, damping
 
 
 def _proposals(
