@@ -16,7 +16,7 @@ from ogive.analyses.result import tidy
 from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.frames import as_names
-from ogive.data.item import item_index
+from ogive.data.item import item_indices
 from ogive.data.table import plain_name
 from ogive.errors import InputError, choice
 from ogive.estimation.solver import delta_method
@@ -78,7 +78,7 @@ class Curves:
         """Of the items named, which must have estimates; or of all that have."""
         if items is None:
             return list(map(int, np.flatnonzero(self.known)))
-        indices = list(dict.fromkeys(item_index(self.names, name, "items=") for name in as_names(items)))
+        indices = list(dict.fromkeys(item_indices(self.names, as_names(items), "items=")))
         if not indices:
             raise InputError("items= names no item.")
         if (lacking := next((index for index in indices if not self.known[index]), None)) is not None:

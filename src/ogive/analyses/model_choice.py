@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.analyses.item_model import ItemModel
 from ogive.analyses.screening import is_measurement
-from ogive.data.item import Item, item_index
+from ogive.data.item import Item, by_index
 from ogive.data.marking import canonical
 from ogive.errors import InputError
 from ogive.models.catalogue import Model, models_named
@@ -58,7 +58,7 @@ def _name_for_each(items: Sequence[Item], names: ModelNames, *, latent: bool) ->
 
     if names is None or isinstance(names, Mapping):
         known = [item.name for item in items]
-        given = {item_index(known, name, "model="): model for name, model in (names or {}).items()}
+        given = by_index(known, names or {}, "model=")
         return [given.get(index) or suitable(item) for index, item in enumerate(items)]
     if isinstance(names, str | set) or not isinstance(names, Iterable):
         return [names] * len(items)
@@ -75,7 +75,7 @@ def _baseline_for_each(items: Sequence[Item], models: Sequence[Model], baseline:
     if not isinstance(baseline, Mapping):
         return [baseline] * len(items)
     names = [item.name for item in items]
-    given = {item_index(names, name, "baseline="): option for name, option in baseline.items()}
+    given = by_index(names, baseline, "baseline=")
     return [given.get(index) for index in range(len(items))]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Flags
-from ogive.data.item import item_index
+from ogive.data.item import item_indices
 from ogive.errors import InputError
 from ogive.estimation.constraints import Constraints
 from ogive.models.item_set import ItemSet
@@ -53,9 +53,13 @@ def settings(given: object, models: Sequence[ItemModel], option: str) -> Iterato
     if not isinstance(given, Mapping):
         raise InputError(f'{option} takes a dict by parameter, such as {{"c": ...}}, or {{"Item 1": {{"c": ...}}}}.')
     names = [each.name for each in models]
+    for_one = {key: value for key, value in given.items() if isinstance(value, Mapping)}
     scopes: list[tuple[Sequence[int], Mapping[object, object]]] = [
-        (range(len(models)), {key: value for key, value in given.items() if not isinstance(value, Mapping)}),
-        *(([item_index(names, key, option)], value) for key, value in given.items() if isinstance(value, Mapping)),
+        (range(len(models)), {key: value for key, value in given.items() if key not in for_one}),
+        *(
+            ([index], value)
+            for index, value in zip(item_indices(names, for_one, option), for_one.values(), strict=True)
+        ),
     ]
     for indices, values in scopes:
         for key, value in values.items():

@@ -14,6 +14,7 @@ from ogive.arrays import Flags, Floats, Integers
 NO_VALUE = frozenset({"", ".", "na", "n/a", "nan", "null", "none", "#n/a", "<na>", "#null!"})
 """What programs write for a missing number. Where answers are words, these may be answers."""
 
+_FEW = 12  # thousands of items have the same few values, so what is worked out from those is kept
 _THOUSANDS = r"^-?[1-9]\d{0,2},\d{3}$"
 
 
@@ -33,9 +34,9 @@ class Column:
 
     @classmethod
     def of_text(cls, name: str, cells: pl.Series) -> Self:
-        cells = unnamed(cells).fill_null("")
+        cells = unnamed(cells).fill_null("") if cells.has_nulls() else unnamed(cells)
         codes, values, counts = _compared(cells) or _hashed(cells)
-        return cls(name, values.str.strip_chars().str.normalize("NFC"), codes, counts)
+        return cls(name, _few_cleaned(tuple(values)) if len(values) <= _FEW else _cleaned(values), codes, counts)
 
     @classmethod
     def of_numbers(cls, name: str, cells: NDArray[Any]) -> Self:
@@ -68,7 +69,7 @@ class Column:
     def _numbers_and_blanks(self) -> tuple[Floats, Flags]:
         if not isinstance(self.values, pl.Series):
             return self.values.astype(float), np.isnan(self.values)
-        return _few_parsed(tuple(self.labels)) if len(self.counts) <= 12 else _parsed(self.values)
+        return _few_parsed(tuple(self.labels)) if len(self.counts) <= _FEW else _parsed(self.values)
 
     @cached_property
     def words(self) -> Flags:
@@ -167,8 +168,16 @@ def _hashed(cells: pl.Series) -> tuple[Integers, pl.Series, Integers]:
 
 
 @lru_cache(1024)
+def _few_cleaned(labels: tuple[str, ...]) -> pl.Series:
+    return _cleaned(pl.Series(labels, dtype=pl.String))
+
+
+def _cleaned(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().str.normalize("NFC")
+
+
+@lru_cache(1024)
 def _few_parsed(labels: tuple[str, ...]) -> tuple[Floats, Flags]:
-    """Thousands of items have the same few values."""
     return _parsed(pl.Series(labels, dtype=pl.String))
 
 

@@ -1,8 +1,9 @@
 """One item's answers. Only those who have a score are stored, so sparse data stays small."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from ogive.data.table import plain_name
 from ogive.data.weights import Weights
 from ogive.errors import InputError
 from ogive.wording import hint
+
+_Value = TypeVar("_Value")
 
 
 def compact(present: Flags) -> Who:
@@ -152,11 +155,24 @@ class Item:
         return Coded(self.who, recode(self.answers.codes, categories, size), size)
 
 
-def item_index(names: Sequence[str], name: object, option: str) -> int:
-    """Where the item with this name is; failing that, the one that differs only in case and spaces."""
-    if str(name) in names:
-        return names.index(str(name))
-    loose = [index for index, own in enumerate(names) if plain_name(own) == plain_name(str(name))]
-    if len(loose) == 1:
-        return loose[0]
-    raise InputError(f"{option} names {name!r}, which is not an item. {hint(name, names, 'The items')}")
+def item_indices(names: Sequence[str], wanted: Iterable[object], option: str) -> list[int]:
+    """Where the item with each wanted name is; failing that, the one that differs only in case and spaces."""
+    exact, wanted = {name: index for index, name in enumerate(names)}, list(wanted)
+    loose: dict[str, list[int]] = {}
+    if not all(str(name) in exact for name in wanted):
+        for index, name in enumerate(names):
+            loose.setdefault(plain_name(name), []).append(index)
+
+    def index_of(name: object) -> int:
+        if str(name) in exact:
+            return exact[str(name)]
+        if len(alike := loose.get(plain_name(str(name)), [])) == 1:
+            return alike[0]
+        raise InputError(f"{option} names {name!r}, which is not an item. {hint(name, names, 'The items')}")
+
+    return list(map(index_of, wanted))
+
+
+def by_index(names: Sequence[str], given: Mapping[Any, _Value], option: str) -> dict[int, _Value]:
+    """What was given by item name."""
+    return dict(zip(item_indices(names, given, option), given.values(), strict=True))

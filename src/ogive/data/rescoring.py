@@ -9,7 +9,7 @@ import numpy as np
 
 from ogive.data.column import number_label
 from ogive.data.frames import as_names
-from ogive.data.item import Item, item_index
+from ogive.data.item import Item, by_index
 from ogive.data.marking import accepted_answers, canonical
 from ogive.errors import InputError
 from ogive.wording import listing
@@ -23,15 +23,16 @@ def reversed_items(items: Sequence[Item], reverse: Reversals) -> tuple[list[Item
     ends = reverse if isinstance(reverse, Mapping) else dict.fromkeys(as_names(reverse))
     names, result = [item.name for item in items], list(items)
     changes: dict[str, list[str]] = {}
-    for name, given in ends.items():
-        item = items[index := item_index(names, name, "reverse=")]
+    ranges = Counter((item.levels[0], item.levels[-1]) for item in items if item.size and item.key is None)
+    for index, given in by_index(names, ends, "reverse=").items():
+        item = items[index]
         if item.key is not None:
             raise InputError(f"reverse= names {item.name!r}, which is scored by a key. Change its key instead.")
         if item.mirror is not None:
             result[index] = item.reversed(item.mirror)
             changes.setdefault("No longer reversed", []).append(item.name)
         elif item.size:
-            mirror = sum(_scale_ends(item, items) if given is None else _checked(item, given))
+            mirror = sum(_scale_ends(item, ranges) if given is None else _checked(item, given))
             result[index] = item.reversed(mirror)
             changes.setdefault(f"Reversed, as {number_label(mirror)} - score", []).append(item.name)
     return result, [f"{change}: {listing(own, 12)}." for change, own in changes.items()]
@@ -41,7 +42,7 @@ def with_points(items: Sequence[Item], points: object) -> list[Item]:
     """With each right-or-wrong item worth so many points: one number, one for each item, or a dict for some."""
     names = [item.name for item in items]
     if isinstance(points, Mapping):
-        worth = {item_index(names, name, "points="): own for name, own in points.items()}
+        worth = by_index(names, points, "points=")
     else:
         worth = dict(enumerate(list(points) if isinstance(points, Iterable) else [points] * len(items)))
         if len(worth) != len(items):
@@ -58,8 +59,8 @@ def with_points(items: Sequence[Item], points: object) -> list[Item]:
 
 def rekeyed_items(items: Sequence[Item], keys: Mapping[str, str]) -> tuple[list[Item], list[str]]:
     names, result, notes = [item.name for item in items], list(items), []
-    for name, entry in keys.items():
-        item = items[index := item_index(names, name, "The new key")]
+    for index, entry in by_index(names, keys, "The new key").items():
+        item = items[index]
         if item.key is None:
             raise InputError(f"{item.name!r} has scores but no answers, so it cannot be given a new key.")
         accepted, in_order = accepted_answers(str(entry), item.options)
@@ -79,7 +80,7 @@ def rekeyed_items(items: Sequence[Item], keys: Mapping[str, str]) -> tuple[list[
 def dichotomized_items(items: Sequence[Item], cut: float | Mapping[str, float]) -> tuple[list[Item], list[str]]:
     names, result = [item.name for item in items], list(items)
     if isinstance(cut, Mapping):
-        cuts = {item_index(names, name, "cut="): own for name, own in cut.items()}
+        cuts = by_index(names, cut, "cut=")
     else:  # what is right or wrong already stays so
         ratings = [not set(item.points.tolist()) <= {0, 1} for item in items]
         cuts = {index: cut for index, rating in enumerate(ratings) if rating}
@@ -96,27 +97,26 @@ def dichotomized_items(items: Sequence[Item], cut: float | Mapping[str, float]) 
     return result, notes
 
 
-def _scale_ends(item: Item, items: Sequence[Item]) -> tuple[float, float]:
-    """In a small sample an item may lack an end of its scale, which the other items then show."""
+def _scale_ends(item: Item, ranges: Counter[tuple[float, float]]) -> tuple[float, float]:
+    """In a small sample an item may lack an end of its scale, which the `ranges` of the other items then show."""
     low, high = item.levels[[0, -1]].tolist()
-    ranges = np.array([other.levels[[0, -1]] for other in items if other.size and other.key is None])
-    like = ranges[(ranges[:, 0] <= low) & (ranges[:, 1] >= high) & (np.ptp(ranges, axis=1) <= high - low + 3)]
-    usual = Counter(map(tuple, like.tolist())).most_common(1)[0]
+    like = [(bottom, top) for bottom, top in ranges if bottom <= low and top >= high and top - bottom <= high - low + 3]
+    usual = max(like, key=ranges.__getitem__)
     beyond = [
         end
-        for end, wider in zip((low, high), usual[0], strict=True)
+        for end, wider in zip((low, high), usual, strict=True)
         if end != wider and item.counts[item.points == end].sum() >= _MANY
     ]
-    if beyond and 2 * usual[1] > len(ranges):
+    if beyond and 2 * ranges[usual] > ranges.total():
         raise InputError(
-            f"{item.name!r} runs from {low:g} to {high:g}, and most items from {usual[0][0]:g} to "
-            f"{usual[0][1]:g}. Give the ends of its "
-            f'scale, as in {{"{item.name}": ({usual[0][0]:g}, {usual[0][1]:g})}}, or '
-            f"{item.name}={usual[0][0]:g}:{usual[0][1]:g} on the command line."
+            f"{item.name!r} runs from {low:g} to {high:g}, and most items from {usual[0]:g} to "
+            f"{usual[1]:g}. Give the ends of its "
+            f'scale, as in {{"{item.name}": ({usual[0]:g}, {usual[1]:g})}}, or '
+            f"{item.name}={usual[0]:g}:{usual[1]:g} on the command line."
         )
     return (
-        low if item.counts[item.points == low].sum() >= _MANY else float(like.min()),
-        high if item.counts[item.points == high].sum() >= _MANY else float(like.max()),
+        low if item.counts[item.points == low].sum() >= _MANY else float(np.min(like)),
+        high if item.counts[item.points == high].sum() >= _MANY else float(np.max(like)),
     )
 
 

@@ -17,7 +17,7 @@ from ogive.data.column import Column, number_label
 from ogive.data.formats import read_table
 from ogive.data.frames import as_names, as_table
 from ogive.data.intake import Options, take_in
-from ogive.data.item import Item, item_index
+from ogive.data.item import Item, item_indices
 from ogive.data.marking import BLANK
 from ogive.data.recipe import call_text, literal
 from ogive.data.scales import ScaleSource, read_scales
@@ -98,7 +98,8 @@ class Responses:
         return made
 
     def item(self, name: object) -> Item:
-        return self.columns[self._places[name] if name in self._places else item_index(self.items, name, "items=")]
+        place = self._places[name] if name in self._places else item_indices(self.items, [name], "items=")[0]
+        return self.columns[place]
 
     def dichotomized(self, cut: float | Mapping[str, float]) -> Self:
         """With scores above the cut as 1, and the rest as 0. A dict gives a cut for each item that it names."""
@@ -113,10 +114,10 @@ class Responses:
         return self._changed(*rescoring.reversed_items(self.columns, items), f".reversed({literal(items)})")
 
     def without(self, items: Iterable[object]) -> Self:
-        gone = list(dict.fromkeys(self.item(name).name for name in as_names(items)))
+        gone = dict.fromkeys(self.item(name).name for name in as_names(items))
         kept = self.select(name for name in self.items if name not in gone).columns
         scales = {name: [own for own in members if own not in gone] for name, members in self.scales.items()}
-        made = self._changed(kept, [f"Dropped: {listing(gone, 12)}."], f".without({literal(gone)})")
+        made = self._changed(kept, [f"Dropped: {listing(gone, 12)}."], f".without({literal(list(gone))})")
         return made._but(scales={name: members for name, members in scales.items() if members})
 
     def select(self, items: Iterable[object]) -> Self:
@@ -130,7 +131,7 @@ class Responses:
         """With subscales: a dict of item names by scale, or a file with the columns item and scale."""
         named, path = read_scales(scales)
         members = {
-            name: list(dict.fromkeys(self.items[item_index(self.items, own, "scales=")] for own in items))
+            name: list(dict.fromkeys(self.columns[index].name for index in item_indices(self.items, items, "scales=")))
             for name, items in named.items()
         }
         return self._but(scales=members, sources=(*self.sources, path.resolve()) if path else self.sources)

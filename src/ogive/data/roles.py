@@ -116,7 +116,7 @@ def _find_items(table: Table, free: list[int], key: Key | None) -> list[int]:
     fitting = set(by_values)
     found = [index for run in runs.values() if 2 * len(fitting.intersection(run)) >= len(run) for index in run]
     found = found or max(runs.values(), key=len)
-    return sorted({*found, *(index for index in by_values if min(found) < index < max(found))})
+    return sorted({*found, *fitting.intersection(range(min(found), max(found)))})
 
 
 def _numbered(table: Table, among: Sequence[int]) -> set[int]:

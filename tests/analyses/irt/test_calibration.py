@@ -260,3 +260,12 @@ class TestPitfalls:
         found = fit.bank.score(scores)["theta"].to_numpy()
         assert np.corrcoef(found, theta)[0, 1] > 0.995
         assert 0.8 < found.std() < 1.25
+
+
+def test_a_few_slow_items_do_not_cost_everyone_cycles(monkeypatch):
+    scores = simulated.binary(simulated.abilities(4000), *simulated.binary_items(100), c=0.2)
+    fit = ogive.calibrate(scores, "4pl")
+    monkeypatch.setattr("ogive.estimation.marginal._MOST_EXTRA_STEPS", 0)
+    plain = ogive.calibrate(scores, "4pl")
+    assert fit.curves.values == approx(plain.curves.values, abs=1e-3)
+    assert fit.cycles < plain.cycles
