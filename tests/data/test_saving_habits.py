@@ -89,3 +89,8 @@ def test_parameter_table(saved, habit):
 def test_utf_8_that_is_mostly_symbols_is_still_utf_8(saved, right, wrong):
     data = ogive.read(saved("Q1,Q2\n" + f"{right},{wrong}\n{right},{right}\n" * 50), key=[right, right])
     assert data.scores.tolist() == [[1, 0], [1, 1]] * 50
+
+
+def test_a_pasted_code_block_has_no_extra_person(saved):
+    data = ogive.read(saved("```csv\nQ1,Q2,Q3\nA,B,C\nB,B,C\nA,A,B\n```\n"), key="ABC")
+    assert data.totals.total.tolist() == [3, 2, 1]

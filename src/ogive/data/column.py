@@ -36,7 +36,8 @@ class Column:
     def of_text(cls, name: str, cells: pl.Series) -> Self:
         cells = unnamed(cells).fill_null("") if cells.has_nulls() else unnamed(cells)
         codes, values, counts = _compared(cells) or _hashed(cells)
-        return cls(name, _few_cleaned(tuple(values)) if len(values) <= _FEW else _cleaned(values), codes, counts)
+        cleaned = _few_cleaned(tuple(values)).clone() if len(values) <= _FEW else _cleaned(values)
+        return cls(name, cleaned, codes, counts)
 
     @classmethod
     def of_numbers(cls, name: str, cells: NDArray[Any]) -> Self:

@@ -129,9 +129,11 @@ def _is_about_people(column: Column, cell: str) -> bool:
 
 
 def _is_footnote(table: Table, row: int) -> bool:
-    """A sentence alone on its row, unlike what the column holds."""
+    """A sentence alone on its row, unlike what the column holds; or the fence that closes a pasted block."""
     first = table.columns[0]
     label = first.label_at(row)
+    if label == "```":
+        return not any(table.row(row)[1:])
     if " " not in label or len(table.columns) < 3 or any(table.row(row)[1:]):
         return False
     return bool(len(label) > 2 * np.median([len(other) for other in first.labels[:1000]]))
