@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
@@ -10,7 +8,6 @@ from scipy.optimize import minimize
 from simulated import estimates, logistic
 
 import ogive
-from ogive.analyses.regression import estimators
 from ogive.analyses.regression.condensing import Either, condensed
 from ogive.estimation.loss import Likelihood
 
@@ -287,12 +284,18 @@ def test_the_condensed_loss_is_the_true_one_at_any_slope(model, link):
     fit = ogive.regress(scores, model, ability=theta, link=link)
     table, items = fit._table, fit.curves.items
     true = Likelihood(items, fit._terms.standardised(table.variables), table.counts(range(6)))
-    few, values = condensed(true, table.variables, fit._terms), fit.curves.values.copy()
+    few, values = condensed(true, fit._terms), fit.curves.values.copy()
     values[:, 0] = [0, 0.3, -0.6, 1.5, 4, 30]
     assert few.exact(values, np.ones(6, bool))[[0, 1, 4, 5]].tolist() == [True, True, False, False]
     either = Either(true, few.likelihood, few.exact)
     for found, wanted in zip(either.quadratic(values), true.quadratic(values), strict=True):
         assert found == approx(wanted, rel=0, abs=1e-9 * len(theta))
+
+
+def test_a_criterion_far_from_zero_has_the_same_likelihood():
+    theta, scores = simulated.abilities(20_000), simulated.exam(20_000, 3)
+    near, far = (ogive.regress(scores, ability=own).loglik for own in (theta, 1.7e9 + 600 * theta))
+    assert far == approx(near, abs=1e-6)
 
 
 def test_rest_scores_with_a_covariate_match_each_item_fitted_alone():
@@ -303,16 +306,16 @@ def test_rest_scores_with_a_covariate_match_each_item_fitted_alone():
         assert together[item] == approx(alone.by_item()["loglik"][item], abs=1e-8)
 
 
-def test_one_runaway_does_not_put_a_prior_on_the_items_that_share_its_slope(monkeypatch):
-    theta, group = simulated.abilities(500), np.arange(500) % 2
-    scores = simulated.binary(theta, np.ones(4), np.zeros(4))
+def test_one_runaway_does_not_put_a_prior_on_the_items_that_share_its_slope():
+    theta, group = simulated.abilities(20_000), np.arange(20_000) % 2
+    scores = simulated.binary(theta, *simulated.binary_items(4), c=0.15)
     scores[group == 1, 0] = 1
-    solve_best = estimators.solve_best
-
-    def stalling_at_first(*given):
-        monkeypatch.undo()
-        return replace(solve_best(*given), converged=np.zeros(4, bool))
-
-    monkeypatch.setattr(estimators, "solve_best", stalling_at_first)
-    fit = ogive.regress(scores, "1pl", ability=theta, covariates={"group": group})
+    fit = ogive.regress(scores, "1pl", ability=theta, covariates={"group": group}, interactions=True)
     assert list(fit.statuses) == ["weak prior", "ok", "ok", "ok"]
+
+
+def test_slow_progress_beside_a_peak_is_not_taken_for_a_runaway():
+    theta = simulated.abilities(90, seed=11)
+    scores = simulated.graded(theta, np.full(10, 1.5), simulated.thresholds(10))
+    data = ogive.Responses(scores, frequencies=np.r_[10**6, np.ones(89, int)])
+    assert not any("prior" in status for status in ogive.regress(data, ability=theta).statuses)

@@ -17,7 +17,7 @@ def nodes_around(low: float, high: float, count: int, order: int = ORDER) -> Flo
 
 
 def lagrange_weights(nodes: Floats, points: Floats, order: int = ORDER) -> Floats:
-    """Nodes x points, on the nodes nearest each point."""
+    """Nodes x points, on the nodes nearest each point. The nodes must be equally spaced."""
     near = np.searchsorted(nodes, points) + np.arange(order)[:, None] - order // 2
     gaps = (points - nodes[near]) / (nodes[1] - nodes[0])
     gaps[gaps == 0] = 1e-100  # it cancels below, which leaves that node all the weight

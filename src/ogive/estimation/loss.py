@@ -20,7 +20,7 @@ class Quadratic(NamedTuple):
 
 
 class Loss(Protocol):
-    """Only the items that are `among` those wanted need be worked out."""
+    """Only the items that are `among` those wanted need be worked out. The others' part in the data is 0."""
 
     def value(self, values: Floats, among: Flags | None = None) -> Floats:
         """One number an item; NaN or infinite where its parameters are not allowed."""

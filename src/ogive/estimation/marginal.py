@@ -148,7 +148,8 @@ def _m_step(point: Point, newton: Newton, damping: Floats, negligible: float) ->
     """One Newton step, and more for any item that lags far behind: it would cost everyone a cycle for each."""
     loss, left = point.loss, newton.jointly(newton.decrement)
     values, damping = newton.descend(loss, damping, left > negligible)
-    lagging = left > (far := max(100 * float(np.median(left)), 0.01))
+    far = max(100 * float(np.median(left)), 0.01)  # in SEs: ten times the usual distance, and at least a tenth
+    lagging = left > far
     for _ in range(_MOST_EXTRA_STEPS):
         if not lagging.any():
             break

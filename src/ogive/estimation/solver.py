@@ -9,7 +9,8 @@ from ogive.estimation import blocks
 from ogive.estimation.constraints import Constraints
 from ogive.estimation.loss import Loss, Quadratic
 
-_ROUNDING = 1e-14  # relative changes below this are noise
+_ROUNDING = 1e-14  # relative changes in a loss below this are noise
+_CANCELLED = 1e-14
 _RETRIES = 12
 _NEAR = 1e-8
 
@@ -125,7 +126,8 @@ def solve(
         # This near the minimum, rounding hides an overshoot from the loss, but not from the gradient.
         overshot = moving & (before < _NEAR) & (newton.jointly(newton.decrement) > before)
         damping = np.where(overshot, np.maximum(8 * damping, 0.5), eased)
-    converged = newton.jointly(newton.decrement) <= tolerance
+    # Rounding or slow progress may stop it short of that, yet within a ten-thousandth of a standard error.
+    converged = newton.jointly(newton.decrement) <= max(tolerance, _NEAR)
     return Solution(newton.values, newton.quadratic.value, newton.quadratic.information, converged)
 
 
@@ -156,7 +158,7 @@ def delta_method(jacobian: Floats, covariance: Floats) -> Floats:
     result = jacobian @ covariance @ jacobian.swapaxes(1, 2)
     # In a function that is held fixed, such as b, the parts cancel, and leave only their rounding.
     parts = (np.abs(jacobian) @ np.abs(covariance) * np.abs(jacobian)).sum(axis=2)
-    held = np.abs(np.diagonal(result, axis1=1, axis2=2)) < _ROUNDING * parts
+    held = np.abs(np.diagonal(result, axis1=1, axis2=2)) < _CANCELLED * parts
     return np.where(held[:, :, None] | held[:, None, :], 0, result)
 
 

@@ -84,20 +84,19 @@ class Condensed:
         return exact
 
 
-def condensed(loss: Likelihood, variables: Floats, terms: Terms) -> Condensed | None:
-    """`variables` are those that the design was made from. None unless items share their rows, and nodes are fewer."""
-    ability, *covariates = variables[0]
-    if len(variables) > 1 or len(ability) <= _FEWEST_NODES:
+def condensed(loss: Likelihood, terms: Terms) -> Condensed | None:
+    """None unless the items share their rows, and nodes would be clearly fewer."""
+    ability, *covariates = loss.design[0, : len(terms.means)]
+    if len(loss.design) > 1 or len(ability) <= _FEWEST_NODES:
         return None
     combinations, which = distinct_rows([np.zeros(len(ability)), *covariates])
     count = combinations.shape[1]
+    # The more rows there are, the more it is worth to keep steep items off them.
     node_count = int(np.clip((len(ability) / count) ** 0.5, _FEWEST_NODES, _MOST_NODES))
     if len(ability) < 1.5 * node_count * count:
         return None
-    nodes, counts = (
-        nodes_around(ability.min(), ability.max(), node_count, _ORDER),
-        loss.counts.reshape(-1, len(ability)),
-    )
+    nodes = nodes_around(ability.min(), ability.max(), node_count, _ORDER)
+    counts = loss.counts.reshape(-1, len(ability))
     spread = np.zeros((len(counts), count, node_count))
     for combination in range(count):
         own = np.flatnonzero(which == combination)
@@ -107,7 +106,7 @@ def condensed(loss: Likelihood, variables: Floats, terms: Terms) -> Condensed | 
             near = weights.any(axis=1)
             spread[:, combination, near] += counts.take(rows, axis=1).astype(float) @ weights[near].T
     at_nodes = np.vstack([np.tile(nodes, count), combinations[1:].repeat(node_count, axis=1)])
-    design = terms.standardised(at_nodes[None])
+    design = terms.expanded(at_nodes[None])
     return Condensed(Likelihood(loss.items, design, spread.reshape(*loss.counts.shape[:2], -1)), node_count)
 
 

@@ -106,9 +106,9 @@ class Task:
 
     def _likelihoods(self) -> tuple[Likelihood, Condensed | None]:
         """Of the true rows, and of fewer where that helps."""
-        variables = self.table.variables_of(self.which)
-        loss = Likelihood(self.items, self.terms.standardised(variables), self.table.counts(self.which))
-        return loss, condensed(loss, variables, self.terms)
+        design = self.terms.standardised(self.table.variables_of(self.which))
+        loss = Likelihood(self.items, design, self.table.counts(self.which))
+        return loss, condensed(loss, self.terms)
 
     def _starts(self, loss: Loss, starts: list[Floats]) -> list[Floats]:
         """Moved to meet the constraints."""
@@ -127,24 +127,21 @@ class Task:
         `steering` is a cheaper loss that leads to nearly the same place.
         """
 
-        def attempt(restrained: Flags, starts: list[Floats]) -> tuple[Solution, Flags]:
+        def attempt(restrained: Flags, origins: list[Floats]) -> tuple[Solution, Flags]:
             priors = Priors(self.items).restraining(restrained[:, None])
             if steering:
-                starts = [advanced(steering, priors, self.constraints, start) for start in starts]
-            solution = solve_best(Penalised(loss, priors), self.constraints, starts)
+                origins = [advanced(steering, priors, self.constraints, origin) for origin in origins]
+            solution = solve_best(Penalised(loss, priors), self.constraints, origins)
             variances = np.abs(np.diagonal(self._covariances(solution, None), axis1=1, axis2=2)).max(axis=1)
-            return solution, ~(variances < _FLAT_VARIANCE * units)
+            return solution, ~(variances < _FLAT_VARIANCE * units) | ~solution.converged
 
         starts = self._starts(steering or loss, starts)
-        solution, flat = attempt(np.zeros(len(units), bool), starts)
-        # One runaway can keep all the items that share a parameter with it from converging.
-        linked = self.constraints.linked
-        excused = linked & flat[linked].any()
-        restrained = (flat | ~solution.converged & ~excused) & self.use_priors
+        solution, runaway = attempt(np.zeros(len(units), bool), starts)
+        restrained = runaway & self.use_priors
         if restrained.any():
-            again = (restrained | linked)[:, None]
-            solution, flat = attempt(restrained, [np.where(again, start, solution.values) for start in starts])
-        return solution, restrained, flat | ~solution.converged
+            again = (restrained | self.constraints.linked)[:, None]
+            solution, runaway = attempt(restrained, [np.where(again, start, solution.values) for start in starts])
+        return solution, restrained, runaway
 
     def _covariances(self, solution: Solution, filling: Floats | None) -> Floats:
         free = free_covariance(solution.information, self.constraints, solution.values, filling)

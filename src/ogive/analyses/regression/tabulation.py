@@ -99,8 +99,8 @@ def tabulate(
     most = max(1, *(own.shape[1] for own, _ in tables))
     variables, places = distinct_rows(list(np.hstack([own for own, _ in tables])))
     if 0 < variables.shape[1] <= 2 * most:
-        of_item = np.split(places, np.cumsum([own.shape[1] for own, _ in tables]))
-        shared = [own.take(rows) for own, (_, rows) in zip(of_item, tables, strict=False)]
+        of_item = np.split(places, np.cumsum([own.shape[1] for own, _ in tables])[:-1])
+        shared = [own.take(rows) for own, (_, rows) in zip(of_item, tables, strict=True)]
         return Tabulation(variables[None], shared, items, models)
     variables = np.zeros((len(items), 1 + len(others), most))
     for target, (own, _) in zip(variables, tables, strict=True):
