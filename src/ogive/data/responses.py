@@ -114,7 +114,7 @@ class Responses:
         return self._changed(*rescoring.reversed_items(self.columns, items), f".reversed({literal(items)})")
 
     def without(self, items: Iterable[object]) -> Self:
-        gone = dict.fromkeys(self.item(name).name for name in as_names(items))
+        gone = self._named(as_names(items), "items=")
         kept = self.select(name for name in self.items if name not in gone).columns
         scales = {name: [own for own in members if own not in gone] for name, members in self.scales.items()}
         made = self._changed(kept, [f"Dropped: {listing(gone, 12)}."], f".without({literal(list(gone))})")
@@ -122,7 +122,7 @@ class Responses:
 
     def select(self, items: Iterable[object]) -> Self:
         """With these items only, as one test."""
-        chosen = {item.name: item for item in map(self.item, as_names(items))}
+        chosen = self._named(as_names(items), "items=")
         if not any(item.size for item in chosen.values()):
             raise InputError("That leaves no item with any scores.")
         return self._but(columns=chosen.values(), scales={}, recipe=f"{self.recipe}.select({literal(list(chosen))})")
@@ -130,11 +130,12 @@ class Responses:
     def with_scales(self, scales: ScaleSource) -> Self:
         """With subscales: a dict of item names by scale, or a file with the columns item and scale."""
         named, path = read_scales(scales)
-        members = {
-            name: list(dict.fromkeys(self.columns[index].name for index in item_indices(self.items, items, "scales=")))
-            for name, items in named.items()
-        }
+        members = {name: list(self._named(items, "scales=")) for name, items in named.items()}
         return self._but(scales=members, sources=(*self.sources, path.resolve()) if path else self.sources)
+
+    def _named(self, names: Iterable[object], option: str) -> dict[str, Item]:
+        """Each of these items once, under its own spelling."""
+        return {self.columns[index].name: self.columns[index] for index in item_indices(self.items, names, option)}
 
     def _changed(self, columns: Sequence[Item], notes: Sequence[str], call: str) -> Self:
         return self._but(

@@ -1,6 +1,7 @@
 """An item's curve is smooth, so its values at a few equally spaced nodes give it everywhere between them."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -29,6 +30,11 @@ def lagrange_weights(nodes: Floats, points: Floats, order: int = ORDER) -> Float
 
 def interpolation_errors(at_nodes: Floats, order: int) -> Floats:
     """How far off a curve is midway between nodes, judged by its differences of that order along the last axis."""
-    differences = np.diff(np.eye(at_nodes.shape[-1]), order)
+    differences = _differences(at_nodes.shape[-1], order)
     errors: Floats = np.abs(at_nodes @ differences) * math.comb(order, order // 2) / 4**order
     return errors
+
+
+@lru_cache(8)
+def _differences(count: int, order: int) -> Floats:
+    return np.diff(np.eye(count), order)

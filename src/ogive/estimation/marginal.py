@@ -151,10 +151,11 @@ def _m_step(point: Point, newton: Newton, damping: Floats, negligible: float) ->
     far = max(100 * float(np.median(left)), 0.01)  # in SEs: ten times the usual distance, and at least a tenth
     lagging = left > far
     for _ in range(_MOST_EXTRA_STEPS):
+        if lagging.any():
+            newton = newton.moved(loss, values, lagging)
+            lagging &= newton.jointly(newton.decrement) > far
         if not lagging.any():
             break
-        newton = newton.moved(loss, values, lagging)
-        lagging &= newton.jointly(newton.decrement) > far
         values, damping = newton.descend(loss, damping, lagging)
     return values, damping
 

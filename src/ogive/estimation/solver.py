@@ -10,7 +10,7 @@ from ogive.estimation.constraints import Constraints
 from ogive.estimation.loss import Loss, Quadratic
 
 _ROUNDING = 1e-14  # relative changes in a loss below this are noise
-_CANCELLED = 1e-14
+_CANCELLED = 1e-14  # a variance that is this small beside its parts is only their rounding
 _RETRIES = 12
 _NEAR = 1e-8
 

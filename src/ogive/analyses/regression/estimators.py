@@ -48,14 +48,15 @@ class Task:
     use_priors: bool
 
     def by_likelihood(self) -> Estimates:
-        true, few = self._likelihoods()
+        design = self.terms.standardised(self.table.variables_of(self.which))
+        true, few = self._likelihoods(design)
         loss: Loss = Either(true, few.likelihood, few.exact) if few else true
         steering = Either(true, few.likelihood, few.gentle) if few else None
         starts = (few.likelihood if few else true).starts()
         solution, restrained, runaway = self._solve(loss, steering, starts, np.ones(len(self.which)))
         filling = None
         if self.sandwich:
-            squared = Likelihood(self.items, true.design, self.table.counts(self.which, squared=True))
+            squared = Likelihood(self.items, design, self.table.counts(self.which, squared=True))
             filling = squared.score_variance(solution.values)
         counts = self.constraints.feeding.sum(axis=1).astype(float)
         blank = np.full(len(self.which), np.nan)
@@ -77,7 +78,7 @@ class Task:
             starts = self.items.starts(np.zeros((len(answers), 0)), np.zeros(len(answers)))
         else:
             scales = np.full(len(answers), _BINARY_VARIANCE)
-            counted, few = self._likelihoods()
+            counted, few = self._likelihoods(design)
             starts = (few.likelihood if few else counted).starts()
         loss = Squares(self.items, design, self.table.moments(self.which), scales)
         steering = Either(loss, few.squares(scales), few.gentle) if few else None
@@ -104,9 +105,8 @@ class Task:
             values, covariances, logliks, counts + 1.0, stdtrit(spare, 0.975), explained, restrained, runaway
         )
 
-    def _likelihoods(self) -> tuple[Likelihood, Condensed | None]:
+    def _likelihoods(self, design: Floats) -> tuple[Likelihood, Condensed | None]:
         """Of the true rows, and of fewer where that helps."""
-        design = self.terms.standardised(self.table.variables_of(self.which))
         loss = Likelihood(self.items, design, self.table.counts(self.which))
         return loss, condensed(loss, self.terms)
 
