@@ -65,7 +65,7 @@ def test_e_step_between_nodes(sample):
     plain, found = (expect(sample[0], ITEMS.log_probabilities(VALUES, grid.nodes), grid, 2) for grid in grids)
     assert len(grids[1].nodes) < 60
     assert found.loglik == pytest.approx(plain.loglik, rel=1e-7)
-    assert_allclose(found.counts, plain.counts @ grids[1].interpolation.T, atol=1e-5 * found.counts.max())
+    assert_allclose(found.counts, plain.counts @ grids[1].interpolation.toarray(), atol=1e-5 * found.counts.max())
 
 
 def test_posterior_moments(sample):
@@ -119,6 +119,6 @@ def test_adding_to_rows_skips_only_zeros(sample):
     parts = np.random.default_rng(0).normal(size=(len(people), 24))
     parts[::2, :8], parts[::3, 8:20], parts[1, 8:16] = 0, 0, [1, -1] * 4
     found, expected = np.zeros((2, len(sample[0].cells_of_row), 24))
-    kernels.add_to_rows(people.starts, people.entries, parts, found)
+    people.add(parts, found)
     np.add.at(expected, people.entries, np.repeat(parts, np.diff(people.starts), axis=0))
     assert_allclose(found, expected, atol=1e-10)

@@ -5,6 +5,7 @@ Nobody's estimate depends on anyone else's answers: every person is read off the
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +41,8 @@ class Scorer:
 
     def posterior_means(self) -> Abilities:
         def within(reach: float) -> Abilities:
-            grid = self._grid(reach)
-            logs = self.items.log_probabilities(self.values, grid.points)
+            grid = self._grid(reach).for_slopes(self._sharpness[1])
+            logs = self.items.log_probabilities(self.values, grid.nodes)
             return _summarised(*posterior_moments(self.packed, logs, grid, self.threads).T)
 
         return self._widening(within)
@@ -110,15 +111,15 @@ class Scorer:
         points = low + spacing * (np.arange(size) - _SIDE - 1)
         inside = slice(_SIDE + 1, _SIDE + 2 + intervals)
         log_likelihoods = self._log_likelihoods(points)
-        informations = self.packed.table(self.items.information(self.values, points))
-        biases = self.packed.table(self.items.bias(self.values, points)) if warm else None
+        informations = self._over_answered(self.items.information(self.values, points))
+        biases = self._over_answered(self.items.bias(self.values, points)) if warm else None
 
         def estimate(people: Lists) -> Abilities:
-            objective, information = people.sum(log_likelihoods), people.sum(informations)
+            objective, information = people.sum(log_likelihoods), informations(people)
             if prior:
                 objective -= prior * points**2 / 2
             if biases is not None:
-                objective += _integral(people.sum(biases) / (2 * information + 1e-300), spacing)
+                objective += _integral(biases(people) / (2 * information + 1e-300), spacing)
             point, offset = _highest_peak(objective, inside)
             near = _around(information, np.arange(len(point)), point)
             at_peak = np.exp(_polynomial(np.log(near + 1e-300) @ _TO_POLYNOMIAL, offset))
@@ -127,12 +128,23 @@ class Scorer:
 
         return self._for_everyone(estimate, size)
 
+    def _over_answered(self, by_item: Floats) -> Callable[[Lists], Floats]:
+        """What adds up these rows, for each of some people, over the items that they answered."""
+        if self.packed.answered.min() == len(by_item):
+            whole = by_item.sum(axis=0)
+            return lambda people: np.broadcast_to(whole, (len(people), len(whole)))
+        return partial(Lists.sum, table=self.packed.table(by_item))
+
     def _probabilities(self, grid: Grid) -> Floats:
         return np.exp(np.maximum(self.items.log_probabilities(self.values, grid.points), -600))
 
     def _grid(self, reach: float, fineness: float = 0.7) -> Grid:
-        most_answered = max(1, self.packed.most_answered)
-        return Grid.spaced(reach, fineness * safe_spacing(self.items, self.values, most_answered)[0])
+        return Grid.spaced(reach, fineness * self._sharpness[0])
+
+    @cached_property
+    def _sharpness(self) -> tuple[float, float]:
+        """A safe spacing, and the steepest slope."""
+        return safe_spacing(self.items, self.values, max(1, self.packed.most_answered))
 
     def _log_likelihoods(self, points: Floats) -> Floats:
         return self.packed.table(self.items.log_probabilities(self.values, points))

@@ -1,5 +1,6 @@
 """Passes over people: from parameters to expected counts, or to each person's posterior moments."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -13,7 +14,7 @@ from ogive.estimation.threads import in_chunks
 from ogive.models.item_set import IMPOSSIBLE
 from ogive.progress import announce
 
-_CELLS_AT_ONCE = 50_000
+_PEOPLE_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,7 @@ class Expectation:
 def expect(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Expectation:
     """`log_probabilities` is at the grid's nodes."""
     people, sizes = packed.rows_of_person, packed.sizes
-    table, ends = (
-        (packed.table(log_probabilities), None) if grid.node_count else tables(packed, log_probabilities, grid)
-    )
+    table, ends = _tables_at_nodes(packed, log_probabilities, grid)
 
     def work(start: int, stop: int) -> tuple[float, Floats, Floats]:
         counts, own = aligned_zeros(*table.shape), people.part(start, stop)
@@ -61,41 +60,56 @@ def expect(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) 
 def _expect_between_nodes(
     people: Lists, sizes: Floats, table: Floats, grid: Grid, counts: Floats
 ) -> tuple[float, Floats, Floats]:
-    """Each person's log-likelihood goes from the nodes to the points, and their posterior back, by the same weights."""
-    from scipy.sparse import csr_array
-
-    loglik, edges, spread = 0.0, np.zeros(2), csr_array(grid.interpolation.T)
-    for start in range(0, len(people), step := 1 + _CELLS_AT_ONCE // grid.size):
-        own, counted = people.part(start, start + step), sizes[start : start + step]
-        logs = spread @ own.sum(table).T + grid.log_weights[:, None]
-        logs -= (peaks := logs.max(axis=0))
-        # Zeros cost `add_to_rows` nothing, and on a long test most of a posterior is zeros.
-        weights = np.exp(logs, out=np.zeros(logs.shape), where=logs > -2 * kernels.WINDOW_DEPTH)
-        loglik += float(counted @ (peaks + np.log(masses := weights.sum(axis=0))))
-        weights *= counted / masses
+    """Each person's posterior goes back to the nodes by the weights that brought their log-likelihood from there."""
+    loglik, edges = 0.0, np.zeros(2)
+    for span, weights, peaks in _posteriors_between_nodes(people, table, grid):
+        loglik += float(sizes[span] @ (peaks + np.log(masses := weights.sum(axis=0))))
+        weights *= sizes[span] / masses
         edges += weights[[0, -1]].sum(axis=1)
-        at_nodes = np.ascontiguousarray((spread.T @ weights).T)
+        at_nodes = (grid.interpolation.T @ weights).T
         counts[0] += at_nodes.sum(axis=0)
-        kernels.add_to_rows(own.starts, own.entries, at_nodes, counts)
+        people.part(span.start, span.stop).add(at_nodes, counts)
     return loglik, counts, edges
 
 
+def _posteriors_between_nodes(people: Lists, table: Floats, grid: Grid) -> Iterator[tuple[slice, Floats, Floats]]:
+    """A few people at a time: their posteriors, points x people, with 1 at each peak; and the logs of those peaks."""
+    for start in range(0, len(people), _PEOPLE_AT_ONCE):
+        span = slice(start, start + _PEOPLE_AT_ONCE)
+        logs = grid.interpolation @ people.part(span.start, span.stop).sum(table).T
+        logs += grid.log_weights[:, None]
+        logs -= (peaks := logs.max(axis=0))
+        # On a long test most of a posterior is as good as zero, and zeros cost nothing.
+        yield span, np.exp(logs, out=np.zeros(logs.shape), where=logs > -2 * kernels.WINDOW_DEPTH), peaks
+
+
 def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Floats:
-    """People x 3: the posterior means of ability and of its square, and the posterior's share on the grid's ends."""
-    table, ends = tables(packed, log_probabilities, grid)
+    """People x 3: the posterior means of ability and of its square, and the posterior's share on the grid's ends.
+
+    `log_probabilities` is at the grid's nodes.
+    """
+    table, ends = _tables_at_nodes(packed, log_probabilities, grid)
     people = packed.rows_of_person
     powers = np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach])
     found = np.empty((len(people), 3))
 
     def work(start: int, stop: int) -> None:
-        own = people.starts[start : stop + 1], people.entries
-        weights = aligned_zeros(1, grid.size)[0]
-        kernels.posterior_moments(*own, table, ends, powers, weights, found[start:stop])
+        own, moments = people.part(start, stop), found[start:stop]
+        if ends is None:
+            for span, weights, _ in _posteriors_between_nodes(own, table, grid):
+                moments[span] = np.einsum("qn,mq->nm", weights, powers) / weights.sum(axis=0)[:, None]
+        else:
+            weights = aligned_zeros(1, grid.size)[0]
+            kernels.posterior_moments(own.starts, own.entries, table, ends, powers, weights, moments)
 
     chunks = 1 + len(people.entries) // 500_000
     for done, _ in enumerate(in_chunks(work, len(people), chunks, threads), 1):
         announce("Scoring", done / chunks)
     return found
+
+
+def _tables_at_nodes(packed: Packed, log_probabilities: Floats, grid: Grid) -> tuple[Floats, Floats | None]:
+    return (packed.table(log_probabilities), None) if grid.node_count else tables(packed, log_probabilities, grid)
 
 
 def tables(packed: Packed, log_probabilities: Floats, grid: Grid) -> tuple[Floats, Floats]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -37,8 +37,11 @@ class Grid:
         return self.points if self.node_count is None else nodes_around(-self.reach, self.reach, self.node_count)
 
     @cached_property
-    def interpolation(self) -> Floats:
-        return lagrange_weights(self.nodes, self.points)
+    def interpolation(self) -> Any:
+        """A sparse matrix, points x nodes."""
+        from scipy.sparse import csr_array
+
+        return csr_array(lagrange_weights(self.nodes, self.points).T)
 
     @property
     def spacing(self) -> float:

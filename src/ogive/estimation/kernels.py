@@ -19,6 +19,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 WINDOW_DEPTH = 18.0
 """A tile is skipped where the log-posterior at both its ends is this far below the highest end of any tile."""
 
+# People's lists run through the items in the same order. Taken abreast, they find each other's rows in the cache.
+_LISTS_ABREAST, _STRIDE = 128, 8
+
 
 def _kernel(function: _Function) -> _Function:
     try:
@@ -106,29 +109,40 @@ def _posterior(
     return low, high, mass, peak
 
 
+@_helper
+def _longest(starts: Integers, low: int, high: int) -> int:
+    longest = 0
+    for index in range(low, high):
+        longest = max(longest, starts[index + 1] - starts[index])
+    return longest
+
+
 @_kernel
 def sum_rows(starts: Integers, entries: Integers, table: Floats, sums: Floats) -> None:
     """For each list, add to its row of `sums` the table rows that it names."""
-    for index in range(len(starts) - 1):
-        for first in range(starts[index], starts[index + 1], 16):  # a few rows at a time stay in the cache
-            for column in range(0, table.shape[1], LANES):
-                at = index * table.shape[1] + column
-                store(
-                    sums,
-                    at,
-                    _sum_tile(entries, first, min(first + 16, starts[index + 1]), table, column, load(sums, at)),
-                )
+    width = table.shape[1]
+    for low in range(0, len(starts) - 1, _LISTS_ABREAST):
+        high = min(low + _LISTS_ABREAST, len(starts) - 1)
+        for done in range(0, _longest(starts, low, high), _STRIDE):
+            for index in range(low, high):
+                first = starts[index] + done
+                last = min(first + _STRIDE, starts[index + 1])
+                for column in range(0, width * (first < last), LANES):
+                    at = index * width + column
+                    store(sums, at, _sum_tile(entries, first, last, table, column, load(sums, at)))
 
 
 @_kernel
-def add_to_rows(starts: Integers, entries: Integers, parts: Floats, table: Floats) -> None:
-    """Add each list's row of `parts` to the table rows that it names. Tiles of zeros cost nothing."""
-    width = table.shape[1]
-    for index in range(len(starts) - 1):
-        for column in range(0, width, LANES):
-            tile = load(parts, index * width + column)
-            if total(tile * tile) != 0:
-                _add_tile(entries, starts[index], starts[index + 1], table, column, tile)
+def add_to_rows(starts: Integers, entries: Integers, parts: Floats, spans: Integers, table: Floats) -> None:
+    """Add each list's row of `parts` to the table rows that it names, in the tiles from one of `spans` to the other."""
+    for low in range(0, len(starts) - 1, _LISTS_ABREAST):
+        high = min(low + _LISTS_ABREAST, len(starts) - 1)
+        for done in range(0, _longest(starts, low, high), _STRIDE):
+            for index in range(low, high):
+                first = starts[index] + done
+                last = min(first + _STRIDE, starts[index + 1])
+                for column in range(spans[index, 0], spans[index, 1], LANES):
+                    _add_tile(entries, first, last, table, column, load(parts, index * table.shape[1] + column))
 
 
 @_kernel

@@ -16,7 +16,7 @@ from ogive.arrays import Floats, Integers, Who
 from ogive.data.item import Coded
 from ogive.data.weights import Weights
 from ogive.estimation import kernels
-from ogive.estimation.lanes import aligned_zeros
+from ogive.estimation.lanes import LANES, aligned_zeros
 
 _Result = TypeVar("_Result")
 
@@ -44,6 +44,12 @@ class Lists:
         sums = aligned_zeros(len(self), table.shape[1])
         kernels.sum_rows(self.starts, self.entries, np.ascontiguousarray(table), sums)
         return sums
+
+    def add(self, parts: Floats, table: Floats) -> None:
+        """Add each list's row of `parts` to the rows of `table` that it names. Zeros at its ends cost nothing."""
+        held = parts != 0
+        spans = np.column_stack([held.argmax(axis=1) // LANES * LANES, held.shape[1] - held[:, ::-1].argmax(axis=1)])
+        kernels.add_to_rows(self.starts, self.entries, np.ascontiguousarray(parts), spans, table)
 
 
 class People(Protocol):
