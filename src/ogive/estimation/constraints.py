@@ -70,6 +70,10 @@ class Constraints:
         matrix = self.matrix[which, :width][:, :, [*range(width), *shared]]
         return type(self)(matrix, *(part[which, :width] for part in (self.offset, self.lower, self.upper)))
 
+    def apart(self, which: Flags) -> Self:
+        """On some items only, for steps that leave the shared parameters where they are."""
+        return type(self)(self.matrix[which, :, : self.own], self.offset[which], self.lower[which], self.upper[which])
+
     def within(self, lower: Floats, upper: Floats) -> Self:
         """With narrower bounds on the parameters that can have any: those that are one free parameter, as it is."""
         where = (np.count_nonzero(self.matrix, axis=2) == 1) & (self.matrix.sum(axis=2) == 1)

@@ -138,6 +138,26 @@ class Penalised:
         return Quadratic(value + self.priors.penalty(values), gradient + pull, information + curvature)
 
 
+@dataclass(frozen=True)
+class Part:
+    """The loss of some items, as if there were no others. Those stay at `values`."""
+
+    loss: Loss
+    values: Floats
+    which: Flags
+
+    def value(self, values: Floats, among: Flags | None = None) -> Floats:
+        return self.loss.value(*self._in_place(values, among))[self.which]
+
+    def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
+        return Quadratic(*(each[self.which] for each in self.loss.quadratic(*self._in_place(values, among))))
+
+    def _in_place(self, values: Floats, among: Flags | None) -> tuple[Floats, Flags]:
+        whole, wanted = self.values.copy(), self.which.copy()
+        whole[self.which], wanted[self.which] = values, True if among is None else among
+        return whole, wanted
+
+
 def observed_information(loss: Loss, values: Floats, bounds: tuple[Floats, Floats]) -> Floats:
     """Second derivatives, by differencing the exact gradient, so that a family need only supply first derivatives."""
     lower, upper = bounds

@@ -20,14 +20,14 @@ from ogive.estimation.grid import Grid, safe_spacing
 from ogive.estimation.loss import Likelihood, Penalised
 from ogive.estimation.packing import People
 from ogive.estimation.priors import Priors
-from ogive.estimation.solver import Newton, squared_length
+from ogive.estimation.solver import Newton, solve_apart, squared_length
 from ogive.models.item_set import ItemSet
 from ogive.models.population import Population
 from ogive.progress import announce
 
 _REACH, _WIDEST_REACH = 6.0, 40.0
 _ROUGH = Grid(3.5, 16)  # enough for starting values
-_MOST_EXTRA_STEPS = 12
+_MOST_EXTRA_STEPS = 40
 _MOST_ON_EDGE = 1e-3  # people's worth of posterior per SD at an end of the grid, above which it is widened
 
 
@@ -128,14 +128,15 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
         first_gap = first_gap or gap
         announce("Calibrating", max(0.0, 1 - gap / first_gap))
 
-        stepped, damping = _m_step(point, newton, damping, 1e-14 * tolerance)
+        stepped, damping, hurried = _m_step(point, newton, damping, tolerance)
         information = newton.quadratic.information
         expanded = _expanded(point, stepped) if expanding else stepped
         lengths = [squared_length(own - point.values, information).sum() for own in (expanded, stepped)]
         if lengths[0] < 1e-2 * lengths[1]:
             # A grid is not quite the same on every scale, so very near the peak, expansion may only undo each step.
             anderson, expanded, expanding = Anderson(), stepped, False
-        for values in _proposals(point, stepped, expanded, anderson, information):
+        guess = anderson.guess(point.values, expanded, information, hurried)
+        for values in _proposals(point, stepped, expanded, anderson, guess):
             trial = problem.at(values, point.grid)
             if trial.objective >= point.objective - 1e-13 * abs(point.objective) - 1e-9:
                 break
@@ -144,27 +145,26 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
     return Maximum(point, cycle, decrement <= tolerance and grid == point.grid)
 
 
-def _m_step(point: Point, newton: Newton, damping: Floats, negligible: float) -> tuple[Floats, Floats]:
-    """One Newton step, and more for any item that lags far behind: it would cost everyone a cycle for each."""
-    loss, left = point.loss, newton.jointly(newton.decrement)
-    values, damping = newton.descend(loss, damping, left > negligible)
-    far = max(100 * float(np.median(left)), 0.01)  # in SEs: ten times the usual distance, and at least a tenth
-    lagging = left > far
-    for _ in range(_MOST_EXTRA_STEPS):
-        if lagging.any():
-            newton = newton.moved(loss, values, lagging)
-            lagging &= newton.jointly(newton.decrement) > far
-        if not lagging.any():
-            break
-        values, damping = newton.descend(loss, damping, lagging)
-    return values, damping
+def _m_step(point: Point, newton: Newton, damping: Floats, tolerance: float) -> tuple[Floats, Floats, Flags]:
+    """One Newton step, and more for any item that lags far behind: it would cost everyone a cycle for each.
+
+    Returns the values, the damping to try next, and the items that took more.
+    """
+    loss, left = point.loss, newton.decrement
+    once, damping = newton.descend(loss, damping, newton.jointly(left) > 1e-14 * tolerance)
+    # In SEs, ten times the usual distance. Under a hundredth of one, it takes a hundred times the usual.
+    usual = float(np.median(left))
+    far = max(100 * usual, min(1e-4, 1e4 * usual), tolerance / 10)
+    if not (lagging := left > far).any():
+        return once, damping, lagging
+    values = solve_apart(loss, point.problem.constraints, once, lagging, damping, far, _MOST_EXTRA_STEPS)
+    return values, damping, np.asarray((values != once).any(axis=1))
 
 
 def _proposals(
-    point: Point, stepped: Floats, expanded: Floats, anderson: Anderson, information: Floats
+    point: Point, stepped: Floats, expanded: Floats, anderson: Anderson, guess: Floats | None
 ) -> Iterator[Floats]:
     """Where to go next, boldest first. The last is a plain EM step, which cannot lower the objective."""
-    guess = anderson.guess(point.values, expanded, information)
     if guess is not None:
         yield point.problem.constraints.impose(guess)
         anderson.forget()

@@ -110,7 +110,11 @@ class Priors:
         curvature = np.zeros((*values.shape, values.shape[1]))
         for part in self.parts:
             (_, first, second), jacobian = part.at(values)
-            jacobian = np.eye(values.shape[1]) if jacobian is None else np.nan_to_num(jacobian)
-            gradient += (first[:, None] @ jacobian)[:, 0]
-            curvature += jacobian.swapaxes(-1, -2) @ (second[:, :, None] * jacobian)
+            if jacobian is None:
+                gradient += first
+                np.einsum("ipp->ip", curvature)[:] += second
+            else:
+                jacobian = np.nan_to_num(jacobian)
+                gradient += (first[:, None] @ jacobian)[:, 0]
+                curvature += jacobian.swapaxes(1, 2) @ (second[:, :, None] * jacobian)
         return gradient, curvature

@@ -7,12 +7,14 @@ import numpy as np
 from ogive.arrays import Flags, Floats
 from ogive.estimation import blocks
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.loss import Loss, Quadratic
+from ogive.estimation.loss import Loss, Part, Quadratic
 
 _ROUNDING = 1e-14  # relative changes in a loss below this are noise
 _CANCELLED = 1e-14  # a variance that is this small beside its parts is only their rounding
 _RETRIES = 12
 _NEAR = 1e-8
+_FEW = 8  # items go on apart once they are under one in this many
+_SAME_START = 1e-4
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class Solution:
     loss: Floats
     information: Floats
     converged: Flags
+
+    @property
+    def rank(self) -> Floats:
+        """Lower is better. Of equal minima, one that converged is the better."""
+        return np.asarray(np.nan_to_num(self.loss, nan=np.inf) + 1e-7 * ~self.converged)
 
 
 @dataclass(frozen=True)
@@ -112,33 +119,57 @@ def solve(
     loss: Loss, constraints: Constraints, start: Floats, *, tolerance: float = 1e-12, steps: int = 200
 ) -> Solution:
     """Minimise from `start`, until each item's Newton decrement is under the tolerance."""
-    newton = Newton.at(loss, constraints, constraints.impose(start))
-    damping: Floats = np.zeros(len(start))
-    stuck = np.zeros(len(start), bool)
-    for _ in range(steps):
+    newton = _settled(loss, constraints, constraints.impose(start), np.zeros(len(start)), tolerance, steps)
+    # Rounding or slow progress may stop it short of that, yet within a ten-thousandth of a standard error.
+    converged = newton.jointly(newton.decrement) <= max(tolerance, _NEAR)
+    return Solution(newton.values, newton.quadratic.value, newton.quadratic.information, converged)
+
+
+def solve_apart(
+    loss: Loss, constraints: Constraints, values: Floats, which: Flags, damping: Floats, tolerance: float, steps: int
+) -> Floats:
+    """With some items' own parameters minimised. Among many items a few are always slow, and this spares the rest."""
+    part, values = Part(loss, values, which), values.copy()
+    values[which] = _settled(part, constraints.apart(which), values[which], damping[which], tolerance, steps).values
+    return values
+
+
+def _settled(
+    loss: Loss, constraints: Constraints, values: Floats, damping: Floats, tolerance: float, steps: int
+) -> Newton:
+    newton, stuck = Newton.at(loss, constraints, values), np.zeros(len(values), bool)
+    for left in range(steps, 0, -1):
         before = newton.jointly(newton.decrement)
         moving = (before > tolerance) & ~stuck
         if not moving.any():
             break
+        if _FEW * (moving.sum() + _FEW) < len(moving) and not constraints.linked[moving].any():
+            values = solve_apart(loss, constraints, newton.values, moving, damping, tolerance, left)
+            return newton.moved(loss, values, moving)
         values, eased = newton.descend(loss, damping, moving)
         stuck |= newton.jointly(np.abs(values - newton.values).sum(axis=1)) == 0
         newton = newton.moved(loss, values, moving)
         # This near the minimum, rounding hides an overshoot from the loss, but not from the gradient.
         overshot = moving & (before < _NEAR) & (newton.jointly(newton.decrement) > before)
         damping = np.where(overshot, np.maximum(8 * damping, 0.5), eased)
-    # Rounding or slow progress may stop it short of that, yet within a ten-thousandth of a standard error.
-    converged = newton.jointly(newton.decrement) <= max(tolerance, _NEAR)
-    return Solution(newton.values, newton.quadratic.value, newton.quadratic.information, converged)
+    return newton
 
 
 def solve_best(loss: Loss, constraints: Constraints, starts: list[Floats]) -> Solution:
     """Minimise from several starts, and keep each item's lowest."""
-    solutions = [solve(loss, constraints, start) for start in starts]
-    if len(solutions) == 1:
-        return solutions[0]
-    # Of equal minima, one that converged is the better.
-    best = np.argmin([solution.loss + 1e-7 * ~solution.converged for solution in solutions], axis=0)
-    return solve(loss, constraints, np.array([solution.values for solution in solutions])[best, np.arange(len(best))])
+    first = solve(loss, constraints, starts[0])
+    if len(starts) == 1:
+        return first
+    values, lowest = first.values.copy(), first.rank
+    for turn, start in enumerate(starts[1:], 1):
+        fresh = (np.abs(start - np.array(starts[:turn])) > _SAME_START).any(axis=2).all(axis=0)
+        fresh[constraints.linked] = fresh[constraints.linked].any()
+        if fresh.any():
+            found = solve(Part(loss, first.values, fresh), constraints.take(fresh, constraints.own), start[fresh])
+            better = found.rank < lowest[fresh]
+            places = np.flatnonzero(fresh)[better]
+            values[places], lowest[places] = found.values[better], found.rank[better]
+    return solve(loss, constraints, values)
 
 
 def free_covariance(

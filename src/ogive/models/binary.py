@@ -40,7 +40,10 @@ class Binary(Family):
         if not self.asymptotes:
             return tails
         log_floors, log_span = self._floors_and_span(predictors)
-        return _log_sum(log_floors, log_span + tails)
+        tails += log_span
+        floored = slice(-self.asymptotes, None)  # without d, a wrong answer has no floor
+        tails[:, floored] = _log_sum(log_floors[:, floored], tails[:, floored])
+        return tails
 
     def differentiate(self, predictors: Floats, log_probabilities: Floats) -> Floats:
         linear = predictors[:, 0]

@@ -27,6 +27,7 @@ SLOPE_LIMIT = 12.0
 """In logits for each SD. An item this steep is a step, and its estimate is taken to be running to infinity."""
 _INTERCEPT_LIMIT = 40.0
 _MOST_REPEATS = 30
+_HANDFUL = 0.01  # of the items
 _CLEARLY_NEGATIVE = -2.5  # standard errors
 
 
@@ -62,10 +63,11 @@ class Plan:
         nominal = self._rows([each.model.kind == "nominal" for each in self.curves.models])
         shrunk = few[:, None] & ~nominal[:, None] & self._own_slopes & ~self._believed(Scale(self.items)).covered
         centres = self._common_slopes(self._own_slopes & ~nominal[:, None]) if shrunk.any() else 0.0 * shrunk
-        restrained = few & nominal
+        restrained, start = few & nominal, None
         while True:
             watched = self.use_priors & ~restrained
-            maximum = self._maximum(self._restraining(self._defaults.shrinking(shrunk, centres), restrained), watched)
+            priors = self._restraining(self._defaults.shrinking(shrunk, centres), restrained)
+            maximum = self._maximum(priors, watched, start)
             values = maximum.point.values
             running = maximum.point.problem.runaways(values) & watched
             if not running.any():
@@ -73,6 +75,9 @@ class Plan:
             # Items that are nearly as steep are on their way too, and each would cost a fit of its own.
             steep = self._own_slopes & (np.abs(values / self.items.units) > 0.75 * SLOPE_LIMIT)
             restrained = restrained | running | steep.any(axis=1)
+            # A few runaways hardly move the many others, which need not begin again for each.
+            handful = restrained.mean() < _HANDFUL
+            start = np.where(restrained[:, None], self._guess, values) if handful else None
 
     @cached_property
     def held(self) -> Held:
@@ -143,10 +148,13 @@ class Plan:
         limited = self.held.constrain(constraints).within(-limits, limits).within(*priors.support())
         return Problem(self.people, self.items, limited, priors, self.threads)
 
-    def _climb(self, problem: Problem, cycles: int, watched: Flags | None = None) -> Maximum:
-        return maximise(problem, starting_values(problem, self._guess), cycles, stop_for=watched)
+    def _climb(
+        self, problem: Problem, cycles: int, watched: Flags | None = None, start: Floats | None = None
+    ) -> Maximum:
+        start = starting_values(problem, self._guess) if start is None else start
+        return maximise(problem, start, cycles, stop_for=watched)
 
-    def _maximum(self, defaults: Priors, watched: Flags) -> Maximum:
+    def _maximum(self, defaults: Priors, watched: Flags, start: Floats | None) -> Maximum:
         """Where the user's priors speak of a scale that is being estimated, the fit is repeated until that settles."""
 
         def problem_under(priors: Priors) -> Problem:
@@ -155,7 +163,7 @@ class Plan:
             return self._problem(self._unheld, priors)
 
         scale = Scale(self.items)
-        maximum = self._climb(problem_under(self._believed(scale)), self.most_cycles, watched)
+        maximum = self._climb(problem_under(self._believed(scale)), self.most_cycles, watched, start)
         if not (self.beliefs and self.held.columns):
             return maximum
         for _ in range(_MOST_REPEATS):
