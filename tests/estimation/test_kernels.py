@@ -65,7 +65,7 @@ def test_e_step_between_nodes(sample):
     plain, found = (expect(sample[0], ITEMS.log_probabilities(VALUES, grid.nodes), grid, 2) for grid in grids)
     assert len(grids[1].nodes) < 60
     assert found.loglik == pytest.approx(plain.loglik, rel=1e-7)
-    assert_allclose(found.counts, plain.counts @ grids[1].interpolation.toarray(), atol=1e-5 * found.counts.max())
+    assert_allclose(found.counts, grids[1].to_nodes(plain.counts), atol=1e-5 * found.counts.max())
 
 
 def test_posterior_moments(sample):

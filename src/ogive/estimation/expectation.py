@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ogive.arrays import Floats
+from ogive.arrays import Floats, Integers
 from ogive.estimation import kernels
 from ogive.estimation.grid import Grid
 from ogive.estimation.lanes import LANES, aligned_zeros
@@ -13,8 +13,6 @@ from ogive.estimation.packing import Lists, Packed
 from ogive.estimation.threads import in_chunks
 from ogive.models.item_set import IMPOSSIBLE
 from ogive.progress import announce
-
-_PEOPLE_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -34,14 +32,20 @@ class Expectation:
 def expect(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Expectation:
     """`log_probabilities` is at the grid's nodes."""
     people, sizes = packed.rows_of_person, packed.sizes
-    table, ends = _tables_at_nodes(packed, log_probabilities, grid)
+    table, ends = _cheaper_tables(packed, log_probabilities, grid)
 
     def work(start: int, stop: int) -> tuple[float, Floats, Floats]:
         counts, own = aligned_zeros(*table.shape), people.part(start, stop)
         if ends is None:
             return _expect_between_nodes(own, sizes[start:stop], table, grid, counts)
         loglik = kernels.expect(
-            own.starts, own.entries, sizes[start:stop], table, ends, counts, aligned_zeros(1, grid.size)[0]
+            own.starts,
+            own.entries,
+            sizes[start:stop],
+            table,
+            *_windows(own, ends, grid),
+            counts,
+            aligned_zeros(1, grid.size)[0],
         )
         return loglik, counts, counts[0, [0, -1]]
 
@@ -54,33 +58,36 @@ def expect(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) 
     for more_loglik, more_counts, more_edges in parts:
         loglik, edges = loglik + more_loglik, edges + more_edges
         counts += more_counts
-    return Expectation(loglik, packed.by_cell(counts), counts[0].copy(), float(edges.max()))
+    by_cell, population = packed.by_cell(counts), counts[0].copy()
+    if ends is not None:
+        by_cell, population = grid.to_nodes(by_cell), grid.to_nodes(population)
+    return Expectation(loglik, by_cell, population, float(edges.max()))
 
 
 def _expect_between_nodes(
     people: Lists, sizes: Floats, table: Floats, grid: Grid, counts: Floats
 ) -> tuple[float, Floats, Floats]:
-    """Each person's posterior goes back to the nodes by the weights that brought their log-likelihood from there."""
     loglik, edges = 0.0, np.zeros(2)
     for span, weights, peaks in _posteriors_between_nodes(people, table, grid):
-        loglik += float(sizes[span] @ (peaks + np.log(masses := weights.sum(axis=0))))
-        weights *= sizes[span] / masses
-        edges += weights[[0, -1]].sum(axis=1)
-        at_nodes = (grid.interpolation.T @ weights).T
+        loglik += float(sizes[span] @ (peaks + np.log(masses := weights.sum(axis=1))))
+        weights *= (sizes[span] / masses)[:, None]
+        edges += weights[:, [0, -1]].sum(axis=0)
+        at_nodes = grid.to_nodes(weights)
         counts[0] += at_nodes.sum(axis=0)
         people.part(span.start, span.stop).add(at_nodes, counts)
     return loglik, counts, edges
 
 
 def _posteriors_between_nodes(people: Lists, table: Floats, grid: Grid) -> Iterator[tuple[slice, Floats, Floats]]:
-    """A few people at a time: their posteriors, points x people, with 1 at each peak; and the logs of those peaks."""
-    for start in range(0, len(people), _PEOPLE_AT_ONCE):
-        span = slice(start, start + _PEOPLE_AT_ONCE)
-        logs = grid.interpolation @ people.part(span.start, span.stop).sum(table).T
-        logs += grid.log_weights[:, None]
-        logs -= (peaks := logs.max(axis=0))
+    """A few people at a time: their posteriors at the points, with 1 at each peak; and the logs of those peaks."""
+    for start in range(0, len(people), kernels.ABREAST):
+        span = slice(start, start + kernels.ABREAST)
+        logs = grid.to_points(people.part(span.start, span.stop).sum(table))
+        logs += grid.log_weights
+        peaks = logs.max(axis=1)
+        logs -= peaks[:, None]
         # On a long test most of a posterior is as good as zero, and zeros cost nothing.
-        yield span, np.exp(logs, out=np.zeros(logs.shape), where=logs > -2 * kernels.WINDOW_DEPTH), peaks
+        yield span, np.exp(logs, out=np.zeros_like(logs), where=logs > -2 * kernels.WINDOW_DEPTH), peaks
 
 
 def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) -> Floats:
@@ -88,7 +95,7 @@ def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, thr
 
     `log_probabilities` is at the grid's nodes.
     """
-    table, ends = _tables_at_nodes(packed, log_probabilities, grid)
+    table, ends = _cheaper_tables(packed, log_probabilities, grid)
     people = packed.rows_of_person
     powers = np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach])
     found = np.empty((len(people), 3))
@@ -97,10 +104,12 @@ def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, thr
         own, moments = people.part(start, stop), found[start:stop]
         if ends is None:
             for span, weights, _ in _posteriors_between_nodes(own, table, grid):
-                moments[span] = np.einsum("qn,mq->nm", weights, powers) / weights.sum(axis=0)[:, None]
+                moments[span] = np.einsum("nq,mq->nm", weights, powers) / weights.sum(axis=1, keepdims=True)
         else:
             weights = aligned_zeros(1, grid.size)[0]
-            kernels.posterior_moments(own.starts, own.entries, table, ends, powers, weights, moments)
+            kernels.posterior_moments(
+                own.starts, own.entries, table, *_windows(own, ends, grid), powers, weights, moments
+            )
 
     chunks = 1 + len(people.entries) // 500_000
     for done, _ in enumerate(in_chunks(work, len(people), chunks, threads), 1):
@@ -108,8 +117,20 @@ def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, thr
     return found
 
 
-def _tables_at_nodes(packed: Packed, log_probabilities: Floats, grid: Grid) -> tuple[Floats, Floats | None]:
-    return (packed.table(log_probabilities), None) if grid.node_count else tables(packed, log_probabilities, grid)
+def _windows(people: Lists, ends: Floats, grid: Grid) -> tuple[Integers, Integers]:
+    """Each person's columns; and an order in which neighbours share theirs, so that few need be in the cache."""
+    windows, scratch = np.empty((len(people), 2), np.int32), aligned_zeros(1, ends.shape[1])[0]
+    kernels.find_windows(people.starts, people.entries, grid.size // LANES, ends, scratch, windows)
+    return windows, np.argsort(
+        (windows[:, 0] // LANES).astype(np.int16), kind="stable"
+    )  # short keys sort in linear time
+
+
+def _cheaper_tables(packed: Packed, log_probabilities: Floats, grid: Grid) -> tuple[Floats, Floats | None]:
+    """`tables`; or, for people too few to be worth those, just one at the nodes. Each person is then interpolated."""
+    if grid.node_count and 2 * len(packed.rows_of_person.entries) < len(packed.cells_of_row) * grid.size:
+        return packed.table(log_probabilities), None
+    return tables(packed, grid.to_points(log_probabilities), grid)
 
 
 def tables(packed: Packed, log_probabilities: Floats, grid: Grid) -> tuple[Floats, Floats]:

@@ -12,6 +12,7 @@ from ogive.estimation.lanes import LANES
 from ogive.models.item_set import ItemSet
 
 _FINEST = 0.004
+_WORTH_SAVING = 56  # points
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,28 @@ class Grid:
     def for_slopes(self, steepest: float) -> Self:
         """With nodes that follow such curves to about a part in a million, where that takes far fewer."""
         count = LANES * int(np.ceil((2 * self.reach * steepest / LOGITS_BETWEEN_NODES + ORDER) / LANES))
-        return replace(self, node_count=count if 2 * count <= self.size else None)
+        return replace(self, node_count=count if count + _WORTH_SAVING <= self.size else None)
 
     @cached_property
     def nodes(self) -> Floats:
         return self.points if self.node_count is None else nodes_around(-self.reach, self.reach, self.node_count)
 
+    def to_points(self, curves: Floats) -> Floats:
+        """From the nodes, along the last axis."""
+        return curves if self.node_count is None else _along_last(self._interpolation, curves)
+
+    def to_nodes(self, counts: Floats) -> Floats:
+        """From the points, so that the sum of counts times any curve stays the same."""
+        return counts if self.node_count is None else _along_last(self._interpolation.T, counts)
+
     @cached_property
-    def interpolation(self) -> Any:
-        """A sparse matrix, points x nodes."""
+    def _interpolation(self) -> Any:
         from scipy.sparse import csr_array
 
-        return csr_array(lagrange_weights(self.nodes, self.points).T)
+        near, weights = lagrange_weights(self.nodes, self.points)
+        return csr_array(
+            (weights.T.ravel(), near.T.ravel(), ORDER * np.arange(self.size + 1)), (self.size, len(self.nodes))
+        )
 
     @property
     def spacing(self) -> float:
@@ -55,6 +66,14 @@ class Grid:
     def log_weights(self) -> Floats:
         log_density = -(self.points**2) / 2
         return log_density - float(np.log(np.exp(log_density).sum()))
+
+
+def _along_last(matrix: Any, array: Floats) -> Floats:
+    rows = array.reshape(-1, array.shape[-1])
+    product = np.empty((len(rows), matrix.shape[0]))
+    for start in range(0, len(rows), 128):  # so few are turned round within the cache
+        product[start : start + 128] = (matrix @ rows[start : start + 128].T).T
+    return product.reshape(*array.shape[:-1], -1)
 
 
 def safe_spacing(items: ItemSet, values: Floats, most_answered: int) -> tuple[float, float]:

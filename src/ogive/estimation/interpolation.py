@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ogive.arrays import Floats
+from ogive.arrays import Floats, Integers
 
 ORDER = 8
 LOGITS_BETWEEN_NODES = 0.5
@@ -17,15 +17,21 @@ def nodes_around(low: float, high: float, count: int, order: int = ORDER) -> Flo
     return (low + high) / 2 + (high - low) / (count - order) * (np.arange(count) - (count - 1) / 2)
 
 
-def lagrange_weights(nodes: Floats, points: Floats, order: int = ORDER) -> Floats:
-    """Nodes x points, on the nodes nearest each point. The nodes must be equally spaced."""
+def lagrange_weights(nodes: Floats, points: Floats, order: int = ORDER) -> tuple[Integers, Floats]:
+    """The nodes nearest each point, and their weights: each `order` x points. The nodes must be equally spaced."""
     near = np.searchsorted(nodes, points) + np.arange(order)[:, None] - order // 2
     gaps = (points - nodes[near]) / (nodes[1] - nodes[0])
     gaps[gaps == 0] = 1e-100  # it cancels below, which leaves that node all the weight
     divisors = [(-1.0) ** after * math.factorial(after) * math.factorial(order - 1 - after) for after in range(order)]
-    weights = np.zeros((len(nodes), len(points)))
-    weights[near, np.arange(len(points))] = gaps.prod(axis=0) / gaps / np.array(divisors)[::-1, None]
-    return weights
+    return near, gaps.prod(axis=0) / gaps / np.array(divisors)[::-1, None]
+
+
+def spreading(nodes: Floats, points: Floats, order: int) -> Floats:
+    """Points x nodes. Counts times this give the same sum of any curve that the nodes follow."""
+    near, weights = lagrange_weights(nodes, points, order)
+    matrix = np.zeros((len(points), len(nodes)))
+    matrix[np.arange(len(points)), near] = weights
+    return matrix
 
 
 def interpolation_errors(at_nodes: Floats, order: int) -> Floats:

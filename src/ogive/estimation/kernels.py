@@ -20,7 +20,7 @@ WINDOW_DEPTH = 18.0
 """A tile is skipped where the log-posterior at both its ends is this far below the highest end of any tile."""
 
 # People's lists run through the items in the same order. Taken abreast, they find each other's rows in the cache.
-_LISTS_ABREAST, _STRIDE = 128, 8
+ABREAST, _STRIDE = 128, 8
 
 
 def _kernel(function: _Function) -> _Function:
@@ -87,14 +87,12 @@ def _window(entries: Integers, first: int, last: int, tiles: int, ends: Floats, 
 
 @_helper
 def _posterior(
-    entries: Integers, first: int, last: int, table: Floats, ends: Floats, weights: Floats
-) -> tuple[int, int, float, float]:
+    entries: Integers, first: int, last: int, table: Floats, low: int, high: int, weights: Floats
+) -> tuple[float, float]:
     """Fill `weights[low:high]` with one person's posterior times `mass`. The likelihood is mass x exp(peak).
 
     Row 0 of the tables is the population.
     """
-    low, high = _window(entries, first, last, table.shape[1] // LANES, ends, weights)
-
     top = repeat(-np.inf)
     for column in range(low, high, LANES):
         tile = _sum_tile(entries, first, last, table, column, load(table, column))
@@ -105,8 +103,18 @@ def _posterior(
         tile = _exp(load(weights, column) + repeat(-peak))
         store(weights, column, tile)
         masses = masses + tile
-    mass = total(masses)
-    return low, high, mass, peak
+    return total(masses), peak
+
+
+@_kernel
+def find_windows(
+    starts: Integers, entries: Integers, tiles: int, ends: Floats, scratch: Floats, windows: Integers
+) -> None:
+    """Fill `windows`, people x 2, with each person's `_window`."""
+    for person in range(len(starts) - 1):
+        windows[person, 0], windows[person, 1] = _window(
+            entries, starts[person], starts[person + 1], tiles, ends, scratch
+        )
 
 
 @_helper
@@ -121,8 +129,8 @@ def _longest(starts: Integers, low: int, high: int) -> int:
 def sum_rows(starts: Integers, entries: Integers, table: Floats, sums: Floats) -> None:
     """For each list, add to its row of `sums` the table rows that it names."""
     width = table.shape[1]
-    for low in range(0, len(starts) - 1, _LISTS_ABREAST):
-        high = min(low + _LISTS_ABREAST, len(starts) - 1)
+    for low in range(0, len(starts) - 1, ABREAST):
+        high = min(low + ABREAST, len(starts) - 1)
         for done in range(0, _longest(starts, low, high), _STRIDE):
             for index in range(low, high):
                 first = starts[index] + done
@@ -135,8 +143,8 @@ def sum_rows(starts: Integers, entries: Integers, table: Floats, sums: Floats) -
 @_kernel
 def add_to_rows(starts: Integers, entries: Integers, parts: Floats, spans: Integers, table: Floats) -> None:
     """Add each list's row of `parts` to the table rows that it names, in the tiles from one of `spans` to the other."""
-    for low in range(0, len(starts) - 1, _LISTS_ABREAST):
-        high = min(low + _LISTS_ABREAST, len(starts) - 1)
+    for low in range(0, len(starts) - 1, ABREAST):
+        high = min(low + ABREAST, len(starts) - 1)
         for done in range(0, _longest(starts, low, high), _STRIDE):
             for index in range(low, high):
                 first = starts[index] + done
@@ -147,19 +155,26 @@ def add_to_rows(starts: Integers, entries: Integers, parts: Floats, spans: Integ
 
 @_kernel
 def expect(
-    starts: Integers, entries: Integers, sizes: Floats, table: Floats, ends: Floats, counts: Floats, weights: Floats
+    starts: Integers,
+    entries: Integers,
+    sizes: Floats,
+    table: Floats,
+    windows: Integers,
+    order: Integers,
+    counts: Floats,
+    weights: Floats,
 ) -> float:
     """The E-step: add each person's posterior to their rows of `counts`, and to row 0. Returns the log-likelihood.
 
     `sizes` is how many times each person counts.
     """
     loglik, masses = 0.0, 1.0
-    for person in range(len(starts) - 1):
-        first, last = starts[person], starts[person + 1]
-        low, high, mass, peak = _posterior(entries, first, last, table, ends, weights)
+    for turn, person in enumerate(order):
+        first, last, low, high = starts[person], starts[person + 1], windows[person, 0], windows[person, 1]
+        mass, peak = _posterior(entries, first, last, table, low, high, weights)
         loglik += sizes[person] * peak
         masses *= mass
-        if masses > 1e200 or person + 1 == len(sizes) or sizes[person + 1] != sizes[person]:  # logs are slow
+        if masses > 1e200 or turn + 1 == len(order) or sizes[order[turn + 1]] != sizes[person]:  # logs are slow
             loglik, masses = loglik + sizes[person] * math.log(masses), 1.0
         for column in range(low, high, LANES):
             posterior = load(weights, column) * repeat(sizes[person] / mass)
@@ -190,11 +205,19 @@ def _four_dots(one: Floats, first: int, other: Floats, second: int, size: int, l
 
 @_kernel
 def posterior_moments(
-    starts: Integers, entries: Integers, table: Floats, ends: Floats, powers: Floats, weights: Floats, found: Floats
+    starts: Integers,
+    entries: Integers,
+    table: Floats,
+    windows: Integers,
+    order: Integers,
+    powers: Floats,
+    weights: Floats,
+    found: Floats,
 ) -> None:
     """Fill `found`, people x rows of `powers`, with each person's posterior mean of each row."""
-    for person in range(len(starts) - 1):
-        low, high, mass, _ = _posterior(entries, starts[person], starts[person + 1], table, ends, weights)
+    for person in order:
+        low, high = windows[person, 0], windows[person, 1]
+        mass, _ = _posterior(entries, starts[person], starts[person + 1], table, low, high, weights)
         for row in range(len(powers)):
             found[person, row] = _dot(weights, 0, powers, row * powers.shape[1], low, high) / mass
 
@@ -261,7 +284,8 @@ def score_factors(
     for person in range(len(starts) - 1):
         if row + len(bases[0]) > len(factors) or person == len(places):
             return person
-        low, high, mass, _ = _posterior(entries, starts[person], starts[person + 1], table, ends, weights)
+        low, high = _window(entries, starts[person], starts[person + 1], size // LANES, ends, weights)
+        mass, _ = _posterior(entries, starts[person], starts[person + 1], table, low, high, weights)
         while total(load(weights, low)) < 1e-8 * mass:
             low += LANES
         while total(load(weights, high - LANES)) < 1e-8 * mass:

@@ -106,7 +106,8 @@ class Packed:
         """Items x categories: how many people gave each."""
         people, given = self.rows_of_person, self.weights.given
         each = None if given is None else np.repeat(given, np.diff(people.starts))
-        by_row = np.bincount(people.entries, each, len(self.cells_of_row))
+        by_row = np.zeros(len(self.cells_of_row))
+        np.add.at(by_row, people.entries, 1.0 if each is None else each)
         by_entry = np.repeat(by_row, np.diff(self.cells_of_row.starts))
         totals = np.bincount(self.cells_of_row.entries, by_entry, self.items * self.categories)
         return totals.astype(float).reshape(self.items, self.categories)

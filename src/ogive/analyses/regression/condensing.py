@@ -12,7 +12,7 @@ from ogive.analyses.regression.tabulation import distinct_rows
 from ogive.analyses.regression.terms import Terms
 from ogive.arrays import Flags, Floats
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.interpolation import interpolation_errors, lagrange_weights, nodes_around
+from ogive.estimation.interpolation import interpolation_errors, nodes_around, spreading
 from ogive.estimation.loss import Likelihood, Loss, Penalised, Quadratic, Squares
 from ogive.estimation.priors import Priors
 from ogive.estimation.solver import solve
@@ -102,9 +102,9 @@ def condensed(loss: Likelihood, terms: Terms) -> Condensed | None:
         own = np.flatnonzero(which == combination)
         for rows in np.array_split(own, 1 + len(own) // _ROWS_AT_ONCE):
             checkpoint()
-            weights = lagrange_weights(nodes, ability[rows], _ORDER)
-            near = weights.any(axis=1)
-            spread[:, combination, near] += counts.take(rows, axis=1).astype(float) @ weights[near].T
+            weights = spreading(nodes, ability[rows], _ORDER)
+            near = weights.any(axis=0)
+            spread[:, combination, near] += counts.take(rows, axis=1).astype(float) @ weights[:, near]
     at_nodes = np.vstack([np.tile(nodes, count), combinations[1:].repeat(node_count, axis=1)])
     design = terms.expanded(at_nodes[None])
     return Condensed(Likelihood(loss.items, design, spread.reshape(*loss.counts.shape[:2], -1)), node_count)
