@@ -63,26 +63,27 @@ def _exp(x: Any) -> Any:
     return result
 
 
-@_helper
-def _window(entries: Integers, first: int, last: int, tiles: int, ends: Floats, scratch: Floats) -> tuple[int, int]:
-    """The columns that hold one person's posterior. `ends` is the table at the ends of its tiles.
+@_kernel
+def find_windows(
+    starts: Integers, entries: Integers, ends: Floats, tiles: int, scratch: Floats, windows: Integers
+) -> None:
+    """Fill `windows` with the columns that hold each person's posterior. `ends` is the table at the ends of its tiles.
 
     With this first look, a fine grid costs little more than a coarse one.
     """
-    if tiles <= 2:
-        return 0, tiles * LANES
-    top = repeat(-np.inf)
-    for column in range(0, ends.shape[1], LANES):
-        tile = _sum_tile(entries, first, last, ends, column, load(ends, column))
-        store(scratch, column, tile)
-        top = larger(top, tile)
-    floor = largest(top) - WINDOW_DEPTH
-    low, high = tiles, 0
-    for end in range(tiles + 1):
-        inside = scratch[np.uint64(end)] > floor
-        low = min(low, end - 1 if inside else tiles)
-        high = end + 1 if inside else high
-    return max(low, 0) * LANES, min(high, tiles) * LANES
+    for person in range(len(starts) - 1):
+        first, last, top = starts[person], starts[person + 1], repeat(-np.inf)
+        for column in range(0, ends.shape[1], LANES):
+            tile = _sum_tile(entries, first, last, ends, column, load(ends, column))
+            store(scratch, column, tile)
+            top = larger(top, tile)
+        floor = largest(top) - WINDOW_DEPTH
+        low, high = tiles, 0
+        for end in range(tiles + 1):
+            inside = scratch[np.uint64(end)] > floor
+            low = min(low, end - 1 if inside else tiles)
+            high = end + 1 if inside else high
+        windows[person, 0], windows[person, 1] = max(low, 0) * LANES, min(high, tiles) * LANES
 
 
 @_helper
@@ -104,17 +105,6 @@ def _posterior(
         store(weights, column, tile)
         masses = masses + tile
     return total(masses), peak
-
-
-@_kernel
-def find_windows(
-    starts: Integers, entries: Integers, tiles: int, ends: Floats, scratch: Floats, windows: Integers
-) -> None:
-    """Fill `windows`, people x 2, with each person's `_window`."""
-    for person in range(len(starts) - 1):
-        windows[person, 0], windows[person, 1] = _window(
-            entries, starts[person], starts[person + 1], tiles, ends, scratch
-        )
 
 
 @_helper
@@ -157,10 +147,10 @@ def add_to_rows(starts: Integers, entries: Integers, parts: Floats, spans: Integ
 def expect(
     starts: Integers,
     entries: Integers,
-    sizes: Floats,
     table: Floats,
     windows: Integers,
     order: Integers,
+    sizes: Floats,
     counts: Floats,
     weights: Floats,
 ) -> float:
@@ -204,22 +194,22 @@ def _four_dots(one: Floats, first: int, other: Floats, second: int, size: int, l
 
 
 @_kernel
-def posterior_moments(
+def posterior_means(
     starts: Integers,
     entries: Integers,
     table: Floats,
     windows: Integers,
     order: Integers,
-    powers: Floats,
+    curves: Floats,
     weights: Floats,
     found: Floats,
 ) -> None:
-    """Fill `found`, people x rows of `powers`, with each person's posterior mean of each row."""
+    """Fill `found`, people x rows of `curves`, with each person's posterior mean of each row."""
     for person in order:
         low, high = windows[person, 0], windows[person, 1]
         mass, _ = _posterior(entries, starts[person], starts[person + 1], table, low, high, weights)
-        for row in range(len(powers)):
-            found[person, row] = _dot(weights, 0, powers, row * powers.shape[1], low, high) / mass
+        for row in range(len(curves)):
+            found[person, row] = _dot(weights, 0, curves, row * curves.shape[1], low, high) / mass
 
 
 @_helper
@@ -261,7 +251,7 @@ def score_factors(
     entries: Integers,
     sizes: Floats,
     table: Floats,
-    ends: Floats,
+    windows: Integers,
     logits: Floats,
     cell_starts: Integers,
     cells: Integers,
@@ -284,7 +274,7 @@ def score_factors(
     for person in range(len(starts) - 1):
         if row + len(bases[0]) > len(factors) or person == len(places):
             return person
-        low, high = _window(entries, starts[person], starts[person + 1], size // LANES, ends, weights)
+        low, high = windows[person, 0], windows[person, 1]
         mass, _ = _posterior(entries, starts[person], starts[person + 1], table, low, high, weights)
         while total(load(weights, low)) < 1e-8 * mass:
             low += LANES

@@ -11,12 +11,12 @@ import numpy as np
 
 from ogive.arrays import Flags, Floats, Integers
 from ogive.estimation import kernels
-from ogive.estimation.expectation import tables
 from ogive.estimation.grid import Grid, steepest_slope
 from ogive.estimation.lanes import LANES, aligned_zeros
 from ogive.estimation.loss import observed_information
 from ogive.estimation.marginal import Point
 from ogive.estimation.packing import Packed
+from ogive.estimation.posteriors import Windowed
 from ogive.estimation.solver import free_covariance
 from ogive.estimation.threads import in_chunks
 from ogive.models.item_set import ItemSet
@@ -116,7 +116,7 @@ def score_products(
 
     If `whole`, it is square in all the parameters that items use. Otherwise it is one block an item.
     """
-    table, ends = tables(packed, items.log_probabilities(values, grid.points), grid)
+    way = Windowed.of(packed, items.log_probabilities(values, grid.points), grid)
     people, cells = packed.rows_of_person, packed.cells_of_row
     sizes = np.array(packed.weights.squares, float) if of_means else packed.sizes
     derivatives = items.derivatives(values, grid.points)
@@ -137,8 +137,16 @@ def score_products(
         places = np.empty((room // 3, longest), np.int64)
         shapes = np.empty((room // 3, 2), np.int64)
         scratch = aligned_zeros(1, grid.size)[0], np.zeros((2, _MOST_DEGREES, grid.size)), factors, places, shapes
+        windows = way.windows(people.part(start, stop))
         while start < stop:
-            own = people.starts[start : stop + 1], people.entries, sizes[start:stop], table, ends, logits
+            own = (
+                people.starts[start : stop + 1],
+                people.entries,
+                sizes[start:stop],
+                way.table,
+                windows[start - stop :],
+                logits,
+            )
             done = kernels.score_factors(*own, cells.starts, cells.entries, scores, firsts, of_means, *scratch)
             if complete:
                 kernels.add_complete_products(factors, int(shapes[:done, 0].sum()), in_order)
