@@ -6,7 +6,7 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.estimation.grid import Grid
-from ogive.estimation.packing import Packed
+from ogive.estimation.packing import Lists, Packed
 from ogive.estimation.posteriors import cheaper_way
 from ogive.estimation.threads import in_chunks
 from ogive.progress import announce
@@ -34,9 +34,7 @@ def expect(packed: Packed, log_probabilities: Floats, grid: Grid, threads: int) 
         return way.expect(people.part(start, stop), sizes[start:stop])
 
     # Each chunk has its own table of counts, so it needs enough people to be worth one.
-    chunks = min(len(people.entries) // max(100_000, 4 * way.table.size), 64) // 2 * 2
-    if len(people.entries) > 200_000:
-        chunks = max(chunks, 2)
+    chunks = min(_chunks(people, max(100_000, 4 * way.table.size)), 64)
     parts = in_chunks(work, len(people), chunks, threads)
     loglik, counts, edges = next(parts)
     for more_loglik, more_counts, more_edges in parts:
@@ -52,8 +50,14 @@ def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, thr
     """
     people, way = packed.rows_of_person, cheaper_way(packed, log_probabilities, grid)
     powers = np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach])
-    chunks, parts = 1 + len(people.entries) // 500_000, []
+    # The larger the table, the more people it takes to share its columns.
+    chunks, parts = _chunks(people, max(500_000, way.table.size)), []
     for part in in_chunks(lambda *span: way.means(people.part(*span), powers), len(people), chunks, threads):
         parts.append(part)
         announce("Scoring", len(parts) / chunks)
     return np.concatenate(parts)
+
+
+def _chunks(people: Lists, entries_in_each: int) -> int:
+    """An even number, unless the work is too little for two threads."""
+    return max(2, len(people.entries) // entries_in_each // 2 * 2) if len(people.entries) > 200_000 else 1

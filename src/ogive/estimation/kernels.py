@@ -42,6 +42,31 @@ def _sum_tile(entries: Integers, first: int, last: int, table: Floats, column: i
 
 
 @_helper
+def _sum_three(entries: Integers, first: int, last: int, table: Floats, column: int, sums: Floats) -> Any:
+    a, b, c = load(table, column), load(table, column + LANES), load(table, column + 2 * LANES)
+    for entry in range(first, last):
+        at = entries[np.uint64(entry)] * table.shape[1] + column
+        a, b, c = a + load(table, at), b + load(table, at + LANES), c + load(table, at + 2 * LANES)
+    store(sums, column, a)
+    store(sums, column + LANES, b)
+    store(sums, column + 2 * LANES, c)
+    return larger(a, larger(b, c))
+
+
+@_helper
+def _sum_tiles(entries: Integers, first: int, last: int, table: Floats, low: int, high: int, sums: Floats) -> Any:
+    top = repeat(-np.inf)
+    while low + 3 * LANES <= high:
+        top = larger(top, _sum_three(entries, first, last, table, low, sums))
+        low += 3 * LANES
+    for column in range(low, high, LANES):
+        tile = _sum_tile(entries, first, last, table, column, load(table, column))
+        store(sums, column, tile)
+        top = larger(top, tile)
+    return largest(top)
+
+
+@_helper
 def _add_tile(entries: Integers, first: int, last: int, table: Floats, column: int, tile: Any) -> None:
     for entry in range(first, last):
         at = entries[np.uint64(entry)] * table.shape[1] + column
@@ -72,12 +97,7 @@ def find_windows(
     With this first look, a fine grid costs little more than a coarse one.
     """
     for person in range(len(starts) - 1):
-        first, last, top = starts[person], starts[person + 1], repeat(-np.inf)
-        for column in range(0, ends.shape[1], LANES):
-            tile = _sum_tile(entries, first, last, ends, column, load(ends, column))
-            store(scratch, column, tile)
-            top = larger(top, tile)
-        floor = largest(top) - WINDOW_DEPTH
+        floor = _sum_tiles(entries, starts[person], starts[person + 1], ends, 0, ends.shape[1], scratch) - WINDOW_DEPTH
         low, high = tiles, 0
         for end in range(tiles + 1):
             inside = scratch[np.uint64(end)] > floor
@@ -94,12 +114,7 @@ def _posterior(
 
     Row 0 of the tables is the population.
     """
-    top = repeat(-np.inf)
-    for column in range(low, high, LANES):
-        tile = _sum_tile(entries, first, last, table, column, load(table, column))
-        store(weights, column, tile)
-        top = larger(top, tile)
-    peak, masses = largest(top), repeat(0.0)
+    peak, masses = _sum_tiles(entries, first, last, table, low, high, weights), repeat(0.0)
     for column in range(low, high, LANES):
         tile = _exp(load(weights, column) + repeat(-peak))
         store(weights, column, tile)
