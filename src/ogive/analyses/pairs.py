@@ -24,7 +24,10 @@ class Pairs:
     """The row's item's mean square about `means`."""
 
     @classmethod
-    def of(cls, columns: Sequence[tuple[Who, Floats]], weights: Weights, fewest: int = 2) -> "Pairs":
+    def of(
+        cls, columns: Sequence[tuple[Who, Floats]], weights: Weights, fewest: int = 2, *, correlating: bool = True
+    ) -> "Pairs":
+        """Unless `correlating`, the `squares` are spared, and are NaN."""
         count, persons = len(columns), weights.rows
         whole = all(isinstance(who, slice) for who, _ in columns)
         rows = [np.arange(0) if whole else np.arange(persons)[who] for who, _ in columns]
@@ -43,18 +46,22 @@ class Pairs:
                 present[index, own[part] - start] = 1
                 centred[index, own[part] - start] = values[part] - centres[index]
             weighted = present if weights.given is None else present * weights.given[span]
-            people += present @ (present if weights.frequencies is None else present * weights.frequencies[span]).T
             together += present @ weighted.T
+            if weights.sampling is not None:
+                people += present @ (present if weights.frequencies is None else present * weights.frequencies[span]).T
             sums += centred @ weighted.T
-            squares += centred**2 @ weighted.T
+            if correlating:
+                squares += centred**2 @ weighted.T
             products += centred @ (centred if weights.given is None else centred * weights.given[span]).T
+        if weights.sampling is None:
+            people = together.copy()
         together[people < fewest] = np.nan
         means = sums / together
         return cls(
             people,
             means + np.array(centres)[:, None],
             products / together - means * means.T,
-            squares / together - means**2,
+            squares / together - means**2 if correlating else np.full(squares.shape, np.nan),
         )
 
     @property

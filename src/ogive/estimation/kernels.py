@@ -16,9 +16,6 @@ from ogive.estimation.lanes import LANES, larger, largest, load, repeat, store, 
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-WINDOW_DEPTH = 18.0
-"""A tile is skipped where the log-posterior at both its ends is this far below the highest end of any tile."""
-
 # People's lists run through the items in the same order. Taken abreast, they find each other's rows in the cache.
 ABREAST, _STRIDE = 128, 8
 
@@ -42,23 +39,17 @@ def _sum_tile(entries: Integers, first: int, last: int, table: Floats, column: i
 
 
 @_helper
-def _sum_three(entries: Integers, first: int, last: int, table: Floats, column: int, sums: Floats) -> Any:
-    a, b, c = load(table, column), load(table, column + LANES), load(table, column + 2 * LANES)
-    for entry in range(first, last):
-        at = entries[np.uint64(entry)] * table.shape[1] + column
-        a, b, c = a + load(table, at), b + load(table, at + LANES), c + load(table, at + 2 * LANES)
-    store(sums, column, a)
-    store(sums, column + LANES, b)
-    store(sums, column + 2 * LANES, c)
-    return larger(a, larger(b, c))
-
-
-@_helper
 def _sum_tiles(entries: Integers, first: int, last: int, table: Floats, low: int, high: int, sums: Floats) -> Any:
+    """Fill `sums[low:high]` with row 0 of the table plus these rows. Returns the largest."""
     top = repeat(-np.inf)
-    while low + 3 * LANES <= high:
-        top = larger(top, _sum_three(entries, first, last, table, low, sums))
-        low += 3 * LANES
+    while low + 3 * LANES <= high:  # three at a time, as a large table gives up neighbours soonest
+        a, b, c = load(table, low), load(table, low + LANES), load(table, low + 2 * LANES)
+        for entry in range(first, last):
+            at = entries[np.uint64(entry)] * table.shape[1] + low
+            a, b, c = a + load(table, at), b + load(table, at + LANES), c + load(table, at + 2 * LANES)
+        for tile in (a, b, c):
+            store(sums, low, tile)
+            top, low = larger(top, tile), low + LANES
     for column in range(low, high, LANES):
         tile = _sum_tile(entries, first, last, table, column, load(table, column))
         store(sums, column, tile)
@@ -89,17 +80,18 @@ def _exp(x: Any) -> Any:
 
 
 @_kernel
-def find_windows(
-    starts: Integers, entries: Integers, ends: Floats, tiles: int, scratch: Floats, windows: Integers
+def narrow_windows(
+    starts: Integers, entries: Integers, ends: Floats, tiles: int, depth: float, scratch: Floats, windows: Integers
 ) -> None:
-    """Fill `windows` with the columns that hold each person's posterior. `ends` is the table at the ends of its tiles.
+    """From each person's columns of `ends` to their columns of the table whose tiles have those ends.
 
-    With this first look, a fine grid costs little more than a coarse one.
+    A tile is left out where the log-posterior at both its ends is `depth` below the highest end.
     """
     for person in range(len(starts) - 1):
-        floor = _sum_tiles(entries, starts[person], starts[person + 1], ends, 0, ends.shape[1], scratch) - WINDOW_DEPTH
+        left, right = windows[person, 0], windows[person, 1]
+        floor = _sum_tiles(entries, starts[person], starts[person + 1], ends, left, right, scratch) - depth
         low, high = tiles, 0
-        for end in range(tiles + 1):
+        for end in range(left, min(right, tiles + 1)):
             inside = scratch[np.uint64(end)] > floor
             low = min(low, end - 1 if inside else tiles)
             high = end + 1 if inside else high

@@ -12,6 +12,11 @@ from ogive.estimation.grid import Grid
 from ogive.estimation.lanes import LANES, aligned_zeros
 from ogive.estimation.packing import Lists, Packed
 
+_DEPTH = 18.0
+# Each look's depth, and the fewest tiles for which it saves more than it costs. On a safely spaced grid, a
+# log-posterior can rise 12 between the ends of a tile, and 740 between those of eight.
+_LOOKS = (_DEPTH, 3), (800.0, 5)
+
 
 @dataclass(frozen=True)
 class Windowed:
@@ -20,25 +25,28 @@ class Windowed:
     grid: Grid
     table: Floats
     """Each row's log-likelihood at the points. Row 0 is the population."""
-    ends: Floats
-    """The same at the ends of its tiles."""
+    looks: list[tuple[Floats, int, float]]
+    """The table at the ends of its tiles, their number, and the depth; then the same of those ends, if many."""
 
     @classmethod
     def of(cls, packed: Packed, log_probabilities: Floats, grid: Grid) -> Self:
         """`log_probabilities` is at the points."""
-        table, tiles = packed.table(log_probabilities), grid.size // LANES
-        table[0] = grid.log_weights
-        ends = aligned_zeros(len(table), (tiles // LANES + 1) * LANES)
-        ends[:, :tiles], ends[:, tiles:] = table[:, ::LANES], table[:, -1:]
-        return cls(grid, table, ends)
+        table = finer = packed.table(log_probabilities)
+        table[0], looks = grid.log_weights, []
+        for depth, fewest in _LOOKS:
+            if (tiles := finer.shape[1] // LANES) >= fewest:
+                ends = aligned_zeros(len(table), (tiles // LANES + 1) * LANES)
+                ends[:, :tiles], ends[:, tiles:] = finer[:, ::LANES], finer[:, -1:]
+                looks.append((ends, tiles, depth))
+                finer = ends
+        return cls(grid, table, looks)
 
     def windows(self, people: Lists) -> Integers:
         """People x 2: the first column of each one's posterior, and the one after its last."""
-        windows, tiles = np.zeros((len(people), 2), np.int32), self.grid.size // LANES
-        if tiles > 2:
-            kernels.find_windows(people.starts, people.entries, self.ends, tiles, self._scratch(), windows)
-        else:
-            windows[:, 1] = self.grid.size
+        windows = np.zeros((len(people), 2), np.int32)
+        windows[:, 1] = (self.looks[-1][0] if self.looks else self.table).shape[1]
+        for look in reversed(self.looks):
+            kernels.narrow_windows(people.starts, people.entries, *look, self._scratch(), windows)
         return windows
 
     def expect(self, people: Lists, sizes: Floats) -> tuple[float, Floats, Floats]:
@@ -102,7 +110,7 @@ class Interpolated:
             peaks = logs.max(axis=1)
             logs -= peaks[:, None]
             # On a long test most of a posterior is as good as zero, and zeros cost nothing.
-            yield span, np.exp(logs, out=np.zeros(logs.shape), where=logs > -2 * kernels.WINDOW_DEPTH), peaks
+            yield span, np.exp(logs, out=np.zeros(logs.shape), where=logs > -2 * _DEPTH), peaks
 
 
 def cheaper_way(packed: Packed, log_probabilities: Floats, grid: Grid) -> Windowed | Interpolated:

@@ -38,7 +38,7 @@ def covariances(data: Responses, most_items: int) -> Floats | None:
     items: Sequence[Item] = [item for item in data.columns if item.size]
     if len(items) > most_items or data.weights.each @ data.totals.answered.astype(float) ** 2 < len(items) ** 2:
         return None
-    matrix = Pairs.of([(item.who, item.scores) for item in items], data.weights).covariances
+    matrix = Pairs.of([(item.who, item.scores) for item in items], data.weights, correlating=False).covariances
     return None if np.isnan(matrix).any() else matrix
 
 
