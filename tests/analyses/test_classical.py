@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 import simulated
 from numpy.testing import assert_allclose
+from polars.testing import assert_frame_equal
 from pytest import approx
 from scipy.stats import multivariate_normal, norm
 
 import ogive
+from ogive.analyses.classical.cells import condensed_cells_of
 from ogive.analyses.classical.reliability import decision_consistency, omega
 
 SMALL = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [1, 0, 1], [0, 1, 0], [0, 0, 0]])
@@ -83,3 +85,24 @@ def test_with_gaps_the_total_is_null_and_alpha_is_pairwise():
     )
     assert statistics.alpha == approx(4 / 3 * (1 - matrix.trace() / matrix.sum()))
     assert statistics.persons["total"].is_null().to_list() == np.isnan(scores).any(axis=1).tolist()
+
+
+@pytest.mark.parametrize("kind", ["ratings", "fractions", "one heavy item", "frequencies"])
+def test_condensing_many_totals_changes_no_figure(kind, monkeypatch):
+    random = np.random.default_rng(0)
+    scores = np.digitize(random.normal(size=(3000, 1)) + random.normal(size=(3000, 90)), [-1.5, -0.5, 0.5, 1.5]) * 1.0
+    scores[:, 0], scores[1:, 1], scores[0, 1], scores[7] = 2, 0, 4, np.nan  # a constant, a rare option, an absentee
+    if kind == "fractions":
+        scores[:, 2:] *= random.uniform(0.5, 2, 88)
+    if kind == "one heavy item":
+        scores[:, 2] = 1e6 * (scores[:, 2] > 2)
+        scores[7] = np.nan
+    data = ogive.Responses(scores, frequencies=random.integers(1, 50, 3000) if kind == "frequencies" else None)
+    few = next(condensed_cells_of(data.select(data.items[::-1]), np.zeros(len(data.totals.distinct[0]), int)))
+    assert len(few.codes) <= 25
+    quick = ogive.classical(data)
+    monkeypatch.setattr("ogive.analyses.classical.cells._FEW_CELLS", np.inf)
+    plain = ogive.classical(data)
+    assert quick.alpha == approx(plain.alpha, abs=1e-10)
+    assert_frame_equal(quick.items, plain.items, rel_tol=1e-9, abs_tol=1e-9)
+    assert_frame_equal(quick.options, plain.options, rel_tol=1e-9, abs_tol=1e-9)

@@ -29,7 +29,8 @@ class Correlation(NamedTuple):
             return cls(math.nan, math.nan)
         x, y = weights.standardised(one), weights.standardised(other)
         r = float(np.clip(weights.mean(x * y), -1, 1))
-        free = math.sqrt(weights.squares @ (x * y - r * (x * x + y * y) / 2) ** 2) / weights.each.sum()
+        influences = float(weights.squares @ (x * y - r * (x * x + y * y) / 2) ** 2)
+        free = math.sqrt(max(influences, 0)) / weights.each.sum()  # condensed cells can round to below 0
         fisher = (weights.effective - 3) ** -0.5 if weights.effective > 3 else math.inf
         return cls(r, max(fisher, free / max(1 - r * r, 1e-6)))
 

@@ -33,7 +33,7 @@ class Weights:
 
     @cached_property
     def people(self) -> int:
-        return self.rows if self.frequencies is None else int(self.frequencies.sum())
+        return self.rows if self.frequencies is None else round(self.frequencies.sum())
 
     @cached_property
     def given(self) -> Floats | None:

@@ -12,6 +12,8 @@ from ogive.data.item import Item
 from ogive.data.responses import Responses
 from ogive.data.weights import Weights
 
+_FEW_CELLS = 1_000
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -43,14 +45,56 @@ class Cells:
 
 
 def cells_of(data: Responses) -> Iterator[Cells]:
-    totals = data.totals
-    poolable = not totals.has_gaps and data.weights.sampling is None and totals.item_count > 1
-    levels, which = totals.distinct if poolable else (np.zeros(0), np.zeros(0, int))
+    return (_cells(data, item) for item in data.columns)
+
+
+def condensed_cells_of(data: Responses, thirds: Integers) -> Iterator[Cells]:
+    """Where totals are many, as on a long test, five nodes stand for each third of them. `thirds` is each total's.
+
+    That keeps the sum of any polynomial in the total up to the fourth degree, for each option in each third. The
+    classical figures use nothing else. The counts are no longer whole, and some are negative.
+    """
+    levels = data.totals.distinct[0]
+    nodes, spreads = zip(*(_nodes(levels[thirds == third]) for third in np.unique(thirds)), strict=True)
+    splits = np.flatnonzero(np.diff(thirds)) + 1
     for item in data.columns:
-        if poolable and 2 * len(levels) * len(item.points) < item.weights.rows:
-            counts = np.bincount(which[item.who] * len(item.points) + item.answers.codes, item.weights.frequencies)
-            places, codes = np.divmod(np.flatnonzero(counts), len(item.points))
-            rest = np.round(levels[places] - item.points[codes], 9)
-            yield Cells(item, codes, levels[places], rest, Weights(len(codes), counts[counts > 0].astype(float)))
+        options = len(item.points)
+        # With more totals than options, the rest score is sure to vary.
+        if _poolable(data) and options < len(levels) and _FEW_CELLS < options * len(levels) < 8 * item.weights.rows:
+            parts = zip(spreads, np.split(_counts(data, item), splits), strict=True)
+            codes, total, weights = _held(np.concatenate(nodes), np.vstack([spread @ own for spread, own in parts]))
+            yield Cells(item, codes, total, total - item.points[codes], weights)
         else:
-            yield Cells(item, item.answers.codes, totals.prorated[item.who], totals.rest(item), item.weights)
+            yield _cells(data, item)
+
+
+def _cells(data: Responses, item: Item) -> Cells:
+    totals = data.totals
+    if _poolable(data) and 2 * len(totals.distinct[0]) * len(item.points) < item.weights.rows:
+        codes, total, weights = _held(totals.distinct[0], _counts(data, item))
+        return Cells(item, codes, total, np.round(total - item.points[codes], 9), weights)
+    return Cells(item, item.answers.codes, totals.prorated[item.who], totals.rest(item), item.weights)
+
+
+def _poolable(data: Responses) -> bool:
+    return not data.totals.has_gaps and data.weights.sampling is None and data.totals.item_count > 1
+
+
+def _counts(data: Responses, item: Item) -> Floats:
+    """Distinct totals x options."""
+    (levels, which), options = data.totals.distinct, len(item.points)
+    cells = which[item.who] * options + item.answers.codes
+    return np.bincount(cells, item.weights.frequencies, len(levels) * options).reshape(-1, options).astype(float)
+
+
+def _held(totals: Floats, counts: Floats) -> tuple[Integers, Floats, Weights]:
+    """The option, total and count of each cell that is not empty."""
+    places, codes = np.nonzero(counts)
+    return codes, totals[places], Weights(len(codes), counts[places, codes])
+
+
+def _nodes(levels: Floats) -> tuple[Floats, Floats]:
+    """Five nodes across these totals, and Lagrange's weights: nodes x totals."""
+    across = 2 * (levels - levels[0]) / (np.ptp(levels) or 1) - 1
+    weights = np.linalg.solve(np.vander(np.linspace(-1, 1, 5)).T, np.vander(across, 5).T)
+    return np.linspace(levels[0], levels[-1], 5), np.asarray(weights, float)

@@ -85,7 +85,7 @@ def options(cells: Cells, cuts: tuple[float, float]) -> list[tuple[object, ...]]
     ]
     columns = zip(item.options, item.points, chose, shares[0], correlations, means, *shares[1:], strict=True)
     return [
-        (item.name, option, None if item.key is None else bool(0 < points == item.points.max()), int(count), *rest)
+        (item.name, option, None if item.key is None else bool(0 < points == item.points.max()), round(count), *rest)
         for option, points, count, *rest in columns
     ]
 

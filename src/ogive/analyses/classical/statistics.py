@@ -11,7 +11,7 @@ import polars as pl
 
 from ogive.analyses.classical import item_statistics, reliability
 from ogive.analyses.classical.bins import score_bins
-from ogive.analyses.classical.cells import Cells, cells_of
+from ogive.analyses.classical.cells import Cells, condensed_cells_of
 from ogive.analyses.classical.on_cluster import pooled
 from ogive.analyses.ranks import mid_ranks
 from ogive.analyses.result import Remarks, Result, tidy
@@ -121,7 +121,7 @@ def classical(
     covariances: Callable[[], Floats | None]
     if client is None:
         data = as_responses(data)
-        all_cells: Iterable[Cells] = cells_of(data)
+        all_cells: Iterable[Cells] | None = None
         covariances = partial(reliability.covariances, data, reliability.MOST_ITEMS_FOR_OMEGA)
     else:
         data, all_cells, covariances = pooled(Cluster.of(data, client))
@@ -135,6 +135,8 @@ def classical(
         outside = as_numbers(person_variable(data.variables, len(data), criterion, "criterion"), "criterion")
     notes += _pass_mark_notes(data, pass_mark)
     cuts, levels = _cuts(data, notes), np.concatenate([item.levels for item in items])
+    if all_cells is None:
+        all_cells = condensed_cells_of(data, item_statistics.thirds(data.totals.distinct[0], cuts))
     figures, options, with_total = [], [], []
     for done, cells in enumerate(all_cells, 1):
         figures.append(item_statistics.figures(cells, cuts, (levels.min(), levels.max())))
