@@ -148,7 +148,7 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
 def _m_step(point: Point, newton: Newton, damping: Floats, tolerance: float) -> tuple[Floats, Floats, Flags]:
     """One Newton step, and more for any item that lags far behind: it would cost everyone a cycle for each.
 
-    Returns the values, the damping to try next, and the items that took more.
+    Returns the values, the damping to try next, and the items that those further steps took far.
     """
     loss, left = point.loss, newton.decrement
     once, damping = newton.descend(loss, damping, newton.jointly(left) > 1e-14 * tolerance)
@@ -157,8 +157,8 @@ def _m_step(point: Point, newton: Newton, damping: Floats, tolerance: float) -> 
     far = max(100 * usual, min(1e-4, 1e4 * usual), tolerance / 10)
     if not (lagging := left > far).any():
         return once, damping, lagging
-    values = solve_apart(loss, point.problem.constraints, once, lagging, damping, far, _MOST_EXTRA_STEPS)
-    return values, damping, np.asarray((values != once).any(axis=1))
+    values = solve_apart(loss, point.problem.constraints, once, lagging, damping, far / 100, _MOST_EXTRA_STEPS)
+    return values, damping, squared_length(values - once, newton.quadratic.information) > far
 
 
 def _proposals(

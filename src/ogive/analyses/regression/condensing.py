@@ -22,7 +22,7 @@ _ORDER = 16
 _FEWEST_NODES, _MOST_NODES = 52, 200
 _MOST_LOGITS_BETWEEN_NODES = 1.0
 _NEGLIGIBLE = 1e-10  # in any one log-probability
-_ROWS_AT_ONCE = 4_096
+_ROWS_AT_ONCE, _COUNTS_AT_ONCE = 1_024, 100_000
 _MOST_STEPS = 60
 
 
@@ -103,8 +103,11 @@ def condensed(loss: Likelihood, terms: Terms) -> Condensed | None:
         for rows in np.array_split(own, 1 + len(own) // _ROWS_AT_ONCE):
             checkpoint()
             weights = spreading(nodes, ability[rows], _ORDER)
-            near = weights.any(axis=0)
-            spread[:, combination, near] += counts.take(rows, axis=1).astype(float) @ weights[:, near]
+            reached = np.flatnonzero(weights.any(axis=0))
+            near, step = slice(reached[0], reached[-1] + 1), 1 + _COUNTS_AT_ONCE // len(rows)
+            for start in range(0, len(counts), step):
+                some = counts[start : start + step].take(rows, axis=1).astype(float)
+                spread[start : start + step, combination, near] += some @ weights[:, near]
     at_nodes = np.vstack([np.tile(nodes, count), combinations[1:].repeat(node_count, axis=1)])
     design = terms.expanded(at_nodes[None])
     return Condensed(Likelihood(loss.items, design, spread.reshape(*loss.counts.shape[:2], -1)), node_count)
