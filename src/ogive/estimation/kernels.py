@@ -17,7 +17,7 @@ from ogive.estimation.lanes import LANES, larger, largest, load, repeat, store, 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # People's lists run through the items in the same order. Taken abreast, they find each other's rows in the cache.
-ABREAST, _STRIDE = 128, 8
+ABREAST, _STRIDE = 512, 8
 
 
 def _kernel(function: _Function) -> _Function:
