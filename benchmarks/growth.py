@@ -1,6 +1,6 @@
 """How time and memory grow with ten times the people or the items, and the other timed targets. All data is simulated.
 
-python benchmarks/growth.py [growth] [reading] [start] [cluster] [reports]
+python benchmarks/growth.py [growth] [lengths] [reading] [start] [cluster] [reports]
 """
 
 import multiprocessing
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
@@ -41,14 +42,22 @@ STEPS = {
     "`analyze`": (20_000, "binary", lambda given: ogive.analyze(given.data).files()),
 }
 
+ON_LONG_TESTS = {
+    "`classical`": lambda given: ogive.classical(given.data),
+    "`regress`": lambda given: ogive.regress(given.data, *given.model),
+    "`calibrate`": lambda given: ogive.calibrate(given.data, *given.model),
+    "`score`": lambda given: given.bank.score(given.data),
+    "`score`, WLE": lambda given: given.bank.score(given.data, "wle"),
+}
+
 
 class Given:
-    def __init__(self, path):
-        self.path, self.data = path, ogive.read(path)
+    def __init__(self, path, *model):
+        self.path, self.data, self.model = path, ogive.read(path), model
 
     @cached_property
     def bank(self):
-        return ogive.calibrate(self.data).bank
+        return ogive.calibrate(self.data, *self.model).bank
 
 
 def exam(persons, items, seed=0, kind="binary"):
@@ -59,7 +68,8 @@ def exam(persons, items, seed=0, kind="binary"):
         latent = a[item] * (theta - b[item]) - random.logistic(size=persons)
         if kind == "guessing":
             latent[random.random(persons) < 0.2] = 1
-        return np.digitize(latent, [-2, -0.7, 0.7, 2] if kind == "ratings" else [0]).astype(np.int8)
+        scores = pl.Series(np.digitize(latent, [-2, -0.7, 0.7, 2] if kind == "ratings" else [0]).astype(np.int8))
+        return scores.scatter(np.flatnonzero(random.random(persons) < 0.1), None) if kind == "gaps" else scores
 
     return pl.DataFrame({f"q{item}": answers(item) for item in range(items)})
 
@@ -85,12 +95,14 @@ def step(label, path, small):
     return best_of(partial(work, Given(path)))[0], peak_megabytes()
 
 
-def growth(folder):
-    def saved(persons, items, kind):
-        if not (path := folder / f"{persons}x{items}{kind}.csv").exists():
-            exam(persons, items, kind=kind).write_csv(path)
-        return path
+def csv_in(folder, persons, items, kind):
+    if not (path := folder / f"{persons}x{items}{kind}.csv").exists():
+        exam(persons, items, kind=kind).write_csv(path)
+    return path
 
+
+def growth(folder):
+    saved = partial(csv_in, folder)
     print(
         "| Step | People | At 60 items | 10 x people: time, memory | 10 x items: time, memory |\n|---|---|---|---|---|"
     )
@@ -99,6 +111,34 @@ def growth(folder):
         base, *larger = (np.array(alone(step, label, saved(*shape, kind), saved(300, 5, kind))) for shape in shapes)
         ratios = " | ".join("{:.1f}, {:.1f}".format(*own / base) for own in larger)
         print(f"| {label} | {people:,} | {base[0]:.2g} s, {base[1]:.0f} MB | {ratios} |", flush=True)
+
+
+def allocated(work):
+    """The most bytes that Python and NumPy hold for it at once."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def lengths(folder):
+    """Ten times the items again, on longer tests. The two sizes take turns, so that a slow spell meets both."""
+    kinds = {"binary": (), "ratings": (), "gaps": (), "guessing": ("3pl",)}
+    print("| Step | People x items | Binary | Ratings | A tenth missing | 3PL |\n|---|---|---|---|---|---|")
+    rows = {label: [] for label in ON_LONG_TESTS}
+    for people, items in (20_000, 100), (3_000, 200), (300, 500):
+        cells = {label: [] for label in ON_LONG_TESTS}
+        for kind, model in kinds.items():
+            pair = [Given(csv_in(folder, people, own, kind), *model) for own in (items, 10 * items)]
+            for label, work in ON_LONG_TESTS.items():
+                runs = [partial(work, given) for given in pair]
+                seconds(runs[0]), seconds(runs[1])
+                times = np.min([[seconds(run) for run in runs] for _ in range(3)], axis=0)
+                cells[label].append(f"{times[1] / times[0]:.1f}, {allocated(runs[1]) / allocated(runs[0]):.1f}")
+        for label, own in cells.items():
+            rows[label].append(f"| {label} | {people:,} x {items} | {' | '.join(own)} |")
+    print("\n".join(row for own in rows.values() for row in own), flush=True)
 
 
 def read_long(path):
@@ -184,5 +224,5 @@ def cluster(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or ("growth", "reading", "start", "cluster", "reports"):
+        for part in sys.argv[1:] or ("growth", "lengths", "reading", "start", "cluster", "reports"):
             globals()[part](Path(scratch))

@@ -14,7 +14,8 @@ from ogive.estimation.abilities import total_chances
 from ogive.estimation.expectation import expect, posterior_moments
 from ogive.estimation.grid import Grid
 from ogive.estimation.louis import score_products
-from ogive.estimation.packing import pack
+from ogive.estimation.packing import Lists, pack
+from ogive.estimation.posteriors import Interpolated, Windowed
 from ogive.models.binary import Binary
 from ogive.models.graded import Graded
 from ogive.models.item_set import ItemSet
@@ -41,8 +42,8 @@ def sample(request):
     return pack(answers, weights, 4), np.eye(4)[codes] * present[:, :, None]
 
 
-def posteriors(given):
-    joint = np.einsum("nik,ikq->nq", given, LOGS) + GRID.log_weights
+def posteriors(given, grid=GRID):
+    joint = np.einsum("nik,ikq->nq", given, ITEMS.log_probabilities(VALUES, grid.points)) + grid.log_weights
     return np.exp(joint - logsumexp(joint, axis=1, keepdims=True)), logsumexp(joint, axis=1)
 
 
@@ -59,13 +60,33 @@ def test_e_step(sample):
     assert_allclose(found.counts, np.einsum("n,nik,nq->ikq", packed.sizes, given, weights), atol=1e-5)
 
 
-def test_e_step_between_nodes(sample):
-    fine = Grid.spaced(6, 0.02)
-    grids = fine, fine.for_slopes(1.6)
-    plain, found = (expect(sample[0], ITEMS.log_probabilities(VALUES, grid.nodes), grid, 2) for grid in grids)
-    assert len(grids[1].nodes) < 60
-    assert found.loglik == pytest.approx(plain.loglik, rel=1e-7)
-    assert_allclose(found.counts, grids[1].to_nodes(plain.counts), atol=1e-5 * found.counts.max())
+@pytest.mark.parametrize("interpolated", [False, True])
+def test_both_ways_on_a_fine_grid_with_nodes(sample, interpolated):
+    (packed, given), grid = sample, Grid.spaced(6, 0.02).for_slopes(1.6)
+    logs, people = ITEMS.log_probabilities(VALUES, grid.nodes), packed.rows_of_person
+    way = Interpolated(grid, packed.table(logs)) if interpolated else Windowed.of(packed, grid.to_points(logs), grid)
+    (loglik, counts, _), (weights, logliks) = way.expect(people, packed.sizes), posteriors(given, grid)
+    expected = grid.to_nodes(np.einsum("n,nik,nq->ikq", packed.sizes, given, weights, optimize=True))
+    assert len(grid.nodes) < 60
+    assert loglik == pytest.approx(packed.sizes @ logliks, rel=1e-7)
+    assert_allclose(way.at_nodes(packed.by_cell(counts)), expected, atol=1e-5 * expected.max())
+    assert_allclose(way.means(people, grid.points[None])[:, 0], weights @ grid.points, atol=1e-5)
+
+
+def test_windows_hold_every_peak_however_the_ends_fall():
+    """Each person has two peaks as narrow as the grid allows, of about the same height."""
+    grid, random = Grid.spaced(8, 0.02), np.random.default_rng(0)
+    peaks, heights = random.uniform(-8, 8, (2, 400, 1)), random.uniform(0, 3, (2, 400, 1))
+    logs = logsumexp(heights - ((grid.points - peaks) * 1.2 / grid.spacing) ** 2 / 2, axis=0) - grid.log_weights
+    answers = [Coded(np.array([person]), np.zeros(1, np.int8), 1) for person in range(400)]
+    packed = pack(answers, Weights(400), 1)
+    way = Windowed.of(packed, logs[:, None], grid)
+    low, high = way.windows(packed.rows_of_person).T
+    places = (peaks[:, :, 0] + 8) / grid.spacing
+    assert len(way.looks) == 2
+    assert (low <= places).all()
+    assert (places <= high).all()
+    assert (high - low < np.ptp(places, axis=0) + 32).all()
 
 
 def test_posterior_moments(sample):
@@ -114,11 +135,14 @@ def test_categories_with_totals(items):
     assert_allclose(found, expected, atol=1e-14)
 
 
-def test_adding_to_rows_skips_only_zeros(sample):
-    people = sample[0].rows_of_person
-    parts = np.random.default_rng(0).normal(size=(len(people), 24))
-    parts[::2, :8], parts[::3, 8:20], parts[1, 8:16] = 0, 0, [1, -1] * 4
-    found, expected = np.zeros((2, len(sample[0].cells_of_row), 24))
-    people.add(parts, found)
-    np.add.at(expected, people.entries, np.repeat(parts, np.diff(people.starts), axis=0))
-    assert_allclose(found, expected, atol=1e-10)
+def test_sums_and_additions_over_many_lists_of_uneven_length():
+    random = np.random.default_rng(0)
+    lengths = random.integers(0, 30, 2 * kernels.ABREAST + 5)
+    owners, entries = np.repeat(np.arange(len(lengths)), lengths), random.integers(0, 50, lengths.sum())
+    lists, named = Lists.grouping(owners, entries, len(lengths)), np.zeros((len(lengths), 50))
+    np.add.at(named, (owners, entries), 1)
+    table, parts, added = random.normal(size=(50, 24)), random.normal(size=(len(lengths), 24)), np.zeros((50, 24))
+    parts[::2, :8], parts[::3, 8:20], parts[::5, 15:] = 0, 0, 0
+    lists.add(parts, added)
+    assert_allclose(lists.sum(table), named @ table, atol=1e-10)
+    assert_allclose(added, named.T @ parts, atol=1e-10)

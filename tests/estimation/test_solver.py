@@ -1,11 +1,13 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from simulated import logistic
 
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.loss import Likelihood, Quadratic
-from ogive.estimation.solver import delta_method, free_covariance, solve
+from ogive.estimation.loss import Likelihood, Penalised, Quadratic
+from ogive.estimation.priors import Priors
+from ogive.estimation.solver import delta_method, free_covariance, solve, solve_best
 from ogive.models.binary import Binary
 from ogive.models.item_set import ItemSet
 from ogive.models.links import LINKS
@@ -36,6 +38,32 @@ def test_a_shared_slope_and_its_variance_match_a_general_optimiser():
     expected = np.linalg.inv(design.T * 100 * chances * (1 - chances) @ design)
     found = delta_method(tied.matrix, free_covariance(solution.information, tied, solution.values))
     assert_allclose(found[1], expected[np.ix_([0, 2], [0, 2])], rtol=1e-4)
+
+
+@pytest.fixture
+def noisy():
+    """Many 3PL items on few answers: some are slow, and some have several maxima."""
+    random = np.random.default_rng(0)
+    chances = 0.2 + 0.8 * logistic(random.uniform(0.5, 2, (300, 1)) * (LEVELS - random.normal(size=(300, 1))))
+    loss = likelihood(random.binomial(15, chances) / 15, 1)
+    return Penalised(loss, Priors(loss.items).restraining(loss.items.used)), loss.items, loss.starts()
+
+
+def test_slow_items_that_go_on_apart_end_where_they_would_have(noisy, monkeypatch):
+    loss, items, starts = noisy
+    apart = solve(loss, Constraints.none(items), starts[0])
+    monkeypatch.setattr("ogive.estimation.solver._FEW", 300)
+    together = solve(loss, Constraints.none(items), starts[0])
+    assert_allclose(apart.values, together.values, atol=1e-9)
+    assert_allclose(apart.information, together.information, rtol=1e-9)
+
+
+def test_each_item_keeps_the_best_of_its_starts_even_if_some_are_repeats(noisy):
+    loss, items, starts = noisy
+    starts[2][::2] = starts[1][::2]
+    each = np.array([solve(loss, Constraints.none(items), start).loss for start in starts])
+    assert (each[0] > each.min(axis=0) + 0.01).any()
+    assert_allclose(solve_best(loss, Constraints.none(items), starts).loss, each.min(axis=0), atol=1e-7)
 
 
 def test_a_parameter_stops_on_its_bound():

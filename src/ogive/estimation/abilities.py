@@ -14,6 +14,7 @@ from ogive.arrays import Floats, Integers
 from ogive.estimation import kernels
 from ogive.estimation.expectation import posterior_moments
 from ogive.estimation.grid import Grid, safe_spacing, steepest_slope
+from ogive.estimation.interpolation import ORDER
 from ogive.estimation.lanes import LANES
 from ogive.estimation.packing import Lists, Packed
 from ogive.estimation.threads import in_chunks
@@ -40,8 +41,12 @@ class Scorer:
     threads: int
 
     def posterior_means(self) -> Abilities:
+        # Between nodes an item's error goes with its slope to the power of the order. Those of like items add up.
+        slopes = np.abs(self.values / self.items.units)[self.items.named("slope")]
+        steepness = max(self._sharpness[1], 1.8 * float(np.mean(slopes**ORDER)) ** (1 / ORDER))
+
         def within(reach: float) -> Abilities:
-            grid = self._grid(reach).for_slopes(self._sharpness[1])
+            grid = self._grid(reach).for_slopes(steepness)
             logs = self.items.log_probabilities(self.values, grid.nodes)
             return _summarised(*posterior_moments(self.packed, logs, grid, self.threads).T)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import simulated
 from pytest import approx
+from scipy.special import softmax
 from scipy.stats import norm
 from simulated import estimates, logistic
 
@@ -54,6 +55,22 @@ def test_every_estimator_against_brute_force(table_bank):
 def test_with_equal_slopes_the_total_holds_everything(table_bank):
     bank, scores = table_bank(1.2, np.linspace(-1, 1, 8)), simulated.with_gaps(simulated.exam(50, 8), 0.2)
     assert bank.score(scores, "sum")["theta"].to_numpy() == approx(bank.score(scores)["theta"].to_numpy(), abs=1e-6)
+
+
+@pytest.mark.parametrize("people", [30, 4000])
+@pytest.mark.parametrize("alike", [False, True])
+def test_eap_on_a_long_test_against_brute_force(table_bank, people, alike):
+    """Few people are interpolated and many are windowed. Alike items are the worst case for the nodes."""
+    a, b, c = (np.full(1500, 1.5), np.zeros(1500), 0.0) if alike else (*simulated.binary_items(1500), 0.2)
+    scores = simulated.binary(2 * simulated.abilities(people), a, b, c)
+    scores[0], scores[1], scores[2] = 0, 1, np.arange(1500) % 5 == 0
+    scores[3:12] = [(b > 0.8) | (scores[2] == 1) & (b < cut) for cut in np.linspace(-1.6, 0.8, 9)]  # no ability fits
+    theta, found = THETA[::10], table_bank(a, b, c).score(scores)[:30]
+    chances = c + (1 - c) * logistic(a * (theta[:, None] - b))
+    logs = scores[:30] @ np.log(chances).T + (1 - scores[:30]) @ np.log1p(-chances).T - theta**2 / 2
+    posteriors = softmax(logs, axis=1)
+    assert found["theta"].to_numpy() == approx(posteriors @ theta, abs=1e-6)
+    assert found["se"].to_numpy() == approx(np.sqrt(posteriors @ theta**2 - (posteriors @ theta) ** 2), rel=1e-5)
 
 
 def test_a_person_with_1300_answers(table_bank):

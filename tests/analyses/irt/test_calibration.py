@@ -269,3 +269,14 @@ def test_a_few_slow_items_do_not_cost_everyone_cycles(monkeypatch):
     plain = ogive.calibrate(scores, "4pl")
     assert fit.curves.values == approx(plain.curves.values, abs=1e-3)
     assert fit.cycles < plain.cycles
+
+
+def test_resuming_after_a_runaway_gives_what_beginning_again_would(monkeypatch):
+    theta = abilities(400)
+    scores = np.column_stack([binary(theta, *binary_items(300)), theta > 1.9])
+    resumed = ogive.calibrate(scores)
+    monkeypatch.setattr("ogive.analyses.irt.strategy._HANDFUL", 0)
+    again = ogive.calibrate(scores)
+    assert any("weak prior keeps 301 finite" in note for note in resumed.notes)
+    assert resumed.notes == again.notes
+    assert resumed.curves.values == approx(again.curves.values, abs=1e-3)
