@@ -72,7 +72,7 @@ def regress(
     models = item_models(answers, model, link, baseline, latent=False)
     remarks = Remarks([item.name for item in answers])
     table = tabulate(data, answers, models, measure, effects, kept)
-    sizes = np.array([table.sizes(index) for index in range(len(answers))])
+    sizes = table.all_sizes()
     fitted = _fittable(table, sizes, estimable(answers, models, remarks), remarks)
     terms = terms_of(table, sizes, effects)
     models = with_covariates(models, terms.labels)
