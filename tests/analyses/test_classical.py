@@ -87,7 +87,7 @@ def test_with_gaps_the_total_is_null_and_alpha_is_pairwise():
     assert statistics.persons["total"].is_null().to_list() == np.isnan(scores).any(axis=1).tolist()
 
 
-@pytest.mark.parametrize("kind", ["ratings", "fractions", "one heavy item", "frequencies"])
+@pytest.mark.parametrize("kind", ["ratings", "fractions", "one heavy item", "one outlier", "frequencies"])
 def test_condensing_many_totals_changes_no_figure(kind, monkeypatch):
     random = np.random.default_rng(0)
     scores = np.digitize(random.normal(size=(3000, 1)) + random.normal(size=(3000, 90)), [-1.5, -0.5, 0.5, 1.5]) * 1.0
@@ -95,11 +95,14 @@ def test_condensing_many_totals_changes_no_figure(kind, monkeypatch):
     if kind == "fractions":
         scores[:, 2:] *= random.uniform(0.5, 2, 88)
     if kind == "one heavy item":
-        scores[:, 2] = 1e6 * (scores[:, 2] > 2)
+        scores[:, 2] = 1e8 * (scores[:, 2] > 2)
         scores[7] = np.nan
-    data = ogive.Responses(scores, frequencies=random.integers(1, 50, 3000) if kind == "frequencies" else None)
-    few = next(condensed_cells_of(data.select(data.items[::-1]), np.zeros(len(data.totals.distinct[0]), int)))
-    assert len(few.codes) <= 25
+    frequencies = random.integers(1, 50, 3000) if kind == "frequencies" else None
+    if kind == "one outlier":
+        scores[0, 2], frequencies = 1e7, np.r_[1, np.full(2999, 1_000_000)]
+    data = ogive.Responses(scores, frequencies=frequencies, missing=[])
+    *_, last = condensed_cells_of(data, np.zeros(len(data.totals.distinct[0]), int))
+    assert (len(last.codes) <= 25) == (kind != "one outlier")
     quick = ogive.classical(data)
     monkeypatch.setattr("ogive.analyses.classical.cells._FEW_CELLS", np.inf)
     plain = ogive.classical(data)

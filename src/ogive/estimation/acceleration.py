@@ -16,15 +16,15 @@ class Anderson:
     def forget(self) -> None:
         self._steps.clear()
 
-    def guess(self, values: Floats, stepped: Floats, information: Floats, apart: Flags) -> Floats | None:
+    def guess(self, values: Floats, stepped: Floats, information: Floats, leapt: Flags) -> Floats | None:
         """Record that EM took `values` to `stepped`, and mix the steps so far into one that leaves least to do.
 
         What is left is measured in standard errors, so that no parameter counts for more because of its units.
-        The items that are `apart` have leapt. They stay where they landed, and their past says nothing of the others.
+        Items that `leapt` stay where they landed, and their past says nothing of the others.
         """
         self._steps.append((stepped.copy(), stepped - values))
         for image, move in self._steps:
-            image[apart], move[apart] = stepped[apart], 0
+            image[leapt], move[leapt] = stepped[leapt], 0
         if len(self._steps) < 2:
             return None
         images, moves = (np.stack(part, axis=2) for part in zip(*self._steps, strict=True))

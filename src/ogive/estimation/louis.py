@@ -144,7 +144,7 @@ def score_products(
                 people.entries,
                 sizes[start:stop],
                 way.table,
-                windows[start - stop :],
+                windows,
                 logits,
             )
             done = kernels.score_factors(*own, cells.starts, cells.entries, scores, firsts, of_means, *scratch)
@@ -152,7 +152,7 @@ def score_products(
                 kernels.add_complete_products(factors, int(shapes[:done, 0].sum()), in_order)
             else:
                 kernels.add_products(factors, places, shapes[:done], within, sums)
-            start += done
+            start, windows = start + done, windows[done:]
         if complete:
             sums[np.ix_(places[0, :count], places[0, :count])] = np.tril(in_order[:count, :count]) * (
                 1 - np.eye(count) / 2

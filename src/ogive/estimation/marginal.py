@@ -28,6 +28,7 @@ from ogive.progress import announce
 _REACH, _WIDEST_REACH = 6.0, 40.0
 _ROUGH = Grid(3.5, 16)  # enough for starting values
 _MOST_EXTRA_STEPS = 40
+_FLAT = 10.0  # logits from the middle of its curve, for the nearest person that the grid has room for
 _MOST_ON_EDGE = 1e-3  # people's worth of posterior per SD at an end of the grid, above which it is widened
 
 
@@ -51,6 +52,17 @@ class Problem:
         return safe_spacing(self.items, values, self.people.most_answered)
 
     def runaways(self, values: Floats) -> Flags:
+        """Items that have no finite estimate.
+
+        One that lies flat along an asymptote has nothing left to gain, so it may stop anywhere short of its limit.
+        """
+        logits = values / self.items.units
+        height = (logits * (self.items.named("intercept") & self.constraints.matrix.any(axis=2))).sum(axis=1)
+        flat = np.abs(height) > _FLAT + _REACH * np.abs(logits * self.items.named("slope")).sum(axis=1)
+        asymptote = np.where(height < 0, self.items.named("c").any(axis=1), self.items.named("d").any(axis=1))
+        return np.asarray(self.at_limit(values) | (flat & asymptote))
+
+    def at_limit(self, values: Floats) -> Flags:
         """Items whose slope or intercept has reached its limit."""
         limited = self.items.named("slope", "intercept") & (np.abs(values) > self.items.units)
         return np.asarray((self.constraints.on_bound(values) & limited).any(axis=1))
@@ -128,14 +140,14 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
         first_gap = first_gap or gap
         announce("Calibrating", max(0.0, 1 - gap / first_gap))
 
-        stepped, damping, hurried = _m_step(point, newton, damping, tolerance)
+        stepped, damping, leapt = _m_step(point, newton, damping, tolerance)
         information = newton.quadratic.information
         expanded = _expanded(point, stepped) if expanding else stepped
         lengths = [squared_length(own - point.values, information).sum() for own in (expanded, stepped)]
         if lengths[0] < 1e-2 * lengths[1]:
             # A grid is not quite the same on every scale, so very near the peak, expansion may only undo each step.
             anderson, expanded, expanding = Anderson(), stepped, False
-        guess = anderson.guess(point.values, expanded, information, hurried)
+        guess = anderson.guess(point.values, expanded, information, leapt)
         for values in _proposals(point, stepped, expanded, anderson, guess):
             trial = problem.at(values, point.grid)
             if trial.objective >= point.objective - 1e-13 * abs(point.objective) - 1e-9:
@@ -178,7 +190,7 @@ def _expanded(point: Point, values: Floats) -> Floats:
     Priors pull on the scale too, so the shift and the stretch are those that maximise the whole objective.
     """
     problem, population, points = point.problem, point.reference, point.grid.nodes
-    if problem.runaways(values).any():  # an item held at its limit cannot follow
+    if problem.at_limit(values).any():  # an item held at its limit cannot follow
         return values
     people = population.sum()
     mean = population @ points / people

@@ -280,3 +280,11 @@ def test_resuming_after_a_runaway_gives_what_beginning_again_would(monkeypatch):
     assert any("weak prior keeps 301 finite" in note for note in resumed.notes)
     assert resumed.notes == again.notes
     assert resumed.curves.values == approx(again.curves.values, abs=1e-3)
+
+
+def test_an_item_that_fades_into_its_asymptote_is_restrained_short_of_the_limit():
+    a, b = binary_items(40, 40)
+    fit = ogive.calibrate(binary(abilities(120, 40), a, 2 * b, c=0.2, seed=40), "3pl")
+    assert fit.converged
+    assert sum("weak prior" in status for status in fit.statuses) == 1
+    assert np.nanmax(np.abs(fit.curves.values[:, 1])) < 15

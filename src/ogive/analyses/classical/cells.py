@@ -56,11 +56,12 @@ def condensed_cells_of(data: Responses, thirds: Integers) -> Iterator[Cells]:
     """
     levels = data.totals.distinct[0]
     nodes, spreads = zip(*(_nodes(levels[thirds == third]) for third in np.unique(thirds)), strict=True)
+    sd = float(np.cov(levels, aweights=data.totals.level_counts, ddof=0)) ** 0.5
     splits = np.flatnonzero(np.diff(thirds)) + 1
     for item in data.columns:
-        options = len(item.points)
-        # With more totals than options, the rest score is sure to vary.
-        if _poolable(data) and options < len(levels) and _FEW_CELLS < options * len(levels) < 8 * item.weights.rows:
+        worth_it = _FEW_CELLS < len(item.points) * len(levels) < 8 * item.weights.rows
+        # Where one item or a few people dwarf the others, fourth powers at the nodes would cancel all their digits.
+        if _poolable(data) and worth_it and np.ptp(item.points) < sd and np.ptp(levels) < 100 * sd:
             parts = zip(spreads, np.split(_counts(data, item), splits), strict=True)
             codes, total, weights = _held(np.concatenate(nodes), np.vstack([spread @ own for spread, own in parts]))
             yield Cells(item, codes, total, total - item.points[codes], weights)

@@ -73,5 +73,5 @@ def remark_on_items(plan: Plan, ending: Ending, fitted: Flags, remarks: Remarks)
     remarks.add(
         among(point.problem.runaways(point.values), fitted),
         "no finite estimate",
-        f"The estimates for {{items}} ran to their limit (for a slope, {SLOPE_LIMIT:g} logits), and were held there.",
+        f"The estimates for {{items}} ran off, and were stopped (for a slope, at {SLOPE_LIMIT:g} logits).",
     )
