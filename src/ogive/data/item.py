@@ -103,7 +103,7 @@ class Item:
             mirror=mirror if self.mirror is None else None,
         )
 
-    @property
+    @cached_property
     def weights(self) -> Weights:
         """Of the people in `who`."""
         return self._weights or Weights(len(self.answers.codes))

@@ -56,6 +56,8 @@ class Problem:
 
         One that lies flat along an asymptote has nothing left to gain, so it may stop anywhere short of its limit.
         """
+        if not self.items.named("c").any():
+            return self.at_limit(values)
         logits = values / self.items.units
         height = (logits * (self.items.named("intercept") & self.constraints.matrix.any(axis=2))).sum(axis=1)
         flat = np.abs(height) > _FLAT + _REACH * np.abs(logits * self.items.named("slope")).sum(axis=1)

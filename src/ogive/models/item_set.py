@@ -34,7 +34,7 @@ class ItemSet:
     def named(self, *names: str) -> Flags:
         """Where in `values` the parameters with these names are."""
         if names not in self._found:
-            self._found[names] = np.isin(self._names, names)
+            self._found[names] = np.logical_or.reduce([self._names == name for name in names])
             self._found[names].flags.writeable = False
         return self._found[names]
 
