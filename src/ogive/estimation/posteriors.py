@@ -16,6 +16,7 @@ _DEPTH = 18.0
 # Each look's depth, and the fewest tiles for which it saves more than it costs. On a safely spaced grid, a
 # log-posterior can rise 12 between the ends of a tile, and 740 between those of eight.
 _LOOKS = (_DEPTH, 3), (800.0, 5)
+_FITS_IN_CACHE = 500_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,9 @@ class Windowed:
 
     def _visit(self, people: Lists) -> tuple[Integers, Integers, Floats, Integers, Integers]:
         """In the order of their windows, people find each other's columns in the cache."""
-        windows = self.windows(people)
-        order = np.argsort((windows[:, 0] // LANES).astype(np.int16), kind="stable")  # short keys sort in linear time
+        windows, order = self.windows(people), np.arange(len(people))
+        if self.table.nbytes > _FITS_IN_CACHE:  # keys this short sort in linear time
+            order = np.argsort((windows[:, 0] // LANES).astype(np.int16), kind="stable")
         return people.starts, people.entries, self.table, windows, order
 
     def _scratch(self) -> Floats:
