@@ -142,7 +142,7 @@ def test_sums_and_additions_over_many_lists_of_uneven_length():
     lists, named = Lists.grouping(owners, entries, len(lengths)), np.zeros((len(lengths), 50))
     np.add.at(named, (owners, entries), 1)
     table, parts, added = random.normal(size=(50, 24)), random.normal(size=(len(lengths), 24)), np.zeros((50, 24))
-    parts[::2, :8], parts[::3, 8:20], parts[::5, 15:] = 0, 0, 0
+    parts[::2, :8], parts[::3, 8:20], parts[::5, 15:], parts[1, 8:16] = 0, 0, 0, [1, -1] * 4
     lists.add(parts, added)
     assert_allclose(lists.sum(table), named @ table, atol=1e-10)
     assert_allclose(added, named.T @ parts, atol=1e-10)

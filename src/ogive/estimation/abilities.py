@@ -12,7 +12,7 @@ import numpy as np
 
 from ogive.arrays import Floats, Integers
 from ogive.estimation import kernels
-from ogive.estimation.expectation import posterior_moments
+from ogive.estimation.expectation import posterior_moments, scored_in_chunks
 from ogive.estimation.grid import Grid, safe_spacing, steepest_slope
 from ogive.estimation.interpolation import ORDER
 from ogive.estimation.lanes import LANES
@@ -42,7 +42,7 @@ class Scorer:
 
     def posterior_means(self) -> Abilities:
         # Between nodes an item's error goes with its slope to the power of the order. Those of like items add up.
-        slopes = np.abs(self.values / self.items.units)[self.items.named("slope")]
+        slopes = self.items.slope_sizes(self.values)
         steepness = max(self._sharpness[1], 1.8 * float(np.mean(slopes**ORDER)) ** (1 / ORDER))
 
         def within(reach: float) -> Abilities:
@@ -162,10 +162,7 @@ class Scorer:
 
     def _for_everyone(self, estimate: Callable[[Lists], Abilities], grid_size: int) -> Abilities:
         people = self.packed.rows_of_person
-        chunks, parts = 1 + len(people) * grid_size // 100_000, []
-        for part in in_chunks(lambda *span: estimate(people.part(*span)), len(people), chunks, self.threads):
-            parts.append(part)
-            announce("Scoring", len(parts) / chunks)
+        parts = scored_in_chunks(estimate, people, 1 + len(people) * grid_size // 100_000, self.threads)
         return Abilities(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _widening(self, within: Callable[[float], Abilities]) -> Abilities:

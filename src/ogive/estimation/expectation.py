@@ -1,6 +1,8 @@
 """Passes over people: from parameters to expected counts, or to each person's posterior moments."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from ogive.estimation.packing import Lists, Packed
 from ogive.estimation.posteriors import cheaper_way
 from ogive.estimation.threads import in_chunks
 from ogive.progress import announce
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,16 @@ def posterior_moments(packed: Packed, log_probabilities: Floats, grid: Grid, thr
     people, way = packed.rows_of_person, cheaper_way(packed, log_probabilities, grid)
     powers = np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach])
     # The larger the table, the more people it takes to share its columns.
-    chunks, parts = _chunks(people, max(500_000, way.table.size)), []
-    for part in in_chunks(lambda *span: way.means(people.part(*span), powers), len(people), chunks, threads):
+    chunks = _chunks(people, max(500_000, way.table.size))
+    return np.concatenate(scored_in_chunks(lambda some: way.means(some, powers), people, chunks, threads))
+
+
+def scored_in_chunks(score: Callable[[Lists], _Result], people: Lists, chunks: int, threads: int) -> list[_Result]:
+    parts = []
+    for part in in_chunks(lambda *span: score(people.part(*span)), len(people), chunks, threads):
         parts.append(part)
         announce("Scoring", len(parts) / chunks)
-    return np.concatenate(parts)
+    return parts
 
 
 def _chunks(people: Lists, entries_in_each: int) -> int:

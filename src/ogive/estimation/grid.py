@@ -96,7 +96,7 @@ def steepest_slope(items: ItemSet, values: Floats) -> float:
 
 
 def _sharpness(items: ItemSet, values: Floats) -> tuple[float, Floats]:
-    slope = float(np.abs(values / items.units)[items.named("slope")].max(initial=1))
+    slope = float(items.slope_sizes(values).max(initial=1))
     information = items.information(values, np.arange(-6, 6, np.clip(2 / slope, _FINEST, 0.5)))
     # Where an item skips its middle categories, it is steeper than its slope says, and its information shows that.
     return min(max(slope, 2 * float(information.max()) ** 0.5), 1 / _FINEST), information

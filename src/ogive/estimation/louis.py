@@ -139,14 +139,7 @@ def score_products(
         scratch = aligned_zeros(1, grid.size)[0], np.zeros((2, _MOST_DEGREES, grid.size)), factors, places, shapes
         windows = way.windows(people.part(start, stop))
         while start < stop:
-            own = (
-                people.starts[start : stop + 1],
-                people.entries,
-                sizes[start:stop],
-                way.table,
-                windows,
-                logits,
-            )
+            own = people.starts[start : stop + 1], people.entries, sizes[start:stop], way.table, windows, logits
             done = kernels.score_factors(*own, cells.starts, cells.entries, scores, firsts, of_means, *scratch)
             if complete:
                 kernels.add_complete_products(factors, int(shapes[:done, 0].sum()), in_order)

@@ -166,7 +166,7 @@ def _m_step(point: Point, newton: Newton, damping: Floats, tolerance: float) -> 
     """
     loss, left = point.loss, newton.decrement
     once, damping = newton.descend(loss, damping, newton.jointly(left) > 1e-14 * tolerance)
-    # In SEs, ten times the usual distance. Under a hundredth of one, it takes a hundred times the usual.
+    # These are squared SEs. An item lags at ten times the usual distance; if within 0.01 SE, at a hundred times.
     usual = float(np.median(left))
     far = max(100 * usual, min(1e-4, 1e4 * usual), tolerance / 10)
     if not (lagging := left > far).any():

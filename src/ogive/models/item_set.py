@@ -55,6 +55,10 @@ class ItemSet:
         upper = self._by_family(lambda family: np.array([each.upper for each in family.parameters]), np.inf)
         return lower, upper
 
+    def slope_sizes(self, values: Floats) -> Floats:
+        """Every slope, in logits and without its sign."""
+        return np.asarray(np.abs(values / self.units)[self.named("slope")])
+
     def batches(
         self, values: Floats, design: Floats, among: Flags | None = None
     ) -> Iterator[tuple[Family, Integers, slice, Floats, Floats]]:

@@ -54,6 +54,9 @@ def condensed_cells_of(data: Responses, thirds: Integers) -> Iterator[Cells]:
     That keeps the sum of any polynomial in the total up to the fourth degree, for each option in each third. The
     classical figures use nothing else. The counts are no longer whole, and some are negative.
     """
+    if not _poolable(data):
+        yield from cells_of(data)
+        return
     levels = data.totals.distinct[0]
     nodes, spreads = zip(*(_nodes(levels[thirds == third]) for third in np.unique(thirds)), strict=True)
     sd = float(np.cov(levels, aweights=data.totals.level_counts, ddof=0)) ** 0.5
@@ -61,7 +64,7 @@ def condensed_cells_of(data: Responses, thirds: Integers) -> Iterator[Cells]:
     for item in data.columns:
         worth_it = _FEW_CELLS < len(item.points) * len(levels) < 8 * item.weights.rows
         # Where one item or a few people dwarf the others, fourth powers at the nodes would cancel all their digits.
-        if _poolable(data) and worth_it and np.ptp(item.points) < sd and np.ptp(levels) < 100 * sd:
+        if worth_it and np.ptp(item.points) < sd and np.ptp(levels) < 100 * sd:
             parts = zip(spreads, np.split(_counts(data, item), splits), strict=True)
             codes, total, weights = _held(np.concatenate(nodes), np.vstack([spread @ own for spread, own in parts]))
             yield Cells(item, codes, total, total - item.points[codes], weights)

@@ -63,7 +63,7 @@ def _counts(data: Responses, answered: list[str]) -> tuple[pl.DataFrame, Floats 
     ]
     products = None
     if len(answered) <= MOST_ITEMS_FOR_OMEGA:
-        pairs = Pairs.of([(item.who, item.scores) for item in data.columns], data.weights, fewest=1)
+        pairs = Pairs.of([(item.who, item.scores) for item in data.columns], data.weights, fewest=1, correlating=False)
         products = pairs.people * (pairs.products + pairs.means * pairs.means.T)
     return pl.concat(tables).group_by("item", "option", "total").sum(), products
 

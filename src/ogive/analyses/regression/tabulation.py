@@ -56,15 +56,21 @@ class Tabulation:
         return moments
 
     def sizes(self, index: int) -> Floats:
-        return np.bincount(self.rows[index], self.items[index].weights.given, self.variables.shape[2]).astype(float)
+        return self._first_sizes if self.rows[index] is self.rows[0] else self._sizes(index)
 
     def all_sizes(self) -> Floats:
         """Items x rows. Without gaps, that is one row seen many times."""
-        first = self.sizes(0)
+        count, size = len(self.rows), self.variables.shape[2]
         if all(rows is self.rows[0] for rows in self.rows):
-            return np.broadcast_to(first, (len(self.rows), len(first)))
-        each = (first if rows is self.rows[0] else self.sizes(index) for index, rows in enumerate(self.rows))
-        return np.fromiter(each, (float, len(first)), len(self.rows))
+            return np.broadcast_to(self._first_sizes, (count, size))
+        return np.fromiter(map(self.sizes, range(count)), (float, size), count)
+
+    @cached_property
+    def _first_sizes(self) -> Floats:
+        return self._sizes(0)
+
+    def _sizes(self, index: int) -> Floats:
+        return np.bincount(self.rows[index], self.items[index].weights.given, self.variables.shape[2]).astype(float)
 
     def variables_of(self, which: Sequence[int]) -> Floats:
         return self.variables[list(which)] if len(self.variables) > 1 else self.variables
