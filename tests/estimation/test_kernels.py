@@ -11,11 +11,12 @@ from ogive.data.item import Coded, compact
 from ogive.data.weights import Weights
 from ogive.estimation import kernels
 from ogive.estimation.abilities import total_chances
+from ogive.estimation.banded import Banded, Strips
 from ogive.estimation.expectation import expect, posterior_moments
 from ogive.estimation.grid import Grid
+from ogive.estimation.lists import Lists
 from ogive.estimation.louis import score_products
-from ogive.estimation.packing import Lists, pack
-from ogive.estimation.posteriors import Interpolated, Windowed
+from ogive.estimation.packing import pack
 from ogive.models.binary import Binary
 from ogive.models.graded import Graded
 from ogive.models.item_set import ItemSet
@@ -48,50 +49,21 @@ def posteriors(given, grid=GRID):
 
 
 def test_sums_of_rows(sample):
-    packed, given = sample
-    assert_allclose(packed.rows_of_person.sum(packed.table(LOGS)), np.einsum("nik,ikq->nq", given, LOGS), atol=1e-10)
+    (packed, given), whole = sample, sample[0].whole()
+    assert_allclose(whole.rows_of_person.sum(whole.table(LOGS)), np.einsum("nik,ikq->nq", given, LOGS), atol=1e-10)
     assert_allclose(packed.totals, np.einsum("n,nik->ik", packed.sizes, given))
 
 
 def test_e_step(sample):
     (packed, given), (weights, logliks) = sample, posteriors(sample[1])
-    found = expect(packed, LOGS, GRID, 2)
+    found = expect(packed, [LOGS], GRID, 2)
     assert found.loglik == pytest.approx(packed.sizes @ logliks, rel=1e-9)
-    assert_allclose(found.counts, np.einsum("n,nik,nq->ikq", packed.sizes, given, weights), atol=1e-5)
-
-
-@pytest.mark.parametrize("interpolated", [False, True])
-def test_both_ways_on_a_fine_grid_with_nodes(sample, interpolated):
-    (packed, given), grid = sample, Grid.spaced(6, 0.02).for_slopes(1.6)
-    logs, people = ITEMS.log_probabilities(VALUES, grid.nodes), packed.rows_of_person
-    way = Interpolated(grid, packed.table(logs)) if interpolated else Windowed.of(packed, grid.to_points(logs), grid)
-    (loglik, counts, _), (weights, logliks) = way.expect(people, packed.sizes), posteriors(given, grid)
-    expected = grid.to_nodes(np.einsum("n,nik,nq->ikq", packed.sizes, given, weights, optimize=True))
-    assert len(grid.nodes) < 60
-    assert loglik == pytest.approx(packed.sizes @ logliks, rel=1e-7)
-    assert_allclose(way.at_nodes(packed.by_cell(counts)), expected, atol=1e-5 * expected.max())
-    assert_allclose(way.means(people, grid.points[None])[:, 0], weights @ grid.points, atol=1e-5)
-
-
-def test_windows_hold_every_peak_however_the_ends_fall():
-    """Each person has two peaks as narrow as the grid allows, of about the same height."""
-    grid, random = Grid.spaced(8, 0.02), np.random.default_rng(0)
-    peaks, heights = random.uniform(-8, 8, (2, 400, 1)), random.uniform(0, 3, (2, 400, 1))
-    logs = logsumexp(heights - ((grid.points - peaks) * 1.2 / grid.spacing) ** 2 / 2, axis=0) - grid.log_weights
-    answers = [Coded(np.array([person]), np.zeros(1, np.int8), 1) for person in range(400)]
-    packed = pack(answers, Weights(400), 1)
-    way = Windowed.of(packed, logs[:, None], grid)
-    low, high = way.windows(packed.rows_of_person).T
-    places = (peaks[:, :, 0] + 8) / grid.spacing
-    assert len(way.looks) == 2
-    assert (low <= places).all()
-    assert (places <= high).all()
-    assert (high - low < np.ptp(places, axis=0) + 32).all()
+    assert_allclose(found.counts[0], np.einsum("n,nik,nq->ikq", packed.sizes, given, weights), atol=1e-5)
 
 
 def test_posterior_moments(sample):
     expected = posteriors(sample[1])[0] @ np.column_stack([GRID.points, GRID.points**2])
-    assert_allclose(posterior_moments(sample[0], LOGS, GRID, 2)[:, :2], expected, atol=1e-6)
+    assert_allclose(posterior_moments(sample[0], [LOGS], GRID, 2)[:, :2], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("of_means", [False, True])
@@ -135,14 +107,54 @@ def test_categories_with_totals(items):
     assert_allclose(found, expected, atol=1e-14)
 
 
-def test_sums_and_additions_over_many_lists_of_uneven_length():
+def random_strips(random, rows, tiles):
+    """And the same as a matrix, and where that is within the windows."""
+    low, high = 8 * np.sort(random.random((rows, tiles + 1)).argsort(axis=1)[:, :2], axis=1).T
+    strips = Strips.zeros(low, high)
+    strips.values[:] = random.normal(size=len(strips.values))
+    return (
+        strips,
+        as_matrix(strips, tiles),
+        (low[:, None] <= np.arange(8 * tiles)) & (np.arange(8 * tiles) < high[:, None]),
+    )
+
+
+def as_matrix(strips, tiles):
+    matrix = np.zeros((strips.windows.shape[1], 8 * tiles))
+    for row, (low, high, origin) in zip(matrix, strips.windows.T, strict=True):
+        row[low:high] = strips.values[origin + low : origin + high]
+    return matrix
+
+
+def test_sums_and_additions_over_lists_of_uneven_length():
     random = np.random.default_rng(0)
-    lengths = random.integers(0, 30, 2 * kernels.ABREAST + 5)
-    owners, entries = np.repeat(np.arange(len(lengths)), lengths), random.integers(0, 50, lengths.sum())
-    lists, named = Lists.grouping(owners, entries, len(lengths)), np.zeros((len(lengths), 50))
+    lengths, order = random.integers(0, 30, 200), random.permutation(200)
+    owners, entries = np.repeat(np.arange(200), lengths), random.integers(0, 50, lengths.sum())
+    lists, named = Lists.grouping(owners, entries, 200), np.zeros((200, 50))
     np.add.at(named, (owners, entries), 1)
-    table, parts, added = random.normal(size=(50, 24)), random.normal(size=(len(lengths), 24)), np.zeros((50, 24))
-    parts[::2, :8], parts[::3, 8:20], parts[::5, 15:], parts[1, 8:16] = 0, 0, 0, [1, -1] * 4
-    lists.add(parts, added)
+    table, added, (strips, parts, inside) = (
+        random.normal(size=(50, 56)),
+        np.zeros((50, 56)),
+        random_strips(random, 200, 7),
+    )
+    kernels.add_strips(lists.starts, lists.entries, order, added, *strips)
+    kernels.sum_in_strips(lists.starts, lists.entries, order, table, *strips)
     assert_allclose(lists.sum(table), named @ table, atol=1e-10)
-    assert_allclose(added, named.T @ parts, atol=1e-10)
+    assert_allclose(added, named[order].T @ parts, atol=1e-10)
+    assert_allclose(as_matrix(strips, 7), parts + named[order] @ table * inside, atol=1e-10)
+
+
+def test_banded_products():
+    random, columns = np.random.default_rng(0), np.arange(56)
+    rows, entries, matrix = columns // 2 + np.arange(5)[:, None], random.normal(size=(5, 56)), np.zeros((32, 56))
+    matrix[rows, columns] = entries
+    banded, (given, left, _), (onto, before, inside) = (
+        Banded.of(rows, columns, entries),
+        *(random_strips(random, 99, tiles) for tiles in (4, 7)),
+    )
+    banded.add(given, onto)
+    assert_allclose(as_matrix(onto, 7), before + left @ matrix * inside, atol=1e-12)
+    assert_allclose(banded.times(left), left @ matrix, atol=1e-12)
+    sources = banded.sources(onto)
+    sources.values[:] = 1
+    assert_allclose(as_matrix(sources, 4) @ matrix * inside, matrix.sum(axis=0) * inside, atol=1e-12)

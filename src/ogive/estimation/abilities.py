@@ -5,25 +5,28 @@ Nobody's estimate depends on anyone else's answers: every person is read off the
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from ogive.arrays import Floats, Integers
+from ogive.arrays import Flags, Floats, Integers
 from ogive.estimation import kernels
 from ogive.estimation.expectation import posterior_moments, scored_in_chunks
-from ogive.estimation.grid import Grid, safe_spacing, steepest_slope
-from ogive.estimation.interpolation import ORDER
+from ogive.estimation.grid import Grid, safe_spacing
+from ogive.estimation.interpolation import LOGITS_BETWEEN_NODES, ORDER
 from ogive.estimation.lanes import LANES
-from ogive.estimation.packing import Lists, Packed
+from ogive.estimation.packing import Packed, section_bounds
 from ogive.estimation.threads import in_chunks
+from ogive.estimation.tiers import Tables, Tier, added_at_points, node_counts, tiers_of
 from ogive.models.item_set import ItemSet
 from ogive.progress import announce
 
 _SIDE = 3  # a peak is read off the polynomial through a grid point and this many on each side
 _TO_POLYNOMIAL = np.linalg.inv(np.vander(np.arange(-_SIDE, _SIDE + 1.0), increasing=True)).T
 _REACHES = (8.0, 16.0, 32.0, 64.0)
+_TINY = 1e-300
+_Curves = Callable[[Floats, Floats, Flags | None], Floats]
 
 
 class Abilities(NamedTuple):
@@ -41,13 +44,9 @@ class Scorer:
     threads: int
 
     def posterior_means(self) -> Abilities:
-        # Between nodes an item's error goes with its slope to the power of the order. Those of like items add up.
-        slopes = self.items.slope_sizes(self.values)
-        steepness = max(self._sharpness[1], 1.8 * float(np.mean(slopes**ORDER)) ** (1 / ORDER))
-
         def within(reach: float) -> Abilities:
-            grid = self._grid(reach).for_slopes(steepness)
-            logs = self.items.log_probabilities(self.values, grid.nodes)
+            grid = self._grid(reach).for_slopes(self._steepness_together)
+            logs = grid.log_probabilities(self.items, self.values)
             return _summarised(*posterior_moments(self.packed, logs, grid, self.threads).T)
 
         return self._widening(within)
@@ -65,7 +64,7 @@ class Scorer:
             probabilities = self._probabilities(grid)
             result = _blank(len(forms))
             for done, group in enumerate(groups, 1):
-                answered = self._items_answered(int(group[0]))
+                answered = np.concatenate([each.answered_by(int(group[0])) for each in self.packed.sections])
                 seen, which = np.unique(totals[group], return_inverse=True)
                 mean, sd, edge = _given_totals(total_chances(answered, steps, probabilities)[seen], grid)
                 for whole, part in zip(result, (mean, sd, edge), strict=True):
@@ -86,17 +85,18 @@ class Scorer:
         means, errors, _ = self.posterior_means()
         # Each point stands for an even stretch around it, so the grid is finer than an integral needs.
         grid = self._grid(max(_REACHES[0], float(np.max(np.abs(means) + 6 * errors))), fineness=0.15)
-        table, people = self._log_likelihoods(grid.points), self.packed.rows_of_person
+        tiers = self._tiers(grid.points, self._steepness_together / LOGITS_BETWEEN_NODES)
+        tables = Tables.of(self.packed, tiers, self._at_nodes(self.items.log_probabilities, tiers))
 
         def draw(start: int, stop: int) -> Floats:
-            weights = _posteriors(people.part(start, stop).sum(table), grid)
+            weights = _posteriors(added_at_points(tiers, tables.sums(start, stop)), grid)
             below = np.cumsum(weights, axis=1)
             targets = chances[start:stop] * below[:, -1:]
             points = (below[:, None, :] < targets[:, :, None]).sum(axis=2)
             short = (np.take_along_axis(below, points, 1) - targets) / np.take_along_axis(weights, points, 1)
             return np.asarray(grid.points[points] + grid.spacing * (0.5 - short), float)
 
-        return np.concatenate(list(in_chunks(draw, len(people), 1 + chances.size * grid.size // 500_000, self.threads)))
+        return np.concatenate(list(in_chunks(draw, len(means), 1 + chances.size * grid.size // 500_000, self.threads)))
 
     def likelihood_modes(self, low: float, high: float) -> Abilities:
         return self._modes(low, high, prior=0.0, warm=False)
@@ -110,35 +110,49 @@ class Scorer:
 
     def _modes(self, low: float, high: float, *, prior: float, warm: bool) -> Abilities:
         """The highest of all local maxima between two limits. `prior` is the precision of a normal prior."""
-        intervals = int(np.ceil((high - low) * 3 * max(steepest_slope(self.items, self.values), 2)))
+        densities = 3 * np.maximum(self._sharpness[1], 2)
+        intervals = int(np.ceil((high - low) * densities.max()))
         spacing = (high - low) / intervals
         size = ((intervals + 2 * _SIDE + 2) // LANES + 1) * LANES
         points = low + spacing * (np.arange(size) - _SIDE - 1)
-        inside = slice(_SIDE + 1, _SIDE + 2 + intervals)
-        log_likelihoods = self._log_likelihoods(points)
-        informations = self._over_answered(self.items.information(self.values, points))
-        biases = self._over_answered(self.items.bias(self.values, points)) if warm else None
+        inside, tiers = slice(_SIDE + 1, _SIDE + 2 + intervals), self._tiers(points, densities)
+        log_likelihoods = Tables.of(self.packed, tiers, self._at_nodes(self.items.log_probabilities, tiers))
+        informations = self._over_answered(self.items.information, tiers)
+        biases = self._over_answered(self.items.bias, tiers) if warm else None
 
-        def estimate(people: Lists) -> Abilities:
-            objective, information = people.sum(log_likelihoods), informations(people)
+        def estimate(start: int, stop: int) -> Abilities:
+            objective, at_nodes = added_at_points(tiers, log_likelihoods.sums(start, stop)), informations(start, stop)
+            parts = list(map(_information_at_points, tiers, at_nodes))
+            information = reduce(np.add, parts)
             if prior:
                 objective -= prior * points**2 / 2
             if biases is not None:
-                objective += _integral(biases(people) / (2 * information + 1e-300), spacing)
+                bias = reduce(np.add, map(_bias_at_points, tiers, biases(start, stop), at_nodes, parts))
+                objective += _integral(bias / (2 * information + _TINY), spacing)
             point, offset = _highest_peak(objective, inside)
-            near = _around(information, np.arange(len(point)), point)
-            at_peak = np.exp(_polynomial(np.log(near + 1e-300) @ _TO_POLYNOMIAL, offset))
+            near = _around(np.broadcast_to(information, objective.shape), np.arange(len(point)), point)
+            at_peak = np.exp(_polynomial(np.log(near + _TINY) @ _TO_POLYNOMIAL, offset))
             edge = (offset == 0) * ((point == inside.stop - 1).astype(int) - (point == inside.start))
             return Abilities(points[point] + spacing * offset, (at_peak + prior) ** -0.5, edge)
 
-        return self._for_everyone(estimate, size)
+        people = len(self.packed.answered)
+        found = scored_in_chunks(estimate, people, 1 + people * size // 100_000, self.threads)
+        return Abilities(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _over_answered(self, by_item: Floats) -> Callable[[Lists], Floats]:
-        """What adds up these rows, for each of some people, over the items that they answered."""
-        if self.packed.answered.min() == len(by_item):
-            whole = by_item.sum(axis=0)
-            return lambda people: np.broadcast_to(whole, (len(people), len(whole)))
-        return partial(Lists.sum, table=self.packed.table(by_item))
+    def _tiers(self, points: Floats, densities: Floats) -> list[Tier]:
+        """`densities` is the nodes that each item needs for each SD."""
+        sectioned = len(self.packed.sections) > 1
+        return tiers_of(points, node_counts(densities * np.ptp(points), len(points)) if sectioned else ())
+
+    def _at_nodes(self, curves: _Curves, tiers: list[Tier]) -> list[Floats]:
+        return [curves(self.values, tier.nodes, tier.members) for tier in tiers]
+
+    def _over_answered(self, curves: _Curves, tiers: list[Tier]) -> Callable[[int, int], list[Floats]]:
+        """What adds up these curves, tier by tier, over the items that some people answered. One row may serve all."""
+        if self.packed.answered.min() == len(self.items):
+            whole = [own.sum(axis=0, keepdims=True) for own in self._at_nodes(curves, tiers)]
+            return lambda *_: whole
+        return Tables.of(self.packed, tiers, self._at_nodes(curves, tiers)).sums
 
     def _probabilities(self, grid: Grid) -> Floats:
         return np.exp(np.maximum(self.items.log_probabilities(self.values, grid.points), -600))
@@ -147,23 +161,16 @@ class Scorer:
         return Grid.spaced(reach, fineness * self._sharpness[0])
 
     @cached_property
-    def _sharpness(self) -> tuple[float, float]:
-        """A safe spacing, and the steepest slope."""
+    def _sharpness(self) -> tuple[float, Floats]:
+        """A safe spacing, and each item's steepness."""
         return safe_spacing(self.items, self.values, max(1, self.packed.most_answered))
 
-    def _log_likelihoods(self, points: Floats) -> Floats:
-        return self.packed.table(self.items.log_probabilities(self.values, points))
-
-    def _items_answered(self, person: int) -> Integers:
-        people, cells = self.packed.rows_of_person, self.packed.cells_of_row
-        rows = people.entries[people.starts[person] : people.starts[person + 1]]
-        own = [cells.entries[cells.starts[row] : cells.starts[row + 1]] for row in rows]
-        return np.concatenate([cells.entries[:0], *own]) // self.packed.categories
-
-    def _for_everyone(self, estimate: Callable[[Lists], Abilities], grid_size: int) -> Abilities:
-        people = self.packed.rows_of_person
-        parts = scored_in_chunks(estimate, people, 1 + len(people) * grid_size // 100_000, self.threads)
-        return Abilities(*map(np.concatenate, zip(*parts, strict=True)))
+    @cached_property
+    def _steepness_together(self) -> Floats:
+        """Between nodes an item's error goes with its slope to the power of the order. Those of like items add up."""
+        bounds = section_bounds(len(self.items))
+        powers = np.add.reduceat(self.items.slope_sizes(self.values) ** ORDER, bounds[:-1]) / np.diff(bounds)
+        return np.maximum(self._sharpness[1], np.repeat(1.8 * powers ** (1 / ORDER), np.diff(bounds)))
 
     def _widening(self, within: Callable[[float], Abilities]) -> Abilities:
         """People whose estimate reaches the end of the grid are estimated again on a wider one."""
@@ -211,6 +218,16 @@ def _summarised(mean: Floats, square: Floats, on_ends: Floats) -> Abilities:
     return Abilities(mean, np.sqrt(np.maximum(square - mean**2, 0)), np.sign(mean).astype(int) * (on_ends > 1e-8))
 
 
+def _information_at_points(tier: Tier, information: Floats) -> Floats:
+    """In a tail it falls faster than a polynomial can follow, and its log does not."""
+    return np.exp(tier.to_points(np.log(information + _TINY))) if tier.interpolates else information
+
+
+def _bias_at_points(tier: Tier, bias: Floats, information: Floats, at_points: Floats) -> Floats:
+    """It falls with the information, so their ratio is smooth."""
+    return at_points * tier.to_points(bias / (information + _TINY)) if tier.interpolates else bias
+
+
 def _integral(rises: Floats, spacing: float) -> Floats:
     """Along each row: the trapezoid rule, with Euler and Maclaurin's correction."""
     integral: Floats = spacing * (np.cumsum(rises, axis=1) - rises / 2 - np.gradient(rises, axis=1) / 12)
@@ -230,7 +247,7 @@ def _highest_peak(objective: Floats, inside: slice) -> tuple[Integers, Floats]:
     offset, lowest, highest = np.zeros(len(point)), -1.0 * (point > inside.start), 1.0 * (point < inside.stop - 1)
     for _ in range(4):
         offset = np.clip(
-            offset + _polynomial(slopes, offset) / (np.abs(_polynomial(bends, offset)) + 1e-300), lowest, highest
+            offset + _polynomial(slopes, offset) / (np.abs(_polynomial(bends, offset)) + _TINY), lowest, highest
         )
     order = np.lexsort((-(centre + _polynomial(coefficients, offset)), person))
     best = order[np.flatnonzero(np.diff(person[order], prepend=-1))]

@@ -1,7 +1,7 @@
 """The compiled loops over people. Each is serial, releases the GIL, and has a plain NumPy twin in the tests.
 
 A list of lists is two arrays: list `n` is `entries[starts[n]:starts[n + 1]]`. A table has a row for each entry and a
-column for each grid point, in whole tiles of `LANES`.
+column for each grid point, in whole tiles of `LANES`. Strips and banded matrices are two arrays each: see `banded.py`.
 """
 
 import math
@@ -15,9 +15,6 @@ from ogive.arrays import Floats, Integers
 from ogive.estimation.lanes import LANES, larger, largest, load, repeat, store, total
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-# People's lists run through the items in the same order. Taken abreast, they find each other's rows in the cache.
-ABREAST, _STRIDE = 512, 8
 
 
 def _kernel(function: _Function) -> _Function:
@@ -39,11 +36,13 @@ def _sum_tile(entries: Integers, first: int, last: int, table: Floats, column: i
 
 
 @_helper
-def _sum_tiles(entries: Integers, first: int, last: int, table: Floats, low: int, high: int, sums: Floats) -> Any:
-    """Fill `sums[low:high]` with row 0 of the table plus these rows. Returns the largest."""
+def _sum_tiles(
+    entries: Integers, first: int, last: int, table: Floats, low: int, high: int, start: Floats, sums: Floats
+) -> Any:
+    """Fill `sums[low:high]` with the first row of `start` plus these rows of the table. Returns the largest."""
     top = repeat(-np.inf)
     while low + 3 * LANES <= high:  # three at a time, as a large table gives up neighbours soonest
-        a, b, c = load(table, low), load(table, low + LANES), load(table, low + 2 * LANES)
+        a, b, c = load(start, low), load(start, low + LANES), load(start, low + 2 * LANES)
         for entry in range(first, last):
             at = entries[np.uint64(entry)] * table.shape[1] + low
             a, b, c = a + load(table, at), b + load(table, at + LANES), c + load(table, at + 2 * LANES)
@@ -51,7 +50,7 @@ def _sum_tiles(entries: Integers, first: int, last: int, table: Floats, low: int
             store(sums, low, tile)
             top, low = larger(top, tile), low + LANES
     for column in range(low, high, LANES):
-        tile = _sum_tile(entries, first, last, table, column, load(table, column))
+        tile = _sum_tile(entries, first, last, table, column, load(start, column))
         store(sums, column, tile)
         top = larger(top, tile)
     return largest(top)
@@ -89,7 +88,7 @@ def narrow_windows(
     """
     for person in range(len(starts) - 1):
         left, right = windows[person, 0], windows[person, 1]
-        floor = _sum_tiles(entries, starts[person], starts[person + 1], ends, left, right, scratch) - depth
+        floor = _sum_tiles(entries, starts[person], starts[person + 1], ends, left, right, ends, scratch) - depth
         low, high = tiles, 0
         for end in range(left, min(right, tiles + 1)):
             inside = scratch[np.uint64(end)] > floor
@@ -106,7 +105,7 @@ def _posterior(
 
     Row 0 of the tables is the population.
     """
-    peak, masses = _sum_tiles(entries, first, last, table, low, high, weights), repeat(0.0)
+    peak, masses = _sum_tiles(entries, first, last, table, low, high, table, weights), repeat(0.0)
     for column in range(low, high, LANES):
         tile = _exp(load(weights, column) + repeat(-peak))
         store(weights, column, tile)
@@ -114,40 +113,97 @@ def _posterior(
     return total(masses), peak
 
 
-@_helper
-def _longest(starts: Integers, low: int, high: int) -> int:
-    longest = 0
-    for index in range(low, high):
-        longest = max(longest, starts[index + 1] - starts[index])
-    return longest
-
-
 @_kernel
 def sum_rows(starts: Integers, entries: Integers, table: Floats, sums: Floats) -> None:
     """For each list, add to its row of `sums` the table rows that it names."""
-    width = table.shape[1]
-    for low in range(0, len(starts) - 1, ABREAST):
-        high = min(low + ABREAST, len(starts) - 1)
-        for done in range(0, _longest(starts, low, high), _STRIDE):
-            for index in range(low, high):
-                first = starts[index] + done
-                last = min(first + _STRIDE, starts[index + 1])
-                for column in range(0, width * (first < last), LANES):
-                    at = index * width + column
-                    store(sums, at, _sum_tile(entries, first, last, table, column, load(sums, at)))
+    for index in range(len(starts) - 1):
+        own = sums[index]
+        _sum_tiles(entries, starts[index], starts[index + 1], table, 0, table.shape[1], own, own)
 
 
 @_kernel
-def add_to_rows(starts: Integers, entries: Integers, parts: Floats, spans: Integers, table: Floats) -> None:
-    """Add each list's row of `parts` to the table rows that it names, in the tiles from one of `spans` to the other."""
-    for low in range(0, len(starts) - 1, ABREAST):
-        high = min(low + ABREAST, len(starts) - 1)
-        for done in range(0, _longest(starts, low, high), _STRIDE):
-            for index in range(low, high):
-                first = starts[index] + done
-                last = min(first + _STRIDE, starts[index + 1])
-                for column in range(spans[index, 0], spans[index, 1], LANES):
-                    _add_tile(entries, first, last, table, column, load(parts, index * table.shape[1] + column))
+def sum_in_strips(
+    starts: Integers, entries: Integers, order: Integers, table: Floats, windows: Integers, sums: Floats
+) -> None:
+    """`sum_rows` for the lists in `order`, onto strips in that order."""
+    for turn, index in enumerate(order):
+        own = sums[windows[2, turn] :]
+        _sum_tiles(entries, starts[index], starts[index + 1], table, windows[0, turn], windows[1, turn], own, own)
+
+
+@_kernel
+def add_strips(
+    starts: Integers, entries: Integers, order: Integers, table: Floats, windows: Integers, parts: Floats
+) -> None:
+    """The reverse: add each list's strip to the table rows that it names."""
+    for turn, index in enumerate(order):
+        for column in range(windows[0, turn], windows[1, turn], LANES):
+            _add_tile(entries, starts[index], starts[index + 1], table, column, load(parts, windows[2, turn] + column))
+
+
+@_kernel
+def add_banded_products(
+    given: Integers, rows: Floats, runs: Integers, band: Floats, wanted: Integers, sums: Floats
+) -> None:
+    """Add each strip of `rows`, times a banded matrix, to its strip of `sums`."""
+    for index in range(given.shape[1]):
+        for column in range(wanted[0, index], wanted[1, index], LANES):
+            tile, at = np.uint64(column // LANES), wanted[2, index] + column
+            product = load(sums, at)
+            for row in range(max(runs[tile, 0], given[0, index]), min(runs[tile, 1], given[1, index])):
+                weights = load(band, (runs[tile, 2] + row) * LANES)
+                product = product + weights * repeat(rows[np.uint64(given[2, index] + row)])
+            store(sums, at, product)
+
+
+@_kernel
+def find_windows(heights: Floats, columns: Integers, depth: float, windows: Integers) -> None:
+    """From people's log-posteriors at these columns to their windows, 2 x people.
+
+    The stretch between two of the columns is left out where both are `depth` below the highest.
+    """
+    last = len(columns) - 1
+    for person in range(len(heights)):
+        top = repeat(-np.inf)
+        for column in range(0, len(columns), LANES):
+            top = larger(top, load(heights, person * len(columns) + column))
+        floor, low, high = largest(top) - depth, last, 0
+        for end in range(len(columns)):
+            outside = heights[person, end] < floor
+            low, high = min(low, last if outside else end), high if outside else end
+        windows[0, person] = columns[max(low - 1, 0)] // LANES * LANES
+        windows[1, person] = (columns[min(high + 1, last)] // LANES + 1) * LANES
+
+
+@_kernel
+def to_posteriors(
+    windows: Integers, strips: Floats, prior: Floats, sizes: Floats, depth: float, population: Floats
+) -> float:
+    """Turn each person's log-likelihoods into their posterior times their size, and add that to `population`.
+
+    Their strip shrinks to the tiles that come within `depth` of their peak. Returns the log-likelihood.
+    """
+    loglik = 0.0
+    for person, size in enumerate(sizes):
+        own, low, high = strips[windows[2, person] :], windows[0, person], windows[1, person]
+        top, masses = repeat(-np.inf), repeat(0.0)
+        for column in range(low, high, LANES):
+            store(own, column, load(own, column) + load(prior, column))
+            top = larger(top, load(own, column))
+        peak = largest(top)
+        while low + LANES < high and largest(load(own, low)) < peak - depth:
+            low += LANES
+        while low + LANES < high and largest(load(own, high - LANES)) < peak - depth:
+            high -= LANES
+        for column in range(low, high, LANES):
+            store(own, column, _exp(load(own, column) + repeat(-peak)))
+            masses = masses + load(own, column)
+        for column in range(low, high, LANES):
+            store(own, column, load(own, column) * repeat(size / total(masses)))
+            store(population, column, load(population, column) + load(own, column))
+        loglik += size * (peak + math.log(total(masses)))
+        windows[0, person], windows[1, person] = low, high
+    return loglik
 
 
 @_kernel

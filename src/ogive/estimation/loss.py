@@ -1,5 +1,6 @@
 """What the solver minimises: minus the log-likelihood of category counts, or a sum of squares, with priors added."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -8,7 +9,10 @@ import numpy as np
 
 from ogive.arrays import Flags, Floats, Integers
 from ogive.estimation.priors import Priors
+from ogive.models.family import Family
 from ogive.models.item_set import ItemSet
+
+_Piece = tuple[Family, Integers, Floats, Floats, Floats]  # a family, some of its items, their values, design and counts
 
 
 class Quadratic(NamedTuple):
@@ -28,18 +32,15 @@ class Loss(Protocol):
     def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic: ...
 
 
-@dataclass(frozen=True)
-class Likelihood:
-    items: ItemSet
-    design: Floats
-    """An ability for each row, or items x terms x rows."""
-    counts: Floats
-    """Items x categories x rows: observed in item regression, expected in calibration."""
+class _OfCounts(ABC):
+    """Minus the log-likelihood of category counts."""
+
+    @abstractmethod
+    def _pieces(self, values: Floats, among: Flags | None) -> Iterator[_Piece]: ...
 
     def value(self, values: Floats, among: Flags | None = None) -> Floats:
         value = np.zeros(len(values))
-        for family, items, rows, own, at in self.items.batches(values, self.design, among):
-            counts = np.asarray(self.counts[items, : family.categories, rows], float)
+        for family, items, own, at, counts in self._pieces(values, among):
             value[items] -= np.einsum("ikr,ikr->i", counts, family.log_probabilities(own, at))
         return value
 
@@ -47,9 +48,8 @@ class Likelihood:
         """With the expected information, which is never negative, however far the values are from a maximum."""
         value, gradient = np.zeros(len(values)), np.zeros(values.shape)
         information = np.zeros((*values.shape, values.shape[1]))
-        for family, items, rows, own, at in self.items.batches(values, self.design, among):
+        for family, items, own, at, counts in self._pieces(values, among):
             size = own.shape[1]
-            counts = np.asarray(self.counts[items, : family.categories, rows], float)
             log_probabilities, derivatives = family.derivatives(own, at)
             derivatives = derivatives.reshape(len(items), size, -1)
             expected = family.expected_counts(log_probabilities, counts).reshape(len(items), 1, -1)
@@ -58,12 +58,41 @@ class Likelihood:
             information[items, :size, :size] += (derivatives * expected) @ derivatives.swapaxes(1, 2)
         return Quadratic(value, gradient, information)
 
+
+@dataclass(frozen=True)
+class ExpectedLikelihood(_OfCounts):
+    """In a calibration, where some items may have their counts at other abilities than the rest."""
+
+    items: ItemSet
+    parts: list[tuple[Flags | None, Floats, Floats]]
+    """Which items, or None for all; their abilities; and those items x categories x abilities."""
+
+    def _pieces(self, values: Floats, among: Flags | None) -> Iterator[_Piece]:
+        for members, abilities, counts in self.parts:
+            wanted = among if members is None else members if among is None else members & among
+            places = self.items.places(members)[0]
+            for family, items, rows, own, at in self.items.batches(values, abilities, wanted):
+                yield family, items, own, at, counts[places[items], : family.categories, rows]
+
+
+@dataclass(frozen=True)
+class Likelihood(_OfCounts):
+    items: ItemSet
+    design: Floats
+    """An ability for each row, or items x terms x rows."""
+    counts: Floats
+    """Items x categories x rows."""
+
+    def _pieces(self, values: Floats, among: Flags | None) -> Iterator[_Piece]:
+        for family, items, rows, own, at in self.items.batches(values, self.design, among):
+            yield family, items, own, at, np.asarray(self.counts[items, : family.categories, rows], float)
+
     def score_variance(self, values: Floats) -> Floats:
         """Each answer's gradient times itself, added up: the filling of a sandwich, if `counts` are squared weights."""
         variance = np.zeros((*values.shape, values.shape[1]))
-        for family, items, rows, own, at in self.items.batches(values, self.design):
+        for family, items, own, at, counts in self._pieces(values, None):
             derivatives, size = family.derivatives(own, at)[1], own.shape[1]
-            weighted = derivatives * self.counts[items, None, : family.categories, rows]
+            weighted = derivatives * counts[:, None]
             variance[items, :size, :size] += np.einsum("ipkr,iqkr->ipq", weighted, derivatives)
         return variance
 

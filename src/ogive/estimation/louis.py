@@ -11,7 +11,7 @@ import numpy as np
 
 from ogive.arrays import Flags, Floats, Integers
 from ogive.estimation import kernels
-from ogive.estimation.grid import Grid, steepest_slope
+from ogive.estimation.grid import Grid, safe_spacing
 from ogive.estimation.lanes import LANES, aligned_zeros
 from ogive.estimation.loss import observed_information
 from ogive.estimation.marginal import Point
@@ -99,7 +99,7 @@ def _item_by_item(point: Point, information: Floats, filling: Floats | None) -> 
     constraints = problem.constraints
     flat = np.linalg.eigvalsh(free_covariance(information, constraints, values)).min(axis=1) < -1e-12
     covariance = free_covariance(information, constraints, values, filling)
-    people = point.reference.sum() / (problem.people.design_effect or 1)
+    people = point.reference[0] / (problem.people.design_effect or 1)
     curvature = problem.priors.derivatives(values)[1]
     for move, precision in zip(problem.items.moves(values), (people, 2 * people), strict=True):
         free_move = constraints.free_values(constraints.offset + move)
@@ -117,7 +117,7 @@ def score_products(
     If `whole`, it is square in all the parameters that items use. Otherwise it is one block an item.
     """
     way = Windowed.of(packed, items.log_probabilities(values, grid.points), grid)
-    people, cells = packed.rows_of_person, packed.cells_of_row
+    people, cells = way.section.rows_of_person, way.section.cells_of_row
     sizes = np.array(packed.weights.squares, float) if of_means else packed.sizes
     derivatives = items.derivatives(values, grid.points)
     scores = np.ascontiguousarray(derivatives.swapaxes(1, 2)).reshape(-1, items.width, grid.size)
@@ -125,7 +125,7 @@ def score_products(
     count = int(firsts[-1])
     longest = (min(packed.most_answered * items.width, count) + LANES - 1) // LANES * LANES
     within = np.nonzero(items.used)[1].copy()
-    logits = steepest_slope(items, values) * grid.points
+    logits = safe_spacing(items, values, len(items))[1].max() * grid.points
     # Where everyone has every item, the products are one matrix product.
     complete = whole and packed.answered.min() == len(items)
     room = max(8 * _MOST_DEGREES, _FACTORS_AT_ONCE // max(longest, 1))

@@ -17,7 +17,7 @@ from ogive.estimation.acceleration import Anderson
 from ogive.estimation.constraints import Constraints
 from ogive.estimation.expectation import Expectation, expect
 from ogive.estimation.grid import Grid, safe_spacing
-from ogive.estimation.loss import Likelihood, Penalised
+from ogive.estimation.loss import ExpectedLikelihood, Likelihood, Penalised
 from ogive.estimation.packing import People
 from ogive.estimation.priors import Priors
 from ogive.estimation.solver import Newton, solve_apart, squared_length
@@ -41,14 +41,14 @@ class Problem:
     threads: int
 
     def at(self, values: Floats, grid: Grid) -> "Point":
-        log_probabilities = self.items.log_probabilities(values, grid.nodes)
+        log_probabilities = grid.log_probabilities(self.items, values)
         first, *others = self.people.map(
             partial(expect, log_probabilities=log_probabilities, grid=grid, threads=self.threads)
         )
         expectation = sum(others, first)
         return Point(self, values, grid, expectation, expectation.loglik - float(self.priors.penalty(values).sum()))
 
-    def spacing(self, values: Floats) -> tuple[float, float]:
+    def spacing(self, values: Floats) -> tuple[float, Floats]:
         return safe_spacing(self.items, values, self.people.most_answered)
 
     def runaways(self, values: Floats) -> Flags:
@@ -79,22 +79,30 @@ class Point:
     objective: float
 
     @cached_property
-    def likelihood(self) -> Likelihood:
+    def likelihood(self) -> ExpectedLikelihood:
         """That of the expected counts. At `values` its gradient is the marginal likelihood's (Fisher's identity)."""
-        reached = np.flatnonzero(self.expectation.population)  # on a long test, nobody's window has the grid's ends
-        nodes = slice(reached[0], reached[-1] + 1)
-        return Likelihood(self.problem.items, self.grid.nodes[nodes], self.expectation.counts[:, :, nodes])
+        parts = []
+        for tier, counts in zip(self.grid.tiers, self.expectation.counts, strict=True):
+            # On a long test, nobody's window has the grid's ends.
+            reached = np.flatnonzero(tier.to_nodes(self.expectation.population))
+            nodes = slice(reached[0], reached[-1] + 1)
+            parts.append((tier.members, tier.nodes[nodes], counts[:, :, nodes]))
+        return ExpectedLikelihood(self.problem.items, parts)
 
     @property
     def loss(self) -> Penalised:
         return Penalised(self.likelihood, self.problem.priors)
 
     @property
-    def reference(self) -> Floats:
-        """The posteriors of the people whose ability is standard normal, added up: those in no `Population`."""
-        groups = self.problem.items.groups.get(Population(), np.zeros(0, int))
-        own: Floats = self.expectation.population - self.expectation.counts[groups, 0].sum(axis=0)
-        return own
+    def reference(self) -> tuple[float, float, float]:
+        """How many people are in no `Population`, and the mean and variance of their posteriors together."""
+        items, sums = self.problem.items, self.expectation.population @ np.vander(self.grid.points, 3)
+        if (groups := items.groups.get(Population())) is not None:
+            for members, nodes, counts in self.likelihood.parts:
+                own = groups if members is None else items.places(members)[0][groups[members[groups]]]
+                sums -= counts[own, 0].sum(axis=0) @ np.vander(nodes, 3)
+        squares, total, people = sums
+        return people, total / people, max(squares / people - (total / people) ** 2, 1e-4)
 
 
 @dataclass(frozen=True)
@@ -107,7 +115,9 @@ class Maximum:
 def starting_values(problem: Problem, guess: Floats) -> Floats:
     """See where a first guess at the items puts people, regress each item on that, and do so once more."""
     point = problem.at(problem.constraints.impose(guess), _ROUGH)
-    start = problem.constraints.impose(point.likelihood.starts()[0])
+    start = problem.constraints.impose(
+        Likelihood(problem.items, _ROUGH.points, point.expectation.counts[0]).starts()[0]
+    )
     if any(part.form for part in problem.priors.parts):  # the user's priors may rule out a slope that runs backward
         start = np.where((point.loss.value(start) < point.loss.value(point.values))[:, None], start, point.values)
     point = problem.at(_expanded(point, _stepped(point, _stepped(point, start))), _ROUGH)
@@ -124,8 +134,8 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
     # Every parameter is then within a few millionths of where the next cycle would put it.
     tolerance = min(1e-11 * float(problem.people.totals.sum()), 1e-4)
     values = problem.constraints.impose(start)
-    spacing, steepest = problem.spacing(values)
-    point = problem.at(values, Grid.spaced(_REACH, 0.9 * spacing).for_slopes(1.1 * steepest))
+    spacing, steepness = problem.spacing(values)
+    point = problem.at(values, Grid.spaced(_REACH, 0.9 * spacing).for_slopes(1.1 * steepness))
     anderson, first_gap, expanding = Anderson(), None, True
     damping: Floats = np.zeros(len(values))
     for cycle in range(most_cycles + 1):
@@ -191,12 +201,10 @@ def _expanded(point: Point, values: Floats) -> Floats:
 
     Priors pull on the scale too, so the shift and the stretch are those that maximise the whole objective.
     """
-    problem, population, points = point.problem, point.reference, point.grid.nodes
+    problem = point.problem
     if problem.at_limit(values).any():  # an item held at its limit cannot follow
         return values
-    people = population.sum()
-    mean = population @ points / people
-    variance = max(population @ (points - mean) ** 2 / people, 1e-4)
+    people, mean, variance = point.reference
     shift, stretch = mean, math.sqrt(variance)
     if problem.priors.parts:
         moves = np.stack(problem.items.moves(values), axis=2)
@@ -215,8 +223,8 @@ def _expanded(point: Point, values: Floats) -> Floats:
 
 def _fitting_grid(point: Point) -> Grid:
     """The point's own grid, unless the posteriors have grown too narrow for it or run off its ends."""
-    grid, (needed, steepest) = point.grid, point.problem.spacing(point.values)
-    spills = grid.reach < _WIDEST_REACH and point.expectation.on_edge > _MOST_ON_EDGE * grid.spacing
-    if spills or grid.spacing > needed or (grid.for_slopes(steepest).node_count or grid.size) > len(grid.nodes):
-        return Grid.spaced(grid.reach + 2 * bool(spills), min(0.9 * needed, grid.spacing)).for_slopes(1.1 * steepest)
+    grid, (needed, steepness) = point.grid, point.problem.spacing(point.values)
+    spills = grid.reach < _WIDEST_REACH and point.expectation.population[[0, -1]].max() > _MOST_ON_EDGE * grid.spacing
+    if spills or grid.spacing > needed or not grid.follows(steepness):
+        return Grid.spaced(grid.reach + 2 * bool(spills), min(0.9 * needed, grid.spacing)).for_slopes(1.1 * steepness)
     return grid

@@ -3,53 +3,29 @@
 A block of a few items has few patterns of answers: six binary items have 64. Each pattern's log-likelihood on the grid
 is tabulated once, and a person is then one table row for each block. An item that few people answered is a block of its
 own, listed only for them, so cost follows the answers given.
+
+A long test is packed in sections, each as if it were a short test. Its cost for each item is then that of a short one.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Protocol, Self, TypeVar
+from itertools import pairwise
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from ogive.arrays import Floats, Integers, Who
 from ogive.data.item import Coded
 from ogive.data.weights import Weights
-from ogive.estimation import kernels
-from ogive.estimation.lanes import LANES, aligned_zeros
+from ogive.estimation.lists import Lists
 
 _Result = TypeVar("_Result")
+_Block = tuple[Who, Integers, int]  # who has a row in it, their patterns, and the first pattern's row
 
-
-@dataclass(frozen=True)
-class Lists:
-    """List `n` is `entries[starts[n]:starts[n + 1]]`."""
-
-    starts: Integers
-    entries: Integers
-
-    @classmethod
-    def grouping(cls, owners: Integers, entries: Integers, size: int) -> Self:
-        starts = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=size))])
-        return cls(starts, entries[np.argsort(owners, kind="stable")].astype(np.int32))
-
-    def __len__(self) -> int:
-        return len(self.starts) - 1
-
-    def part(self, start: int, stop: int) -> "Lists":
-        return Lists(self.starts[start : stop + 1], self.entries)
-
-    def sum(self, table: Floats) -> Floats:
-        """For each list, the sum of the rows of `table` that it names. The table is whole tiles wide."""
-        sums = aligned_zeros(len(self), table.shape[1])
-        kernels.sum_rows(self.starts, self.entries, np.ascontiguousarray(table), sums)
-        return sums
-
-    def add(self, parts: Floats, table: Floats) -> None:
-        """Add each list's row of `parts` to the rows of `table` that it names. Zeros at its ends cost nothing."""
-        held = parts != 0
-        spans = np.column_stack([held.argmax(axis=1) // LANES * LANES, held.shape[1] - held[:, ::-1].argmax(axis=1)])
-        kernels.add_to_rows(self.starts, self.entries, np.ascontiguousarray(parts), spans, table)
+_SECTION = 128  # items
+_FEW_PEOPLE = 2_500
+_WORTH_A_SECTION = 16  # answers for each person
 
 
 class People(Protocol):
@@ -69,19 +45,61 @@ class People(Protocol):
 
 
 @dataclass(frozen=True)
-class Packed:
-    """A cell is one category of one item, numbered item x `categories` + category. Row 0 is left for the population."""
+class Section:
+    """Some neighbouring items. Row 0 is left for the population.
 
+    A cell is one category of one item, numbered item x `categories` + category from the section's first item.
+    """
+
+    items: range
+    categories: int
     rows_of_person: Lists
     cells_of_row: Lists
-    items: int
-    categories: int
+
+    @cached_property
+    def rows_of_cell(self) -> Lists:
+        owners = np.repeat(np.arange(len(self.cells_of_row)), self.cells_of_row.lengths)
+        return Lists.grouping(self.cells_of_row.entries, owners, len(self.items) * self.categories)
+
+    def totals(self, sizes: Floats | None) -> Floats:
+        people, cells = self.rows_of_person, self.cells_of_row
+        by_row = np.zeros(len(cells))
+        np.add.at(by_row, people.entries, 1.0 if sizes is None else np.repeat(sizes, people.lengths))
+        totals = np.bincount(cells.entries, np.repeat(by_row, cells.lengths), len(self.items) * self.categories)
+        return totals.astype(float).reshape(-1, self.categories)
+
+    def answered_by(self, person: int) -> Integers:
+        cells = [self.cells_of_row[row] for row in self.rows_of_person[person].tolist()]
+        return self.items.start + np.concatenate([self.cells_of_row[0], *cells]) // self.categories
+
+    def table(self, by_cell: Floats) -> Floats:
+        """From items x categories x grid, or items x grid, to rows x grid."""
+        if by_cell.ndim == 2:
+            by_cell = np.repeat(by_cell, self.categories, axis=0)
+        return self.cells_of_row.sum(by_cell.reshape(-1, by_cell.shape[-1]))
+
+    def by_cell(self, by_row: Floats) -> Floats:
+        return self.rows_of_cell.sum(by_row).reshape(len(self.items), self.categories, -1)
+
+
+@dataclass(frozen=True)
+class Packed:
+    sections: tuple[Section, ...]
+    """One for all the items, or those of `section_bounds`."""
     answered: Integers
     """How many items each person answered."""
     weights: Weights
 
     def map(self, work: Callable[["Packed"], _Result]) -> list[_Result]:
         return [work(self)]
+
+    @property
+    def categories(self) -> int:
+        return self.sections[0].categories
+
+    @property
+    def entries(self) -> int:
+        return sum(len(each.rows_of_person.entries) for each in self.sections)
 
     @cached_property
     def most_answered(self) -> int:
@@ -97,36 +115,47 @@ class Packed:
         return np.array(self.weights.each, float)
 
     @cached_property
-    def rows_of_cell(self) -> Lists:
-        owners = np.repeat(np.arange(len(self.cells_of_row)), np.diff(self.cells_of_row.starts))
-        return Lists.grouping(self.cells_of_row.entries, owners, self.items * self.categories)
-
-    @cached_property
     def totals(self) -> Floats:
         """Items x categories: how many people gave each."""
-        people, given = self.rows_of_person, self.weights.given
-        each = None if given is None else np.repeat(given, np.diff(people.starts))
-        by_row = np.zeros(len(self.cells_of_row))
-        np.add.at(by_row, people.entries, 1.0 if each is None else each)
-        by_entry = np.repeat(by_row, np.diff(self.cells_of_row.starts))
-        totals = np.bincount(self.cells_of_row.entries, by_entry, self.items * self.categories)
-        return totals.astype(float).reshape(self.items, self.categories)
+        return np.concatenate([each.totals(self.weights.given) for each in self.sections])
 
-    def table(self, by_cell: Floats) -> Floats:
-        """From items x categories x grid, or items x grid, to rows x grid."""
-        if by_cell.ndim == 2:
-            by_cell = np.repeat(by_cell, self.categories, axis=0)
-        return self.cells_of_row.sum(by_cell.reshape(-1, by_cell.shape[-1]))
+    def whole(self) -> Section:
+        """All the items as one section."""
+        if len(self.sections) == 1:
+            return self.sections[0]
+        first_rows = np.cumsum([0, *(len(each.cells_of_row) for each in self.sections[:-1])])
+        people = Lists.side_by_side([each.rows_of_person for each in self.sections], first_rows)
+        lengths = np.concatenate([[0], *(each.cells_of_row.lengths for each in self.sections)])
+        cells = [each.cells_of_row.entries + each.items.start * self.categories for each in self.sections]
+        items = range(self.sections[-1].items.stop)
+        return Section(items, self.categories, people, Lists(np.cumsum(lengths), np.concatenate(cells)))
 
-    def by_cell(self, by_row: Floats) -> Floats:
-        return self.rows_of_cell.sum(by_row).reshape(self.items, self.categories, -1)
+
+def section_bounds(items: int) -> Integers:
+    """Where each section starts, and the last one stops. They are the same for any people."""
+    count = max(1, items // _SECTION)
+    return np.arange(count + 1) * items // count
 
 
 def pack(answers: Sequence[Coded], weights: Weights, categories: int) -> Packed:
-    persons = weights.rows
-    blocks: list[tuple[Who, Integers, int]] = []
-    owners, cells = [], []
-    answered, first_row = np.zeros(persons, np.int32), 1
+    persons, bounds = weights.rows, section_bounds(len(answers)).tolist()
+    # Everyone has a list in every section, which is a waste where many people each had a few items of a large bank.
+    given = sum(len(coded.codes) for coded in answers)
+    if persons > _FEW_PEOPLE and given < _WORTH_A_SECTION * persons * (len(bounds) - 1):
+        bounds = [0, len(answers)]
+    answered = np.zeros(persons, np.int32)
+    sections = []
+    for start, stop in pairwise(bounds):
+        blocks, cells_of_row = _numbered(answers[start:stop], categories, answered)
+        people = _by_person(blocks, persons, np.int32 if len(bounds) == 2 or len(cells_of_row) >= 2**16 else np.uint16)
+        sections.append(Section(range(start, stop), categories, people, cells_of_row))
+    return Packed(tuple(sections), answered, weights)
+
+
+def _numbered(answers: Sequence[Coded], categories: int, answered: Integers) -> tuple[list[_Block], Lists]:
+    """The blocks, and the cells of each row. Each person's answers are counted into `answered`."""
+    persons, first_row = len(answered), 1
+    blocks, owners, cells = [], [], []
     for members in _blocks(answers, persons):
         who, patterns, shape = _patterns([answers[item] for item in members], persons)
         rows, places, digits, lengths = _digits(shape)
@@ -135,8 +164,7 @@ def pack(answers: Sequence[Coded], weights: Weights, categories: int) -> Packed:
         answered[who] += lengths[patterns] if any(gaps for _, gaps in shape) else len(members)
         blocks.append((who, patterns, first_row))
         first_row += len(lengths)
-    cells_of_row = Lists.grouping(np.concatenate(owners), np.concatenate(cells), first_row)
-    return Packed(_by_person(blocks, persons), cells_of_row, len(answers), categories, answered, weights)
+    return blocks, Lists.grouping(np.concatenate(owners), np.concatenate(cells), first_row)
 
 
 def _blocks(answers: Sequence[Coded], persons: int) -> Iterator[list[int]]:
@@ -179,16 +207,16 @@ def _digits(shape: tuple[tuple[int, bool], ...]) -> tuple[Integers, Integers, In
     return rows, places, digits[given], given.sum(axis=1, dtype=np.int32)
 
 
-def _by_person(blocks: list[tuple[Who, Integers, int]], persons: int) -> Lists:
+def _by_person(blocks: list[_Block], persons: int, kind: type[np.integer]) -> Lists:
     if all(isinstance(who, slice) for who, _, _ in blocks):
-        rows = np.stack([patterns for _, patterns, _ in blocks], axis=1).astype(np.int32)
-        rows += np.array([first_row for _, _, first_row in blocks], np.int32)
+        rows = np.stack([patterns for _, patterns, _ in blocks], axis=1).astype(kind)
+        rows += np.array([first_row for _, _, first_row in blocks], kind)
         return Lists(np.arange(persons + 1) * len(blocks), rows.ravel())
     lengths = np.zeros(persons, np.int64)
     for who, _, _ in blocks:
         lengths[who] += 1
     starts = np.concatenate([[0], np.cumsum(lengths)])
-    entries, cursor = np.empty(starts[-1], np.int32), starts[:-1].copy()
+    entries, cursor = np.empty(starts[-1], kind), starts[:-1].copy()
     for who, patterns, first_row in blocks:
         entries[cursor[who]] = first_row + patterns.astype(np.int32)
         cursor[who] += 1

@@ -1,21 +1,26 @@
-"""Two ways from a person's table rows to their posterior: in a window of the grid, or from the nodes."""
+"""Two ways from people's answers to their posteriors: one table at the points, or one for each section at its nodes."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from ogive.arrays import Floats, Integers
 from ogive.estimation import kernels
+from ogive.estimation.banded import Banded, Strips
 from ogive.estimation.grid import Grid
 from ogive.estimation.lanes import LANES, aligned_zeros
-from ogive.estimation.packing import Lists, Packed
+from ogive.estimation.lists import Lists
+from ogive.estimation.packing import Packed, Section
+from ogive.estimation.tiers import Tables
 
 _DEPTH = 18.0
 # Each look's depth, and the fewest tiles for which it saves more than it costs. On a safely spaced grid, a
 # log-posterior can rise 12 between the ends of a tile, and 740 between those of eight.
 _LOOKS = (_DEPTH, 3), (800.0, 5)
+_RISE = 0.18
 _FITS_IN_CACHE = 500_000  # bytes
 
 
@@ -23,6 +28,8 @@ _FITS_IN_CACHE = 500_000  # bytes
 class Windowed:
     """On a fine grid, a person's posterior covers only a few tiles. A look at the tiles' ends finds which."""
 
+    section: Section
+    sizes: Floats
     grid: Grid
     table: Floats
     """Each row's log-likelihood at the points. Row 0 is the population."""
@@ -32,7 +39,8 @@ class Windowed:
     @classmethod
     def of(cls, packed: Packed, log_probabilities: Floats, grid: Grid) -> Self:
         """`log_probabilities` is at the points."""
-        table = finer = packed.table(log_probabilities)
+        section = packed.whole()
+        table = finer = section.table(log_probabilities)
         table[0], looks = grid.log_weights, []
         for depth, fewest in _LOOKS:
             if (tiles := finer.shape[1] // LANES) >= fewest:
@@ -40,7 +48,7 @@ class Windowed:
                 ends[:, :tiles], ends[:, tiles:] = finer[:, ::LANES], finer[:, -1:]
                 looks.append((ends, tiles, depth))
                 finer = ends
-        return cls(grid, table, looks)
+        return cls(section, packed.sizes, grid, table, looks)
 
     def windows(self, people: Lists) -> Integers:
         """People x 2: the first column of each one's posterior, and the one after its last."""
@@ -50,25 +58,34 @@ class Windowed:
             kernels.narrow_windows(people.starts, people.entries, *look, self._scratch(), windows)
         return windows
 
-    def expect(self, people: Lists, sizes: Floats) -> tuple[float, Floats, Floats]:
-        """The log-likelihood, the posteriors added up for each row of the table, and their sums at the grid's ends."""
+    def chunks(self, *, counting: bool) -> int:
+        """Each needs enough people to share the table's columns and, if `counting`, to be worth a table of counts."""
+        entries, size = len(self.section.rows_of_person.entries), self.table.size
+        if entries <= 200_000:
+            return 1
+        return _even(min(entries // max(100_000, 4 * size), 64) if counting else entries // max(500_000, size))
+
+    def expect(self, start: int, stop: int) -> tuple[float, list[Floats]]:
+        """These people's log-likelihood, and arrays that add up over people, for `counts`."""
         counts = aligned_zeros(*self.table.shape)
-        return kernels.expect(*self._visit(people), sizes, counts, self._scratch()), counts, counts[0, [0, -1]]
+        return kernels.expect(*self._visit(start, stop), self.sizes[start:stop], counts, self._scratch()), [counts]
 
-    def at_nodes(self, counts: Floats) -> Floats:
-        return self.grid.to_nodes(counts)
+    def counts(self, sums: list[Floats]) -> tuple[list[Floats], Floats]:
+        """For each tier, its items x categories x nodes; and all the posteriors added up, at the points."""
+        counts = self.section.by_cell(sums[0])
+        at_nodes = [tier.to_nodes(counts if tier.members is None else counts[tier.members]) for tier in self.grid.tiers]
+        return at_nodes, sums[0][0].copy()
 
-    def means(self, people: Lists, curves: Floats) -> Floats:
+    def means(self, curves: Floats, start: int, stop: int) -> Floats:
         """People x curves: the posterior mean of each. They are given at the points."""
-        found = np.empty((len(people), len(curves)))
-        kernels.posterior_means(*self._visit(people), curves, self._scratch(), found)
+        found = np.empty((stop - start, len(curves)))
+        kernels.posterior_means(*self._visit(start, stop), curves, self._scratch(), found)
         return found
 
-    def _visit(self, people: Lists) -> tuple[Integers, Integers, Floats, Integers, Integers]:
-        """In the order of their windows, people find each other's columns in the cache."""
-        windows, order = self.windows(people), np.arange(len(people))
-        if self.table.nbytes > _FITS_IN_CACHE:  # keys this short sort in linear time
-            order = np.argsort((windows[:, 0] // LANES).astype(np.int16), kind="stable")
+    def _visit(self, start: int, stop: int) -> tuple[Integers, Integers, Floats, Integers, Integers]:
+        people = self.section.rows_of_person.part(start, stop)
+        windows = self.windows(people)
+        order = _by_window(windows[:, 0]) if self.table.nbytes > _FITS_IN_CACHE else np.arange(len(people))
         return people.starts, people.entries, self.table, windows, order
 
     def _scratch(self) -> Floats:
@@ -76,47 +93,89 @@ class Windowed:
 
 
 @dataclass(frozen=True)
-class Interpolated:
-    """The same work from a far smaller table. Each person costs more, as their log-likelihood is interpolated."""
+class Sectioned:
+    """The same work from tables that do not grow with the test. Each person's sums are interpolated instead."""
 
+    packed: Packed
     grid: Grid
-    table: Floats
-    """Each row's log-likelihood at the nodes."""
+    tables: Tables
+    columns: Integers
+    """The few points at which to look for each person's window."""
+    look: Tables
 
-    def expect(self, people: Lists, sizes: Floats) -> tuple[float, Floats, Floats]:
-        loglik, counts, edges = 0.0, aligned_zeros(*self.table.shape), np.zeros(2)
-        for span, weights, peaks in self._posteriors(people):
-            loglik += float(sizes[span] @ (peaks + np.log(masses := weights.sum(axis=1))))
-            weights *= (sizes[span] / masses)[:, None]
-            edges += weights[:, [0, -1]].sum(axis=0)
-            at_nodes = self.grid.to_nodes(weights)
-            counts[0] += at_nodes.sum(axis=0)
-            people.part(span.start, span.stop).add(at_nodes, counts)
-        return loglik, counts, edges
+    @classmethod
+    def of(cls, packed: Packed, log_probabilities: Sequence[Floats], grid: Grid) -> Self:
+        columns = np.linspace(0, grid.size - 1, 2 * LANES).round().astype(int)
+        few = [tier.onto(columns).times(own) for tier, own in zip(grid.tiers, log_probabilities, strict=True)]
+        tables, look = (Tables.of(packed, grid.tiers, curves) for curves in (log_probabilities, few))
+        return cls(packed, grid, tables, columns, look)
 
-    def at_nodes(self, counts: Floats) -> Floats:
-        return counts
+    def chunks(self, *, counting: bool) -> int:
+        people = len(self.packed.answered)
+        return 1 if people < 600 else _even(people // (4_000 if counting else 2_000))
 
-    def means(self, people: Lists, curves: Floats) -> Floats:
-        found = np.empty((len(people), len(curves)))
-        for span, weights, _ in self._posteriors(people):
-            found[span] = np.einsum("nq,mq->nm", weights, curves) / weights.sum(axis=1, keepdims=True)
+    def expect(self, start: int, stop: int) -> tuple[float, list[Floats]]:
+        order, posteriors, loglik, population = self._posteriors(start, stop, self.packed.sizes)
+        counts = []
+        for tier in self.grid.tiers:
+            parts, at_nodes = [], tier.forward.sources(posteriors)
+            tier.backward.add(posteriors, at_nodes)
+            for section, _ in tier.sections(self.packed):
+                people, by_row = section.rows_of_person, aligned_zeros(len(section.cells_of_row), len(tier.nodes))
+                kernels.add_strips(people.starts, people.entries, order, by_row, *at_nodes)
+                parts.append(section.by_cell(by_row))
+            counts.append(np.concatenate(parts))
+        return loglik, [*counts, population]
+
+    def counts(self, sums: list[Floats]) -> tuple[list[Floats], Floats]:
+        return sums[:-1], sums[-1]
+
+    def means(self, curves: Floats, start: int, stop: int) -> Floats:
+        order, posteriors, _, _ = self._posteriors(start, stop, None)
+        found = np.empty((stop - start, len(curves)))
+        matrix = Banded.of(np.arange(self.grid.size), np.arange(len(curves))[:, None], curves)
+        found[order - start] = matrix.times(posteriors)[:, : len(curves)]
         return found
 
-    def _posteriors(self, people: Lists) -> Iterator[tuple[slice, Floats, Floats]]:
-        """A few people at a time: their posteriors at the points, with 1 at each peak; and the logs of those peaks."""
-        for start in range(0, len(people), kernels.ABREAST):
-            span = slice(start, start + kernels.ABREAST)
-            logs = self.grid.to_points(people.part(span.start, span.stop).sum(self.table))
-            logs += self.grid.log_weights
-            peaks = logs.max(axis=1)
-            logs -= peaks[:, None]
-            # On a long test most of a posterior is as good as zero, and zeros cost nothing.
-            yield span, np.exp(logs, out=np.zeros(logs.shape), where=logs > -2 * _DEPTH), peaks
+    def _posteriors(self, start: int, stop: int, sizes: Floats | None) -> tuple[Integers, Strips, float, Floats]:
+        """These people in the order of their windows; their posteriors times `sizes`; the log-likelihood; their sum."""
+        windows = self._windows(start, stop)
+        order = _by_window(windows[0])
+        strips, order = Strips.zeros(*windows.take(order, axis=1)), order + start
+        for tier, parts in zip(self.grid.tiers, self.tables.parts, strict=True):
+            at_nodes = tier.forward.sources(strips)
+            for people, table in parts:
+                kernels.sum_in_strips(people.starts, people.entries, order, table, *at_nodes)
+            tier.forward.add(at_nodes, strips)
+        own, population = np.ones(len(order)) if sizes is None else sizes[order], np.zeros(self.grid.size)
+        return order, strips, kernels.to_posteriors(*strips, self.grid.log_weights, own, _DEPTH, population), population
+
+    def _windows(self, start: int, stop: int) -> Integers:
+        windows = np.repeat([[0], [self.grid.size]], stop - start, axis=1)
+        if self.grid.size > 2 * len(self.columns):
+            heights = np.tile(self.grid.log_weights[self.columns], (stop - start, 1))
+            for people, table in chain(*self.look.parts):
+                people.part(start, stop).sum(table, heights)
+            kernels.find_windows(heights, self.columns, _DEPTH + _RISE * np.diff(self.columns).max() ** 2, windows)
+        return windows
 
 
-def cheaper_way(packed: Packed, log_probabilities: Floats, grid: Grid) -> Windowed | Interpolated:
-    """A table at every point takes enough people to be worth it. `log_probabilities` is at the nodes."""
-    if grid.node_count and 2 * len(packed.rows_of_person.entries) < len(packed.cells_of_row) * grid.size:
-        return Interpolated(grid, packed.table(log_probabilities))
-    return Windowed.of(packed, grid.to_points(log_probabilities), grid)
+def _by_window(firsts: Integers) -> Integers:
+    """In this order, people find each other's columns in the cache. Keys this short sort in linear time."""
+    return np.argsort((firsts // LANES).astype(np.int16), kind="stable")
+
+
+def _even(chunks: int) -> int:
+    return max(2, chunks // 2 * 2)
+
+
+def way_for(packed: Packed, log_probabilities: Sequence[Floats], grid: Grid) -> Windowed | Sectioned:
+    """`log_probabilities` is at the nodes of each tier."""
+    if len(packed.sections) > 1:
+        return Sectioned.of(packed, log_probabilities, grid)
+    if not grid.node_counts:
+        return Windowed.of(packed, log_probabilities[0], grid)
+    at_points = np.empty((len(grid.node_counts), packed.categories, grid.size))
+    for tier, own in zip(grid.tiers, log_probabilities, strict=True):
+        at_points[tier.members] = tier.to_points(own)
+    return Windowed.of(packed, at_points, grid)

@@ -56,8 +56,8 @@ class ItemSet:
         return lower, upper
 
     def slope_sizes(self, values: Floats) -> Floats:
-        """Every slope, in logits and without its sign."""
-        return np.asarray(np.abs(values / self.units)[self.named("slope")])
+        """Each item's largest slope, in logits and without its sign."""
+        return np.asarray(np.abs(values / self.units).max(axis=1, where=self._slopes, initial=0))
 
     def batches(
         self, values: Floats, design: Floats, among: Flags | None = None
@@ -80,11 +80,12 @@ class ItemSet:
                     rows = slice(start, start + rows_at_once)
                     yield family, items, rows, own, design[items, :, rows] if len(design) > 1 else design[:, :, rows]
 
-    def log_probabilities(self, values: Floats, ability: Floats) -> Floats:
-        """Items x categories x rows."""
-        result = np.full((len(self), self.categories, ability.shape[-1]), IMPOSSIBLE)
-        for family, items, rows, own, at in self.batches(values, ability):
-            result[items, : family.categories, rows] = family.log_probabilities(own, at)
+    def log_probabilities(self, values: Floats, ability: Floats, only: Flags | None = None) -> Floats:
+        """Items x categories x rows. Here and below, `only` chooses the items."""
+        places, count = self.places(only)
+        result = np.full((count, self.categories, ability.shape[-1]), IMPOSSIBLE)
+        for family, items, rows, own, at in self.batches(values, ability, only):
+            result[places[items], : family.categories, rows] = family.log_probabilities(own, at)
         return result
 
     def derivatives(self, values: Floats, ability: Floats) -> Floats:
@@ -94,22 +95,29 @@ class ItemSet:
             result[items, : own.shape[1], : family.categories, rows] = family.derivatives(own, at)[1]
         return result
 
-    def information(self, values: Floats, ability: Floats) -> Floats:
+    def information(self, values: Floats, ability: Floats, only: Flags | None = None) -> Floats:
         """What each item tells about ability: items x rows."""
-        result = np.empty((len(self), ability.shape[-1]))
-        for family, items, rows, own, at in self.batches(values, ability):
-            result[items, rows] = family.information(own, at)
+        places, count = self.places(only)
+        result = np.empty((count, ability.shape[-1]))
+        for family, items, rows, own, at in self.batches(values, ability, only):
+            result[places[items], rows] = family.information(own, at)
         return result
 
-    def bias(self, values: Floats, ability: Floats) -> Floats:
+    def bias(self, values: Floats, ability: Floats, only: Flags | None = None) -> Floats:
         """Each item's part in Warm's correction, the sum of P' P'' / P over its categories: items x rows."""
-        step = 1e-5
-        result = np.empty((len(self), ability.shape[-1]))
-        for family, items, rows, own, at in self.batches(values, ability):
+        (places, count), step = self.places(only), 1e-5
+        result = np.empty((count, ability.shape[-1]))
+        for family, items, rows, own, at in self.batches(values, ability, only):
             log_probabilities, rise = family.ability_derivatives(own, at)
             above, below = (family.ability_derivatives(own, at + move)[1] for move in (step, -step))
-            result[items, rows] = (np.exp(log_probabilities) * rise * ((above - below) / (2 * step) + rise**2)).sum(1)
+            bend = (above - below) / (2 * step) + rise**2
+            result[places[items], rows] = (np.exp(log_probabilities) * rise * bend).sum(axis=1)
         return result
+
+    def places(self, only: Flags | None) -> tuple[Integers, int]:
+        """Each item's row in an array of only these items, and how many they are."""
+        places = np.arange(len(self)) if only is None else np.cumsum(only) - 1
+        return places, int(places[-1]) + 1
 
     def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
         """Every family's starting values; one with fewer than the others repeats its last."""
@@ -168,8 +176,8 @@ class ItemSet:
         return self.named("slope")
 
     @cached_property
-    def _names(self) -> np.ndarray[tuple[int, ...], np.dtype[np.str_]]:
-        names = np.full((len(self), self.width), "", dtype="U32")
+    def _names(self) -> np.ndarray[tuple[int, ...], np.dtype[np.object_]]:
+        names = np.full((len(self), self.width), "", dtype=object)
         for family, items in self.groups.items():
             names[items, : len(family.parameters)] = [parameter.name for parameter in family.parameters]
         return names

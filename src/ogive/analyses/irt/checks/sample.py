@@ -67,8 +67,8 @@ class Sample:
     def counts(self) -> Floats:
         """Items x categories x grid: the expected counts, at every point."""
         point = self.point
-        point = point.problem.at(point.values, replace(point.grid, node_count=None)) if point.grid.node_count else point
-        return point.expectation.counts
+        point = point.problem.at(point.values, replace(point.grid, node_counts=())) if point.grid.node_counts else point
+        return point.expectation.counts[0]
 
     @cached_property
     def populations(self) -> Floats:
