@@ -23,7 +23,7 @@ from ogive.estimation.lists import Lists
 _Result = TypeVar("_Result")
 _Block = tuple[Who, Integers, int]  # who has a row in it, their patterns, and the first pattern's row
 
-_SECTION = 128  # items
+_SECTION, _LONG = 128, 448  # items
 _FEW_PEOPLE = 2_500
 _WORTH_A_SECTION = 16  # answers for each person
 
@@ -133,7 +133,7 @@ class Packed:
 
 def section_bounds(items: int) -> Integers:
     """Where each section starts, and the last one stops. They are the same for any people."""
-    count = max(1, items // _SECTION)
+    count = items // _SECTION if items >= _LONG else 1
     return np.arange(count + 1) * items // count
 
 
