@@ -172,7 +172,7 @@ def find_windows(heights: Floats, columns: Integers, depth: float, windows: Inte
             outside = heights[person, end] < floor
             low, high = min(low, last if outside else end), high if outside else end
         windows[0, person] = columns[max(low - 1, 0)] // LANES * LANES
-        windows[1, person] = (columns[min(high + 1, last)] // LANES + 1) * LANES
+        windows[1, person] = -(-columns[min(high + 1, last)] // LANES) * LANES
 
 
 @_kernel

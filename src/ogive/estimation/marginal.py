@@ -179,7 +179,8 @@ def _m_step(point: Point, newton: Newton, damping: Floats, tolerance: float) -> 
     # These are squared SEs. An item lags at ten times the usual distance; if within 0.01 SE, at a hundred times.
     usual = float(np.median(left))
     far = max(100 * usual, min(1e-4, 1e4 * usual), tolerance / 10)
-    if not (lagging := left > far).any():
+    # Near a bound, curvature changes within a step, and an asymptote may only double its distance from it in each.
+    if not (lagging := left > np.where(newton.cramped, far / 100, far)).any():
         return once, damping, lagging
     values = solve_apart(loss, point.problem.constraints, once, lagging, damping, far / 100, _MOST_EXTRA_STEPS)
     return values, damping, squared_length(values - once, newton.quadratic.information) > far

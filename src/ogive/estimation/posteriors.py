@@ -20,6 +20,7 @@ _DEPTH = 18.0
 # Each look's depth, and the fewest tiles for which it saves more than it costs. On a safely spaced grid, a
 # log-posterior can rise 12 between the ends of a tile, and 740 between those of eight.
 _LOOKS = (_DEPTH, 3), (800.0, 5)
+_COLUMNS = 2 * LANES
 _RISE = 0.18
 _FITS_IN_CACHE = 500_000  # bytes
 
@@ -105,7 +106,7 @@ class Sectioned:
 
     @classmethod
     def of(cls, packed: Packed, log_probabilities: Sequence[Floats], grid: Grid) -> Self:
-        columns = np.linspace(0, grid.size - 1, 2 * LANES).round().astype(int)
+        columns = np.minimum(np.arange(_COLUMNS) * max(LANES, -(-grid.size // (_COLUMNS - 1))), grid.size - 1)
         few = [tier.onto(columns).times(own) for tier, own in zip(grid.tiers, log_probabilities, strict=True)]
         tables, look = (Tables.of(packed, grid.tiers, curves) for curves in (log_probabilities, few))
         return cls(packed, grid, tables, columns, look)
@@ -118,8 +119,9 @@ class Sectioned:
         order, posteriors, loglik, population = self._posteriors(start, stop, self.packed.sizes)
         counts = []
         for tier in self.grid.tiers:
-            parts, at_nodes = [], tier.forward.sources(posteriors)
-            tier.backward.add(posteriors, at_nodes)
+            parts, at_nodes = [], posteriors
+            if tier.interpolates:
+                tier.backward.add(posteriors, at_nodes := tier.forward.sources(posteriors))
             for section, _ in tier.sections(self.packed):
                 people, by_row = section.rows_of_person, aligned_zeros(len(section.cells_of_row), len(tier.nodes))
                 kernels.add_strips(people.starts, people.entries, order, by_row, *at_nodes)
@@ -143,10 +145,11 @@ class Sectioned:
         order = _by_window(windows[0])
         strips, order = Strips.zeros(*windows.take(order, axis=1)), order + start
         for tier, parts in zip(self.grid.tiers, self.tables.parts, strict=True):
-            at_nodes = tier.forward.sources(strips)
+            at_nodes = tier.forward.sources(strips) if tier.interpolates else strips
             for people, table in parts:
                 kernels.sum_in_strips(people.starts, people.entries, order, table, *at_nodes)
-            tier.forward.add(at_nodes, strips)
+            if tier.interpolates:
+                tier.forward.add(at_nodes, strips)
         own, population = np.ones(len(order)) if sizes is None else sizes[order], np.zeros(self.grid.size)
         return order, strips, kernels.to_posteriors(*strips, self.grid.log_weights, own, _DEPTH, population), population
 

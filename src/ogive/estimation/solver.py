@@ -64,6 +64,12 @@ class Newton:
         """Each item's part in the squared gradient, measured in standard errors: 0 at a minimum."""
         return squared_length(self.full_step, self.information)
 
+    @property
+    def cramped(self) -> Flags:
+        """Items whose step is not small beside their distance from a bound."""
+        down, up = self.room
+        return np.asarray((4 * np.abs(self.full_step) > np.minimum(-down, up)).any(axis=1))
+
     def descend(self, loss: Loss, damping: Floats, moving: Flags) -> tuple[Floats, Floats]:
         """Values with a loss no higher, and the damping to try next. Each item is damped as much as it needs."""
         values, damping, pending = self.values.copy(), damping.copy(), moving.copy()

@@ -18,19 +18,19 @@ from ogive.estimation.lanes import LANES, aligned_zeros
 from ogive.estimation.lists import Lists
 from ogive.estimation.packing import Packed, Section, section_bounds
 
-_WORTH_SAVING, _WORTH_SAVING_IN_SECTIONS = 56, 16  # points
+_WORTH_SAVING = 56  # points
 _BETWEEN_TIERS = 1.18  # times the nodes
 
 
 def node_counts(needs: Floats, points: int) -> tuple[int, ...]:
     """For each item, from the intervals that it needs across the points. Empty if none would gain."""
     bounds = section_bounds(len(needs))
-    tiles, saving = (np.maximum.reduceat(needs, bounds[:-1]) + ORDER) / LANES, _WORTH_SAVING
+    tiles = (np.maximum.reduceat(needs, bounds[:-1]) + ORDER) / LANES
     if len(tiles) > 1:
-        steps = np.ceil(np.log(tiles) / np.log(_BETWEEN_TIERS))
-        tiles, saving = np.ceil(_BETWEEN_TIERS**steps) // 2 * 2 + 1, _WORTH_SAVING_IN_SECTIONS
+        # Rounded up, so that tiers are few; and odd, so that a table's rows do not crowd into the same cache sets.
+        tiles = np.ceil(_BETWEEN_TIERS ** np.ceil(np.emath.logn(_BETWEEN_TIERS, tiles))) // 2 * 2 + 1
     counts = LANES * np.ceil(tiles).astype(int)
-    counts[counts + saving > points] = points
+    counts[counts + _WORTH_SAVING > points] = points
     return () if counts.min() == points else tuple(np.repeat(counts, np.diff(bounds)).tolist())
 
 
