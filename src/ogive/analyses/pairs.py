@@ -1,14 +1,16 @@
 """Covariances and correlations of all pairs of items, each among the people who have both."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ogive.arrays import Floats, Who
+from ogive.arrays import Floats, Integers, Who
+from ogive.data.item import Item
 from ogive.data.weights import Weights
 
 _CELLS_AT_ONCE = 4_000_000
+_Column = tuple[Who, Floats | Integers]
 
 
 @dataclass(frozen=True)
@@ -24,45 +26,28 @@ class Pairs:
     """The row's item's mean square about `means`."""
 
     @classmethod
-    def of(
-        cls, columns: Sequence[tuple[Who, Floats]], weights: Weights, fewest: int = 2, *, correlating: bool = True
-    ) -> "Pairs":
+    def of(cls, columns: Sequence[_Column], weights: Weights, fewest: int = 2, *, correlating: bool = True) -> "Pairs":
         """Unless `correlating`, the `squares` are spared, and are NaN."""
-        count, persons = len(columns), weights.rows
-        whole = all(isinstance(who, slice) for who, _ in columns)
-        rows = [np.arange(0) if whole else np.arange(persons)[who] for who, _ in columns]
-        centres = [values.mean() if len(values) else 0.0 for _, values in columns]
-        people, together, sums, squares, products = np.zeros((5, count, count))
-        step = max(1, _CELLS_AT_ONCE // count)
-        for start in range(0, persons, step):
-            span = slice(start, min(start + step, persons))
-            centred = np.zeros((count, span.stop - start))
-            present = np.ones((1, span.stop - start)) if whole else np.zeros(centred.shape)
-            for index, ((_, values), own) in enumerate(zip(columns, rows, strict=True)):
-                if whole:
-                    centred[index] = values[span] - centres[index]
-                    continue
-                part = slice(*np.searchsorted(own, [start, span.stop]))
-                present[index, own[part] - start] = 1
-                centred[index, own[part] - start] = values[part] - centres[index]
+        count, centres = len(columns), np.array([values.mean() if len(values) else 0.0 for _, values in columns])
+        together, sums, products = (np.zeros((count, count)) for _ in range(3))
+        people = together if weights.sampling is None else np.zeros((count, count))
+        squares = np.zeros((count, count)) if correlating else None
+        for span, present, centred in _blocks(columns, centres, weights.rows):
             weighted = present if weights.given is None else present * weights.given[span]
             together += present @ weighted.T
             if weights.sampling is not None:
                 people += present @ (present if weights.frequencies is None else present * weights.frequencies[span]).T
             sums += centred @ weighted.T
-            if correlating:
+            if squares is not None:
                 squares += centred**2 @ weighted.T
             products += centred @ (centred if weights.given is None else centred * weights.given[span]).T
-        if weights.sampling is None:
-            people = together.copy()
-        together[people < fewest] = np.nan
-        means = sums / together
-        return cls(
-            people,
-            means + np.array(centres)[:, None],
-            products / together - means * means.T,
-            squares / together - means**2 if correlating else np.full(squares.shape, np.nan),
-        )
+        together = np.where(people < fewest, np.nan, together)
+        means = np.divide(sums, together, out=sums)
+        products /= together
+        products -= means * means.T
+        spreads = np.broadcast_to(np.nan, means.shape) if squares is None else squares / together - means**2
+        means += centres[:, None]
+        return cls(people, means, products, spreads)
 
     @property
     def covariances(self) -> Floats:
@@ -73,3 +58,39 @@ class Pairs:
         """NaN where either item does not vary."""
         spreads = np.sqrt(np.where(self.squares > 1e-12, self.squares, np.nan))
         return np.clip(self.products / spreads / spreads.T, -1, 1)
+
+
+def score_columns(items: Iterable[Item]) -> list[_Column]:
+    """All are held at once, so each takes a byte an answer where that is exact."""
+    columns: list[_Column] = []
+    for item in items:
+        small = item.points.clip(-128, 127).astype(np.int8)
+        columns.append((item.who, small.take(item.answers.codes) if (small == item.points).all() else item.scores))
+    return columns
+
+
+def _blocks(columns: Sequence[_Column], centres: Floats, persons: int) -> Iterator[tuple[slice, Floats, Floats]]:
+    """Some people, and items x people: 1 where they have a value, and that less its centre. Gaps are 0 in both.
+
+    Without gaps, the 1s are a single row.
+    """
+    whole, used = all(isinstance(who, slice) for who, _ in columns), [0] * len(columns)
+    step = max(1, _CELLS_AT_ONCE // len(columns))
+    for start in range(0, persons, step):
+        span = slice(start, min(start + step, persons))
+        centred = np.zeros((len(columns), span.stop - start))
+        present = np.ones((1, span.stop - start)) if whole else np.zeros(centred.shape)
+        for index, (who, values) in enumerate(columns):
+            places: Who
+            if isinstance(who, slice):
+                places, size = who, span.stop - start
+            elif who.dtype == bool:
+                places, size = who[span], int(np.count_nonzero(who[span]))
+            else:
+                size = int(np.searchsorted(who, span.stop)) - used[index]
+                places = who[used[index] : used[index] + size] - start
+            centred[index][places] = values[used[index] : used[index] + size] - centres[index]
+            used[index] += size
+            if not whole:
+                present[index][places] = 1
+        yield span, present, centred

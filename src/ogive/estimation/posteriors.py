@@ -113,7 +113,7 @@ class Sectioned:
 
     def chunks(self, *, counting: bool) -> int:
         people = len(self.packed.answered)
-        return 1 if people < 600 else _even(people // (4_000 if counting else 2_000))
+        return 1 if people < 600 else _even(people // (5_000 if counting else 2_000))
 
     def expect(self, start: int, stop: int) -> tuple[float, list[Floats]]:
         order, posteriors, loglik, population = self._posteriors(start, stop, self.packed.sizes)

@@ -9,7 +9,7 @@ import polars as pl
 
 from ogive.analyses.classical.cells import Cells, cells_of
 from ogive.analyses.classical.reliability import MOST_ITEMS_FOR_OMEGA
-from ogive.analyses.pairs import Pairs
+from ogive.analyses.pairs import Pairs, score_columns
 from ogive.arrays import Floats
 from ogive.data.column import Column
 from ogive.data.item import Item
@@ -63,7 +63,7 @@ def _counts(data: Responses, answered: list[str]) -> tuple[pl.DataFrame, Floats 
     ]
     products = None
     if len(answered) <= MOST_ITEMS_FOR_OMEGA:
-        pairs = Pairs.of([(item.who, item.scores) for item in data.columns], data.weights, fewest=1, correlating=False)
+        pairs = Pairs.of(score_columns(data.columns), data.weights, fewest=1, correlating=False)
         products = pairs.people * (pairs.products + pairs.means * pairs.means.T)
     return pl.concat(tables).group_by("item", "option", "total").sum(), products
 

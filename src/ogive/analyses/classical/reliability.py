@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ogive.analyses.pairs import Pairs
+from ogive.analyses.pairs import Pairs, score_columns
 from ogive.arrays import Floats
 from ogive.data.item import Item
 from ogive.data.responses import Responses
@@ -38,7 +38,7 @@ def covariances(data: Responses, most_items: int) -> Floats | None:
     items: Sequence[Item] = [item for item in data.columns if item.size]
     if len(items) > most_items or data.weights.each @ data.totals.answered.astype(float) ** 2 < len(items) ** 2:
         return None
-    matrix = Pairs.of([(item.who, item.scores) for item in items], data.weights, correlating=False).covariances
+    matrix = Pairs.of(score_columns(items), data.weights, correlating=False).covariances
     return None if np.isnan(matrix).any() else matrix
 
 

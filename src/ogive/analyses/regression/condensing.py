@@ -5,6 +5,7 @@ A longer test has more distinct totals as well as more items. This keeps its cos
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -98,16 +99,16 @@ def condensed(loss: Likelihood, terms: Terms) -> Condensed | None:
     nodes = nodes_around(ability.min(), ability.max(), node_count, _ORDER)
     counts = loss.counts.reshape(-1, len(ability))
     spread = np.zeros((len(counts), count, node_count))
-    for combination in range(count):
-        own = np.flatnonzero(which == combination)
-        for rows in np.array_split(own, 1 + len(own) // _ROWS_AT_ONCE):
-            checkpoint()
-            weights = spreading(nodes, ability[rows], _ORDER)
-            reached = np.flatnonzero(weights.any(axis=0))
-            near, step = slice(reached[0], reached[-1] + 1), 1 + _COUNTS_AT_ONCE // len(rows)
-            for start in range(0, len(counts), step):
-                some = counts[start : start + step].take(rows, axis=1).astype(float)
-                spread[start : start + step, combination, near] += some @ weights[:, near]
+    for rows in np.array_split(np.argsort(which, kind="stable"), 1 + len(which) // _ROWS_AT_ONCE):
+        checkpoint()
+        weights = spreading(nodes, ability[rows], _ORDER)
+        reached = np.flatnonzero(weights.any(axis=0))
+        near, step = slice(reached[0], reached[-1] + 1), 1 + _COUNTS_AT_ONCE // len(rows)
+        own, firsts = np.unique(which[rows], return_index=True)
+        for start in range(0, len(counts), step):
+            some = counts[start : start + step].take(rows, axis=1).astype(float)
+            for combination, (low, high) in zip(own, pairwise([*firsts, len(rows)]), strict=True):
+                spread[start : start + step, combination, near] += some[:, low:high] @ weights[low:high, near]
     at_nodes = np.vstack([np.tile(nodes, count), combinations[1:].repeat(node_count, axis=1)])
     design = terms.expanded(at_nodes[None])
     return Condensed(Likelihood(loss.items, design, spread.reshape(*loss.counts.shape[:2], -1)), node_count)
