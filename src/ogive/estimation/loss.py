@@ -24,7 +24,7 @@ class Quadratic(NamedTuple):
 
 
 class Loss(Protocol):
-    """Only the items that are `among` those wanted need be worked out. The others' part in the data is 0."""
+    """Only the items that are `among` those wanted need be worked out. The others get 0."""
 
     def value(self, values: Floats, among: Flags | None = None) -> Floats:
         """One number an item; NaN or infinite where its parameters are not allowed."""
@@ -157,14 +157,14 @@ class Penalised:
     priors: Priors
 
     def value(self, values: Floats, among: Flags | None = None) -> Floats:
-        return self.loss.value(values, among) + self.priors.penalty(values)
+        return self.loss.value(values, among) + self.priors.penalty(values, among)
 
     def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
         value, gradient, information = plain = self.loss.quadratic(values, among)
         if not self.priors.parts:
             return plain
-        pull, curvature = self.priors.derivatives(values)
-        return Quadratic(value + self.priors.penalty(values), gradient + pull, information + curvature)
+        pull, curvature = self.priors.derivatives(values, among)
+        return Quadratic(value + self.priors.penalty(values, among), gradient + pull, information + curvature)
 
 
 @dataclass(frozen=True)

@@ -52,17 +52,18 @@ class Problem:
         return safe_spacing(self.items, values, self.people.most_answered)
 
     def runaways(self, values: Floats) -> Flags:
-        """Items that have no finite estimate.
+        """Items that have no finite estimate."""
+        return self.at_limit(values) | self.faded(values)
 
-        One that lies flat along an asymptote has nothing left to gain, so it may stop anywhere short of its limit.
-        """
+    def faded(self, values: Floats) -> Flags:
+        """Items that lie flat along an asymptote. They have nothing left to gain, so may stop short of their limit."""
         if not self.items.named("c").any():
-            return self.at_limit(values)
+            return np.zeros(len(values), bool)
         logits = values / self.items.units
         height = (logits * (self.items.named("intercept") & self.constraints.matrix.any(axis=2))).sum(axis=1)
         flat = np.abs(height) > _FLAT + _REACH * np.abs(logits * self.items.named("slope")).sum(axis=1)
         asymptote = np.where(height < 0, self.items.named("c").any(axis=1), self.items.named("d").any(axis=1))
-        return np.asarray(self.at_limit(values) | (flat & asymptote))
+        return np.asarray(flat & asymptote)
 
     def at_limit(self, values: Floats) -> Flags:
         """Items whose slope or intercept has reached its limit."""
@@ -203,7 +204,8 @@ def _expanded(point: Point, values: Floats) -> Floats:
     Priors pull on the scale too, so the shift and the stretch are those that maximise the whole objective.
     """
     problem = point.problem
-    if problem.at_limit(values).any():  # an item held at its limit cannot follow
+    # An item held at its limit cannot follow, which matters unless it is flat.
+    if (held := problem.at_limit(values)).any() and (held & ~problem.faded(values)).any():
         return values
     people, mean, variance = point.reference
     shift, stretch = mean, math.sqrt(variance)

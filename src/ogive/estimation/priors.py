@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Flags, Floats, Integers
 from ogive.models.item_set import ItemSet
 
 ASYMPTOTE_SHAPES = {"c": (2.0, 8.0), "d": (20.0, 2.0)}
@@ -53,16 +53,17 @@ class Prior:
     """The density's two parameters, each a number or items x parameters."""
     form: Form | None = None
 
-    def at(self, values: Floats) -> tuple[Floats, Floats | None]:
-        """The density's three figures, each items x parameters, and the Jacobian of the form that they are in."""
+    def at(self, values: Floats, rows: Integers | slice) -> tuple[Floats, Floats | None]:
+        """The density's three figures, each these items x parameters, and the Jacobian of the form that they are in."""
         values, jacobian = (values, None) if self.form is None else self.form(values)
-        figures = np.zeros((3, *values.shape))
-        figures[:, self.where] = self.density(values[self.where], *self._arguments)
-        return figures, jacobian
+        where = self.where[rows]
+        figures = np.zeros((3, *where.shape))
+        figures[:, where] = self.density(*(each[rows][where] for each in (values, *self._arguments)))
+        return figures, None if jacobian is None else jacobian[rows]
 
     @cached_property
     def _arguments(self) -> list[Floats]:
-        return [np.broadcast_to(argument, self.where.shape)[self.where] for argument in (self.first, self.second)]
+        return [np.broadcast_to(argument, self.where.shape) for argument in (self.first, self.second)]
 
 
 @dataclass(frozen=True)
@@ -100,21 +101,28 @@ class Priors:
             lower[part.where], upper[part.where] = _SUPPORT.get(part.density, (-np.inf, np.inf))
         return lower, upper
 
-    def penalty(self, values: Floats) -> Floats:
-        """For each item."""
-        return sum((part.at(values)[0][0].sum(axis=1) for part in self.parts), np.zeros(len(values)))
+    def penalty(self, values: Floats, among: Flags | None = None) -> Floats:
+        """For each item. Here and below, those that are not `among` the wanted get 0."""
+        penalty, rows = np.zeros(len(values)), _rows(among)
+        for part in self.parts:
+            penalty[rows] += part.at(values, rows)[0][0].sum(axis=1)
+        return penalty
 
-    def derivatives(self, values: Floats) -> tuple[Floats, Floats]:
+    def derivatives(self, values: Floats, among: Flags | None = None) -> tuple[Floats, Floats]:
         """The penalty's gradient, and a curvature matrix for each item that is never negative."""
-        gradient = np.zeros(values.shape)
+        gradient, rows = np.zeros(values.shape), _rows(among)
         curvature = np.zeros((*values.shape, values.shape[1]))
         for part in self.parts:
-            (_, first, second), jacobian = part.at(values)
+            (_, first, second), jacobian = part.at(values, rows)
             if jacobian is None:
-                gradient += first
-                np.einsum("ipp->ip", curvature)[:] += second
+                gradient[rows] += first
+                np.einsum("ipp->ip", curvature)[rows] += second
             else:
                 jacobian = np.nan_to_num(jacobian)
-                gradient += (first[:, None] @ jacobian)[:, 0]
-                curvature += jacobian.swapaxes(1, 2) @ (second[:, :, None] * jacobian)
+                gradient[rows] += (first[:, None] @ jacobian)[:, 0]
+                curvature[rows] += jacobian.swapaxes(1, 2) @ (second[:, :, None] * jacobian)
         return gradient, curvature
+
+
+def _rows(among: Flags | None) -> Integers | slice:
+    return slice(None) if among is None or among.all() else np.flatnonzero(among)

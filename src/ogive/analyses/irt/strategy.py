@@ -74,10 +74,11 @@ class Plan:
                 return Ending(maximum, self._oriented(maximum.point), np.asarray(shrunk.any(axis=1)), restrained)
             # Items that are nearly as steep are on their way too, and each would cost a fit of its own.
             steep = self._own_slopes & (np.abs(values / self.items.units) > 0.75 * SLOPE_LIMIT)
-            restrained = restrained | running | steep.any(axis=1)
+            newly = (running | steep.any(axis=1)) & ~restrained
+            restrained = restrained | newly
             # A few runaways hardly move the many others, which need not begin again for each.
             handful = restrained.mean() < _HANDFUL
-            start = np.where(restrained[:, None], self._guess, values) if handful else None
+            start = np.where(newly[:, None], self._guess, values) if handful else None
 
     @cached_property
     def held(self) -> Held:
