@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from ogive.data.item import Coded, compact
 from ogive.data.weights import Weights
-from ogive.estimation import kernels
+from ogive.estimation import kernels, strip_kernels
 from ogive.estimation.abilities import total_chances
 from ogive.estimation.banded import Banded, Strips
 from ogive.estimation.expectation import expect, posterior_moments
@@ -137,8 +137,8 @@ def test_sums_and_additions_over_lists_of_uneven_length():
         np.zeros((50, 56)),
         random_strips(random, 200, 7),
     )
-    kernels.add_strips(lists.starts, lists.entries, order, added, *strips)
-    kernels.sum_in_strips(lists.starts, lists.entries, order, table, *strips)
+    strip_kernels.add_strips(lists.starts, lists.entries, order, added, *strips)
+    strip_kernels.sum_in_strips(lists.starts, lists.entries, order, table, *strips)
     assert_allclose(lists.sum(table), named @ table, atol=1e-10)
     assert_allclose(added, named[order].T @ parts, atol=1e-10)
     assert_allclose(as_matrix(strips, 7), parts + named[order] @ table * inside, atol=1e-10)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ogive.arrays import Floats, Integers
-from ogive.estimation import kernels
+from ogive.estimation import strip_kernels
 from ogive.estimation.lanes import LANES, aligned_zeros
 
 
@@ -50,7 +50,7 @@ class Banded:
 
     def add(self, rows: Strips, onto: Strips) -> None:
         """Add `rows` @ the matrix."""
-        kernels.add_banded_products(*rows, self.runs, self.band, *onto)
+        strip_kernels.add_banded_products(*rows, self.runs, self.band, *onto)
 
     def times(self, rows: Floats | Strips) -> Floats:
         shape = (rows.windows.shape[1],) if isinstance(rows, Strips) else rows.shape[:-1]

@@ -27,7 +27,9 @@ class Grid:
 
     @classmethod
     def spaced(cls, reach: float, spacing: float) -> Self:
-        return cls(reach, LANES * int(np.ceil((2 * reach / spacing + 1) / LANES)))
+        tiles = int(np.ceil((2 * reach / spacing + 1) / LANES))
+        # With an even number of tiles, the rows of a wide table would crowd into a few sets of the cache.
+        return cls(reach, LANES * (tiles | 1 if tiles > 11 else tiles))
 
     def for_slopes(self, steepness: Floats) -> Self:
         """With nodes that follow each item's curves to about a part in a million, where that takes far fewer."""

@@ -1,84 +1,16 @@
-"""The compiled loops over people. Each is serial, releases the GIL, and has a plain NumPy twin in the tests.
-
-A list of lists is two arrays: list `n` is `entries[starts[n]:starts[n + 1]]`. A table has a row for each entry and a
-column for each grid point, in whole tiles of `LANES`. Strips and banded matrices are two arrays each: see `banded.py`.
-"""
+"""The compiled loops over people. `compiled.py` has the form of their arguments."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 
 from ogive.arrays import Floats, Integers
-from ogive.estimation.lanes import LANES, larger, largest, load, repeat, store, total
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def _kernel(function: _Function) -> _Function:
-    try:
-        return cast(_Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
-    except RuntimeError:  # there is nowhere to write the cache
-        return cast(_Function, numba.njit(nogil=True, error_model="numpy")(function))
+from ogive.estimation.compiled import add_tile, exp, helper, kernel, sum_tiles
+from ogive.estimation.lanes import LANES, larger, load, repeat, store, total
 
 
-def _helper(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(forceinline=True, error_model="numpy")(function))
-
-
-@_helper
-def _sum_tile(entries: Integers, first: int, last: int, table: Floats, column: int, start: Any) -> Any:
-    for entry in range(first, last):
-        start = start + load(table, entries[np.uint64(entry)] * table.shape[1] + column)
-    return start
-
-
-@_helper
-def _sum_tiles(
-    entries: Integers, first: int, last: int, table: Floats, low: int, high: int, start: Floats, sums: Floats
-) -> Any:
-    """Fill `sums[low:high]` with the first row of `start` plus these rows of the table. Returns the largest."""
-    top = repeat(-np.inf)
-    while low + 3 * LANES <= high:  # three at a time, as a large table gives up neighbours soonest
-        a, b, c = load(start, low), load(start, low + LANES), load(start, low + 2 * LANES)
-        for entry in range(first, last):
-            at = entries[np.uint64(entry)] * table.shape[1] + low
-            a, b, c = a + load(table, at), b + load(table, at + LANES), c + load(table, at + 2 * LANES)
-        for tile in (a, b, c):
-            store(sums, low, tile)
-            top, low = larger(top, tile), low + LANES
-    for column in range(low, high, LANES):
-        tile = _sum_tile(entries, first, last, table, column, load(start, column))
-        store(sums, column, tile)
-        top = larger(top, tile)
-    return largest(top)
-
-
-@_helper
-def _add_tile(entries: Integers, first: int, last: int, table: Floats, column: int, tile: Any) -> None:
-    for entry in range(first, last):
-        at = entries[np.uint64(entry)] * table.shape[1] + column
-        store(table, at, load(table, at) + tile)
-
-
-@_helper
-def _exp(x: Any) -> Any:
-    """exp(x) for x <= 0, to within 1e-13: the series for exp(x / 128), squared seven times.
-
-    The maths library's takes one number at a time, and would cost more than the rest of the E-step together.
-    """
-    small = larger(x, repeat(-100.0)) * repeat(1 / 128)
-    result = repeat(1 / 5040)
-    for factorial in (720, 120, 24, 6, 2, 1, 1):
-        result = result * small + repeat(1 / factorial)
-    for _ in range(7):
-        result = result * result
-    return result
-
-
-@_kernel
+@kernel
 def narrow_windows(
     starts: Integers, entries: Integers, ends: Floats, tiles: int, depth: float, scratch: Floats, windows: Integers
 ) -> None:
@@ -88,7 +20,7 @@ def narrow_windows(
     """
     for person in range(len(starts) - 1):
         left, right = windows[person, 0], windows[person, 1]
-        floor = _sum_tiles(entries, starts[person], starts[person + 1], ends, left, right, ends, scratch) - depth
+        floor = sum_tiles(entries, starts[person], starts[person + 1], ends, left, right, ends, scratch) - depth
         low, high = tiles, 0
         for end in range(left, min(right, tiles + 1)):
             inside = scratch[np.uint64(end)] > floor
@@ -97,7 +29,7 @@ def narrow_windows(
         windows[person, 0], windows[person, 1] = max(low, 0) * LANES, min(high, tiles) * LANES
 
 
-@_helper
+@helper
 def _posterior(
     entries: Integers, first: int, last: int, table: Floats, low: int, high: int, weights: Floats
 ) -> tuple[float, float]:
@@ -105,108 +37,23 @@ def _posterior(
 
     Row 0 of the tables is the population.
     """
-    peak, masses = _sum_tiles(entries, first, last, table, low, high, table, weights), repeat(0.0)
+    peak, masses = sum_tiles(entries, first, last, table, low, high, table, weights), repeat(0.0)
     for column in range(low, high, LANES):
-        tile = _exp(load(weights, column) + repeat(-peak))
+        tile = exp(load(weights, column) + repeat(-peak))
         store(weights, column, tile)
         masses = masses + tile
     return total(masses), peak
 
 
-@_kernel
+@kernel
 def sum_rows(starts: Integers, entries: Integers, table: Floats, sums: Floats) -> None:
     """For each list, add to its row of `sums` the table rows that it names."""
     for index in range(len(starts) - 1):
         own = sums[index]
-        _sum_tiles(entries, starts[index], starts[index + 1], table, 0, table.shape[1], own, own)
+        sum_tiles(entries, starts[index], starts[index + 1], table, 0, table.shape[1], own, own)
 
 
-@_kernel
-def sum_in_strips(
-    starts: Integers, entries: Integers, order: Integers, table: Floats, windows: Integers, sums: Floats
-) -> None:
-    """`sum_rows` for the lists in `order`, onto strips in that order."""
-    for turn, index in enumerate(order):
-        own = sums[windows[2, turn] :]
-        _sum_tiles(entries, starts[index], starts[index + 1], table, windows[0, turn], windows[1, turn], own, own)
-
-
-@_kernel
-def add_strips(
-    starts: Integers, entries: Integers, order: Integers, table: Floats, windows: Integers, parts: Floats
-) -> None:
-    """The reverse: add each list's strip to the table rows that it names."""
-    for turn, index in enumerate(order):
-        for column in range(windows[0, turn], windows[1, turn], LANES):
-            _add_tile(entries, starts[index], starts[index + 1], table, column, load(parts, windows[2, turn] + column))
-
-
-@_kernel
-def add_banded_products(
-    given: Integers, rows: Floats, runs: Integers, band: Floats, wanted: Integers, sums: Floats
-) -> None:
-    """Add each strip of `rows`, times a banded matrix, to its strip of `sums`."""
-    for index in range(given.shape[1]):
-        for column in range(wanted[0, index], wanted[1, index], LANES):
-            tile, at = np.uint64(column // LANES), wanted[2, index] + column
-            product = load(sums, at)
-            for row in range(max(runs[tile, 0], given[0, index]), min(runs[tile, 1], given[1, index])):
-                weights = load(band, (runs[tile, 2] + row) * LANES)
-                product = product + weights * repeat(rows[np.uint64(given[2, index] + row)])
-            store(sums, at, product)
-
-
-@_kernel
-def find_windows(heights: Floats, columns: Integers, depth: float, windows: Integers) -> None:
-    """From people's log-posteriors at these columns to their windows, 2 x people.
-
-    The stretch between two of the columns is left out where both are `depth` below the highest.
-    """
-    last = len(columns) - 1
-    for person in range(len(heights)):
-        top = repeat(-np.inf)
-        for column in range(0, len(columns), LANES):
-            top = larger(top, load(heights, person * len(columns) + column))
-        floor, low, high = largest(top) - depth, last, 0
-        for end in range(len(columns)):
-            outside = heights[person, end] < floor
-            low, high = min(low, last if outside else end), high if outside else end
-        windows[0, person] = columns[max(low - 1, 0)] // LANES * LANES
-        windows[1, person] = -(-columns[min(high + 1, last)] // LANES) * LANES
-
-
-@_kernel
-def to_posteriors(
-    windows: Integers, strips: Floats, prior: Floats, sizes: Floats, depth: float, population: Floats
-) -> float:
-    """Turn each person's log-likelihoods into their posterior times their size, and add that to `population`.
-
-    Their strip shrinks to the tiles that come within `depth` of their peak. Returns the log-likelihood.
-    """
-    loglik = 0.0
-    for person, size in enumerate(sizes):
-        own, low, high = strips[windows[2, person] :], windows[0, person], windows[1, person]
-        top, masses = repeat(-np.inf), repeat(0.0)
-        for column in range(low, high, LANES):
-            store(own, column, load(own, column) + load(prior, column))
-            top = larger(top, load(own, column))
-        peak = largest(top)
-        while low + LANES < high and largest(load(own, low)) < peak - depth:
-            low += LANES
-        while low + LANES < high and largest(load(own, high - LANES)) < peak - depth:
-            high -= LANES
-        for column in range(low, high, LANES):
-            store(own, column, _exp(load(own, column) + repeat(-peak)))
-            masses = masses + load(own, column)
-        for column in range(low, high, LANES):
-            store(own, column, load(own, column) * repeat(size / total(masses)))
-            store(population, column, load(population, column) + load(own, column))
-        loglik += size * (peak + math.log(total(masses)))
-        windows[0, person], windows[1, person] = low, high
-    return loglik
-
-
-@_kernel
+@kernel
 def expect(
     starts: Integers,
     entries: Integers,
@@ -232,11 +79,11 @@ def expect(
         for column in range(low, high, LANES):
             posterior = load(weights, column) * repeat(sizes[person] / mass)
             store(counts, column, load(counts, column) + posterior)
-            _add_tile(entries, first, last, counts, column, posterior)
+            add_tile(entries, first, last, counts, column, posterior)
     return loglik
 
 
-@_helper
+@helper
 def _dot(one: Floats, first: int, other: Floats, second: int, low: int, high: int) -> Any:
     """Of two rows, which start at these places, over a window."""
     tile = repeat(0.0)
@@ -245,7 +92,7 @@ def _dot(one: Floats, first: int, other: Floats, second: int, low: int, high: in
     return total(tile)
 
 
-@_helper
+@helper
 def _four_dots(one: Floats, first: int, other: Floats, second: int, size: int, low: int, high: int) -> Any:
     """Of one row with four that follow each other."""
     a = b = c = d = repeat(0.0)
@@ -256,7 +103,7 @@ def _four_dots(one: Floats, first: int, other: Floats, second: int, size: int, l
     return total(a), total(b), total(c), total(d)
 
 
-@_kernel
+@kernel
 def posterior_means(
     starts: Integers,
     entries: Integers,
@@ -275,7 +122,7 @@ def posterior_means(
             found[person, row] = _dot(weights, 0, curves, row * curves.shape[1], low, high) / mass
 
 
-@_helper
+@helper
 def _polynomials(weights: Floats, low: int, high: int, mass: float, logits: Floats, bases: Floats) -> int:
     """Polynomials in ability that are orthonormal under a posterior, in `bases[0]`; and times it, in `bases[1]`.
 
@@ -308,7 +155,7 @@ def _polynomials(weights: Floats, low: int, high: int, mass: float, logits: Floa
     return len(plain)
 
 
-@_kernel
+@kernel
 def score_factors(
     starts: Integers,
     entries: Integers,
@@ -363,7 +210,7 @@ def score_factors(
     return len(starts) - 1
 
 
-@_kernel
+@kernel
 def add_complete_products(factors: Floats, rows: int, sums: Floats) -> None:
     """`add_products` where all rows have the same parameters. Each pair is added once, on or below the diagonal.
 
@@ -388,7 +235,7 @@ def add_complete_products(factors: Floats, rows: int, sums: Floats) -> None:
                     store(sums, at + step * width, tile)
 
 
-@_kernel
+@kernel
 def add_products(factors: Floats, places: Integers, shapes: Integers, within: Integers, sums: Floats) -> None:
     """Add each person's products from `score_factors` to one side of the diagonal of `sums`, with the diagonal halved.
 
@@ -408,7 +255,7 @@ def add_products(factors: Floats, places: Integers, shapes: Integers, within: In
         row += count
 
 
-@_helper
+@helper
 def _add_item(chances: Floats, before: int, most: int, item: int, steps: Integers, probabilities: Floats) -> int:
     """One step of Lord and Wingersky's recursion, in place, from totals up to `before`. Returns the new highest."""
     points, gain = chances.shape[1], 0
@@ -427,7 +274,7 @@ def _add_item(chances: Floats, before: int, most: int, item: int, steps: Integer
     return min(before + gain, most)
 
 
-@_kernel
+@kernel
 def total_probabilities(items: Integers, steps: Integers, probabilities: Floats, chances: Floats) -> None:
     """Fill `chances`, totals x grid, with P(total | ability) on these items.
 
@@ -440,7 +287,7 @@ def total_probabilities(items: Integers, steps: Integers, probabilities: Floats,
         highest = _add_item(chances, highest, len(chances) - 1, item, steps, probabilities)
 
 
-@_kernel
+@kernel
 def categories_with_totals(
     items: Integers, totals: Integers, weights: Floats, steps: Integers, probabilities: Floats, joint: Floats
 ) -> None:

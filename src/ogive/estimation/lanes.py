@@ -2,7 +2,7 @@
 
 A person's posterior covers only a dozen or two grid points. numba does not vectorise loops that short, so the kernels
 say outright that they work eight points at a time. LLVM maps that onto whatever vectors the processor has.
-Indices are flat and unchecked. numba's cache does not see edits here: touch `kernels.py` after one.
+Indices are flat and unchecked.
 """
 
 import operator

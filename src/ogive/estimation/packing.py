@@ -147,6 +147,7 @@ def pack(answers: Sequence[Coded], weights: Weights, categories: int) -> Packed:
     sections = []
     for start, stop in pairwise(bounds):
         blocks, cells_of_row = _numbered(answers[start:stop], categories, answered)
+        # Short entries halve a long test's memory. A short test keeps to one kind, which spares compiling for a second.
         people = _by_person(blocks, persons, np.int32 if len(bounds) == 2 or len(cells_of_row) >= 2**16 else np.uint16)
         sections.append(Section(range(start, stop), categories, people, cells_of_row))
     return Packed(tuple(sections), answered, weights)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ogive.arrays import Floats, Integers
-from ogive.estimation import kernels
+from ogive.estimation import kernels, strip_kernels
 from ogive.estimation.banded import Banded, Strips
 from ogive.estimation.grid import Grid
 from ogive.estimation.lanes import LANES, aligned_zeros
@@ -17,11 +17,10 @@ from ogive.estimation.packing import Packed, Section
 from ogive.estimation.tiers import Tables
 
 _DEPTH = 18.0
-# Each look's depth, and the fewest tiles for which it saves more than it costs. On a safely spaced grid, a
-# log-posterior can rise 12 between the ends of a tile, and 740 between those of eight.
+_RISE = 0.18  # on a safely spaced grid, a log-posterior can rise this times n squared between two points n apart
+# Each look's depth, and the fewest tiles for which it saves more than it costs.
 _LOOKS = (_DEPTH, 3), (800.0, 5)
 _COLUMNS = 2 * LANES
-_RISE = 0.18
 _FITS_IN_CACHE = 500_000  # bytes
 
 
@@ -101,8 +100,9 @@ class Sectioned:
     grid: Grid
     tables: Tables
     columns: Integers
-    """The few points at which to look for each person's window."""
+    """A few of the points. A look at these finds each person's window."""
     look: Tables
+    """The tables at those columns."""
 
     @classmethod
     def of(cls, packed: Packed, log_probabilities: Sequence[Floats], grid: Grid) -> Self:
@@ -112,6 +112,7 @@ class Sectioned:
         return cls(packed, grid, tables, columns, look)
 
     def chunks(self, *, counting: bool) -> int:
+        """Each needs enough people to be worth a pass over every table, and more if it fills tables of counts."""
         people = len(self.packed.answered)
         return 1 if people < 600 else _even(people // (5_000 if counting else 2_000))
 
@@ -124,7 +125,7 @@ class Sectioned:
                 tier.backward.add(posteriors, at_nodes := tier.forward.sources(posteriors))
             for section, _ in tier.sections(self.packed):
                 people, by_row = section.rows_of_person, aligned_zeros(len(section.cells_of_row), len(tier.nodes))
-                kernels.add_strips(people.starts, people.entries, order, by_row, *at_nodes)
+                strip_kernels.add_strips(people.starts, people.entries, order, by_row, *at_nodes)
                 parts.append(section.by_cell(by_row))
             counts.append(np.concatenate(parts))
         return loglik, [*counts, population]
@@ -147,19 +148,23 @@ class Sectioned:
         for tier, parts in zip(self.grid.tiers, self.tables.parts, strict=True):
             at_nodes = tier.forward.sources(strips) if tier.interpolates else strips
             for people, table in parts:
-                kernels.sum_in_strips(people.starts, people.entries, order, table, *at_nodes)
+                strip_kernels.sum_in_strips(people.starts, people.entries, order, table, *at_nodes)
             if tier.interpolates:
                 tier.forward.add(at_nodes, strips)
         own, population = np.ones(len(order)) if sizes is None else sizes[order], np.zeros(self.grid.size)
-        return order, strips, kernels.to_posteriors(*strips, self.grid.log_weights, own, _DEPTH, population), population
+        loglik = strip_kernels.to_posteriors(*strips, self.grid.log_weights, own, _DEPTH, population)
+        return order, strips, loglik, population
 
     def _windows(self, start: int, stop: int) -> Integers:
+        """2 x people: the first column of each one's posterior, and the one after its last."""
         windows = np.repeat([[0], [self.grid.size]], stop - start, axis=1)
         if self.grid.size > 2 * len(self.columns):
             heights = np.tile(self.grid.log_weights[self.columns], (stop - start, 1))
             for people, table in chain(*self.look.parts):
                 people.part(start, stop).sum(table, heights)
-            kernels.find_windows(heights, self.columns, _DEPTH + _RISE * np.diff(self.columns).max() ** 2, windows)
+            strip_kernels.find_windows(
+                heights, self.columns, _DEPTH + _RISE * np.diff(self.columns).max() ** 2, windows
+            )
         return windows
 
 

@@ -19,19 +19,18 @@ from ogive.estimation.lists import Lists
 from ogive.estimation.packing import Packed, Section, section_bounds
 
 _WORTH_SAVING = 56  # points
-_BETWEEN_TIERS = 1.18  # times the nodes
+# Few, so that sections share tiers; and odd, so that a table's rows do not crowd into the same sets of the cache.
+_TILES_IN_TIERS = np.append(np.arange(1, 17, 2), 17 * 1.18 ** np.arange(100) // 2 * 2 + 1)
 
 
 def node_counts(needs: Floats, points: int) -> tuple[int, ...]:
-    """For each item, from the intervals that it needs across the points. Empty if none would gain."""
+    """For each item, from the intervals that it needs across the points. Empty if most would gain little."""
     bounds = section_bounds(len(needs))
-    tiles = (np.maximum.reduceat(needs, bounds[:-1]) + ORDER) / LANES
+    tiles = np.ceil((np.maximum.reduceat(needs, bounds[:-1]) + ORDER) / LANES)
     if len(tiles) > 1:
-        # Rounded up, so that tiers are few; and odd, so that a table's rows do not crowd into the same cache sets.
-        tiles = np.ceil(_BETWEEN_TIERS ** np.ceil(np.emath.logn(_BETWEEN_TIERS, tiles))) // 2 * 2 + 1
-    counts = LANES * np.ceil(tiles).astype(int)
-    counts[counts + _WORTH_SAVING > points] = points
-    return () if counts.min() == points else tuple(np.repeat(counts, np.diff(bounds)).tolist())
+        tiles = _TILES_IN_TIERS[np.searchsorted(_TILES_IN_TIERS, tiles)]
+    counts = np.minimum(LANES * tiles.astype(int), points)
+    return tuple(np.repeat(counts, np.diff(bounds)).tolist()) if counts.mean() + _WORTH_SAVING <= points else ()
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ class Tier:
         return np.arange(len(self.points))[None], np.ones((1, len(self.points)))
 
 
-def tiers_of(points: Floats, counts: Sequence[int] = ()) -> list[Tier]:
+def tiers_of(points: Floats, counts: Sequence[int]) -> list[Tier]:
     """`counts` is from `node_counts`."""
     if not counts:
         return [Tier(points, points)]

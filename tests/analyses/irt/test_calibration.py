@@ -10,7 +10,7 @@ from scipy.stats import norm
 from simulated import abilities, binary, binary_items, estimates
 
 import ogive
-from ogive.estimation import louis
+from ogive.estimation import louis, marginal
 
 
 def errors_off(fit, name, true):
@@ -288,3 +288,37 @@ def test_an_item_that_fades_into_its_asymptote_is_restrained_short_of_the_limit(
     assert fit.converged
     assert sum("weak prior" in status for status in fit.statuses) == 1
     assert np.nanmax(np.abs(fit.curves.values[:, 1])) < 15
+
+
+def test_an_item_that_has_faded_to_its_limit_does_not_stop_the_scale_from_settling():
+    point = ogive.calibrate(binary(abilities(1000), *binary_items(200), c=0.2), "3pl")._sample.point
+    start = point.problem.items.rescaled(point.values, 0.3, 1.3)
+    start[0, :2] = 1, -40
+    expanded = marginal._expanded(point.problem.at(start, point.grid), start)
+    assert point.problem.at_limit(start)[0]
+    assert expanded[1:, 0] == approx(point.values[1:, 0], rel=0.1)
+
+
+def test_asymptotes_that_start_near_zero_do_not_cost_a_cycle_for_each_doubling(monkeypatch):
+    point = ogive.calibrate(binary(abilities(3000), *binary_items(100), c=0.2), "3pl")._sample.point
+    start = point.problem.items.rescaled(point.values, 0.0, 1.3)
+    start[::10, 2] = 1e-4
+    quick = marginal.maximise(point.problem, start, 100)
+    monkeypatch.setattr("ogive.estimation.solver.Newton.cramped", False)
+    plain = marginal.maximise(point.problem, start, 100)
+    assert quick.point.values == approx(plain.point.values, abs=1e-3)
+    assert quick.cycles < plain.cycles
+
+
+def test_a_long_test_in_sections_gives_what_it_would_whole(monkeypatch):
+    theta = abilities(700) + np.arange(700) % 2 / 2
+    scores = np.column_stack([binary(theta, *binary_items(470)), binary(theta, np.array([5.0]), np.array([0.3]))])
+    data = ogive.Responses(simulated.with_gaps(scores, 0.1))
+    sectioned = ogive.calibrate(data, group=np.arange(700) % 2)
+    monkeypatch.setattr("ogive.estimation.packing._LONG", 1000)
+    whole = ogive.calibrate(data, group=np.arange(700) % 2)
+    monkeypatch.undo()
+    assert len(sectioned._sample.point.grid.tiers) > len(whole._sample.point.grid.tiers)
+    assert sectioned.loglik == approx(whole.loglik, abs=1e-3)
+    for column in ("estimate", "se"):
+        assert_allclose(sectioned.parameters()[column], whole.parameters()[column], atol=2e-4)
