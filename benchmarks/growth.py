@@ -123,11 +123,11 @@ def allocated(work):
 
 
 def lengths(folder):
-    """Ten times the items again, on longer tests. The two sizes take turns, so that a slow spell meets both."""
+    """Ten times the items again, on other shapes. The two sizes take turns, so that a slow spell meets both."""
     kinds = {"binary": (), "ratings": (), "gaps": (), "guessing": ("3pl",)}
     print("| Step | People x items | Binary | Ratings | A tenth missing | 3PL |\n|---|---|---|---|---|---|")
     rows = {label: [] for label in ON_LONG_TESTS}
-    for people, items in (20_000, 100), (3_000, 200), (300, 500):
+    for people, items in (100_000, 60), (20_000, 100), (3_000, 200), (1_000, 100), (300, 500):
         cells = {label: [] for label in ON_LONG_TESTS}
         for kind, model in kinds.items():
             pair = [Given(csv_in(folder, people, own, kind), *model) for own in (items, 10 * items)]

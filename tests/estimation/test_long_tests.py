@@ -52,10 +52,16 @@ class Test:
         self.packed = pack(answers, Weights.normalised(PEOPLE, random.integers(1, 4, PEOPLE) * 1.0, None), 4)
         self.given = (np.eye(4)[codes] * present[:, :, None]).swapaxes(0, 1).reshape(PEOPLE, -1)
         spacing, self.steepness = safe_spacing(self.items, self.values, length)
-        self.grid = Grid.spaced(6, 0.7 * spacing).for_slopes(self.steepness)
+        self.grid = Grid.spaced(6, 0.7 * spacing).for_slopes(1.1 * self.steepness)  # as in a calibration
+
+    def interpolated(self):
+        logs = np.empty((len(self.items), 4, self.grid.size))
+        for tier, own in zip(self.grid.tiers, self.grid.log_probabilities(self.items, self.values), strict=True):
+            logs[tier.members] = tier.to_points(own)
+        return logs
 
     def posteriors(self):
-        logs = self.items.log_probabilities(self.values, self.grid.points).reshape(-1, self.grid.size)
+        logs = self.interpolated().reshape(-1, self.grid.size)
         joint = self.given @ logs + self.grid.log_weights
         return np.exp(joint - logsumexp(joint, axis=1, keepdims=True)), logsumexp(joint, axis=1)
 
@@ -69,19 +75,25 @@ def test_the_e_step_and_posterior_means(gaps, packing):
     found = expect(packed, logs, grid, 2)
     counts = (test.given.T @ (packed.sizes[:, None] * weights)).reshape(LENGTH, 4, -1)
     assert len(grid.tiers) == 3
-    assert found.loglik == pytest.approx(packed.sizes @ logliks, rel=1e-8)
-    assert_allclose(found.population, packed.sizes @ weights, atol=1e-3)
+    assert found.loglik == pytest.approx(packed.sizes @ logliks, rel=1e-10)
+    assert_allclose(found.population, packed.sizes @ weights, atol=1e-5)
     assert_allclose(packed.totals, counts.sum(axis=2))
     for tier, own in zip(grid.tiers, found.counts, strict=True):
-        assert_allclose(own, tier.to_nodes(counts[tier.members]), atol=1e-5 * own.max())
-    assert_allclose(posterior_moments(packed, logs, grid, 2)[:, 0], weights @ grid.points, atol=1e-5)
+        assert_allclose(own, tier.to_nodes(counts[tier.members]), atol=1e-6 * own.max())
+    assert_allclose(posterior_moments(packed, logs, grid, 2)[:, 0], weights @ grid.points, atol=1e-6)
     for own, alone in zip(found.counts, expect(packed, logs, grid, 1).counts, strict=True):
         assert_array_equal(own, alone)
 
 
+@pytest.mark.parametrize("link", LINKS)
+def test_nodes_follow_every_curve_to_about_a_part_in_a_million(link):
+    test = Test(link)
+    assert_allclose(test.interpolated(), test.items.log_probabilities(test.values, test.grid.points), 1e-12, 2e-6)
+
+
 def test_a_steep_item_costs_only_its_own_section():
     test = Test()
-    gentle = test.grid.for_slopes(np.minimum(test.steepness, 2))
+    gentle = test.grid.for_slopes(1.1 * np.minimum(test.steepness, 2))
     assert test.grid.node_counts[:130] == gentle.node_counts[:130]
     assert test.grid.node_counts[-1] == test.grid.size > 2 * gentle.node_counts[-1]
     assert test.grid.follows(test.steepness)
