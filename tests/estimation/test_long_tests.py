@@ -126,3 +126,17 @@ def test_windows_hold_every_peak_however_the_ends_fall(packing):
     way = way_for(packing(pack(answers, Weights(400), 1)), [(logs - grid.log_weights)[:, None]], grid)
     expected = np.exp(logs) @ grid.points / np.exp(logs).sum(axis=1)
     assert_allclose(way.means(grid.points[None], 0, 400)[:, 0], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("asymptotes", [0, 1])
+@pytest.mark.parametrize("packing", [lambda packed: packed, as_one_section], ids=["sections", "whole"])
+def test_all_right_and_all_wrong_are_on_the_bounds_however_flat_the_likelihood_gets(asymptotes, packing):
+    """Nobody answered the one steep item, so their own items are all taken at nodes."""
+    random, items = np.random.default_rng(0), ItemSet([Binary(LINKS["probit"], asymptotes)] * LENGTH)
+    values = np.column_stack([np.full(LENGTH, 2.0), random.uniform(-3, 3, LENGTH), np.full(LENGTH, 0.2)])
+    present = random.random((LENGTH, 200)) < np.geomspace(0.02, 1, 200)
+    values[-1, 0], present[-130:], right = 6, False, np.arange(200, dtype=np.int8) % 2
+    packed = packing(pack([Coded(compact(own), right[own], 2) for own in present], Weights(200), 2))
+    for bound in (4, 10):
+        found = Scorer(packed, items, values[:, : items.width], 2).likelihood_modes(-bound, bound)
+        assert_array_equal(found.edge, 2 * right - 1)

@@ -1,6 +1,6 @@
 """Each person's ability from known items, on a scale where the population is standard normal.
 
-Nobody's estimate depends on anyone else's answers: every person is read off the same tables.
+Other people's answers decide only how the tables are laid out, which moves nobody's estimate by more than about 1e-5.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,7 @@ from ogive.progress import announce
 _SIDE = 3  # a peak is read off the polynomial through a grid point and this many on each side
 _TO_POLYNOMIAL = np.linalg.inv(np.vander(np.arange(-_SIDE, _SIDE + 1.0), increasing=True)).T
 _REACHES = (8.0, 16.0, 32.0, 64.0)
-_TINY = 1e-300
+_TINY, _ROUNDING = 1e-300, 1e-12
 _Curves = Callable[[Floats, Floats, Flags | None], Floats]
 
 
@@ -99,7 +99,12 @@ class Scorer:
         return np.concatenate(list(in_chunks(draw, len(means), 1 + chances.size * grid.size // 500_000, self.threads)))
 
     def likelihood_modes(self, low: float, high: float) -> Abilities:
-        return self._modes(low, high, prior=0.0, warm=False)
+        found = self._modes(low, high, prior=0.0, warm=False)
+        # Where a likelihood is nearly flat, the slight ripple between nodes could move its peak, or make one.
+        if len(self.packed.sections) > 1 and (flat := (found.error > 1) & (self.packed.answered > 0)).any():
+            for whole, exact in zip(found, self._modes(low, high, prior=0.0, warm=False, nodes=False), strict=True):
+                whole[flat] = exact[flat]
+        return found
 
     def posterior_modes(self) -> Abilities:
         return self._widening(lambda reach: self._modes(-reach, reach, prior=1.0, warm=False))
@@ -108,14 +113,15 @@ class Scorer:
         """Warm's estimator."""
         return self._widening(lambda reach: self._modes(-reach, reach, prior=0.0, warm=True))
 
-    def _modes(self, low: float, high: float, *, prior: float, warm: bool) -> Abilities:
+    def _modes(self, low: float, high: float, *, prior: float, warm: bool, nodes: bool = True) -> Abilities:
         """The highest of all local maxima between two limits. `prior` is the precision of a normal prior."""
         densities = 3 * np.maximum(self._sharpness[1], 2)
         intervals = int(np.ceil((high - low) * densities.max()))
         spacing = (high - low) / intervals
         size = ((intervals + 2 * _SIDE + 2) // LANES + 1) * LANES
         points = low + spacing * (np.arange(size) - _SIDE - 1)
-        inside, tiers = slice(_SIDE + 1, _SIDE + 2 + intervals), self._tiers(points, densities)
+        inside = slice(_SIDE + 1, _SIDE + 2 + intervals)
+        tiers = self._tiers(points, densities) if nodes else tiers_of(points, ())
         log_likelihoods = Tables.of(self.packed, tiers, self._at_nodes(self.items.log_probabilities, tiers))
         informations = self._over_answered(self.items.information, tiers)
         biases = self._over_answered(self.items.bias, tiers) if warm else None
@@ -249,9 +255,13 @@ def _highest_peak(objective: Floats, inside: slice) -> tuple[Integers, Floats]:
         offset = np.clip(
             offset + _polynomial(slopes, offset) / (np.abs(_polynomial(bends, offset)) + _TINY), lowest, highest
         )
-    order = np.lexsort((-(centre + _polynomial(coefficients, offset)), person))
+    heights = centre + _polynomial(coefficients, offset)
+    order = np.lexsort((-heights, person))
     best = order[np.flatnonzero(np.diff(person[order], prepend=-1))]
-    return point[best], offset[best]
+    # A curve that levels off toward a limit has its maximum there, though rounding may put bumps on the way.
+    limits = np.array([inside.start, inside.stop - 1])
+    level = objective[:, limits].max(axis=1) >= heights[best] - _ROUNDING * (1 + np.abs(heights[best]))
+    return np.where(level, limits[objective[:, limits].argmax(axis=1)], point[best]), np.where(level, 0, offset[best])
 
 
 def _around(table: Floats, rows: Integers, points: Integers) -> Floats:

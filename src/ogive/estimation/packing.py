@@ -97,10 +97,6 @@ class Packed:
     def categories(self) -> int:
         return self.sections[0].categories
 
-    @property
-    def entries(self) -> int:
-        return sum(len(each.rows_of_person.entries) for each in self.sections)
-
     @cached_property
     def most_answered(self) -> int:
         return int(self.answered.max())
