@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -21,8 +22,8 @@ class ItemSet:
     def __init__(self, families: Sequence[Family]) -> None:
         self.families = tuple(families)
         members: dict[Family, list[int]] = {}
-        for index, family in enumerate(families):
-            members.setdefault(family, []).append(index)
+        for family, run in groupby(range(len(families)), self.families.__getitem__):  # hashing a family is slow
+            members.setdefault(family, []).extend(run)
         self.groups = {family: np.array(indices) for family, indices in members.items()}
         self._found: dict[tuple[str, ...], Flags] = {}
         self.width = max(len(family.parameters) for family in members)
@@ -116,8 +117,9 @@ class ItemSet:
 
     def places(self, only: Flags | None) -> tuple[Integers, int]:
         """Each item's row in an array of only these items, and how many they are."""
-        places = np.arange(len(self)) if only is None else np.cumsum(only) - 1
-        return places, int(places[-1]) + 1
+        if only is None:
+            return self._numbers, len(self)
+        return np.cumsum(only) - 1, int(np.count_nonzero(only))
 
     def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
         """Every family's starting values; one with fewer than the others repeats its last."""
@@ -166,6 +168,10 @@ class ItemSet:
         for family, items in self.groups.items():
             result[items, : len(family.parameters)] = rows(family)
         return result
+
+    @cached_property
+    def _numbers(self) -> Integers:
+        return np.arange(len(self))
 
     @cached_property
     def _shifting(self) -> Floats:
