@@ -259,9 +259,11 @@ def _highest_peak(objective: Floats, inside: slice) -> tuple[Integers, Floats]:
     order = np.lexsort((-heights, person))
     best = order[np.flatnonzero(np.diff(person[order], prepend=-1))]
     # A curve that levels off toward a limit has its maximum there, though rounding may put bumps on the way.
-    limits = np.array([inside.start, inside.stop - 1])
-    level = objective[:, limits].max(axis=1) >= heights[best] - _ROUNDING * (1 + np.abs(heights[best]))
-    return np.where(level, limits[objective[:, limits].argmax(axis=1)], point[best]), np.where(level, 0, offset[best])
+    first, last, height = objective[:, inside.start], objective[:, inside.stop - 1], heights[best]
+    level = np.maximum(first, last) >= height - _ROUNDING * (1 + np.abs(height))
+    point, offset = point[best], offset[best]
+    point[level], offset[level] = np.where(last[level] > first[level], inside.stop - 1, inside.start), 0
+    return point, offset
 
 
 def _around(table: Floats, rows: Integers, points: Integers) -> Floats:
