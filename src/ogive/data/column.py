@@ -43,9 +43,10 @@ class Column:
     def of_numbers(cls, name: str, cells: NDArray[Any]) -> Self:
         if cells.dtype.kind in "iu" and (low := int(cells.min())) > (high := int(cells.max())) - 16:
             # A few comparisons are far quicker than sorting.
-            counts = np.array([np.count_nonzero(cells == value) for value in range(low, high + 1)])
+            found = [int(np.count_nonzero(cells == value)) for value in range(low, high)]
             codes = (cells - low).astype(np.int8, copy=False)
-            return cls(name, np.arange(low, high + 1), codes, counts)._trimmed()
+            column = cls(name, np.arange(low, high + 1), codes, np.array([*found, len(cells) - sum(found)]))
+            return column if all(found) else column._trimmed()
         values, counts = np.unique(cells, return_counts=True)
         narrow = cells.dtype.kind == "f" and cells.dtype != np.float64
         exact = values.astype(str).astype(float) if narrow else values  # by way of text, a 32-bit 0.1 is still 0.1

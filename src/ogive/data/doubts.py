@@ -61,8 +61,7 @@ def refuse_stray_codes(table: Table, columns: Sequence[Column], items: Sequence[
 
 
 def _stray(pooled: Floats, items: Sequence[Item]) -> Floats:
-    ordinary = pooled[~np.isin(pooled, _USUAL_CODES)]
-    if len(pooled) < 3 or not len(ordinary):
+    if len(pooled) < 3 or not len(ordinary := pooled[~np.isin(pooled, _USUAL_CODES)]):
         return pooled[:0]
     low, high = ordinary[0], ordinary[-1]
     while high + 1 in pooled:

@@ -27,7 +27,7 @@ class Anderson:
             image[leapt], move[leapt] = stepped[leapt], 0
         if len(self._steps) < 2:
             return None
-        images, moves = (np.stack(part, axis=2) for part in zip(*self._steps, strict=True))
+        images, moves = np.array(self._steps).transpose(1, 2, 3, 0).copy()
         changes = np.diff(moves, axis=2)
         weighted = information @ changes
         gram = np.einsum("ipm,ipn->mn", weighted, changes)

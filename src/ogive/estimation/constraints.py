@@ -117,7 +117,9 @@ class Constraints:
         return self.moved(self.offset, self.free_values(values))
 
     def moved(self, values: Floats, step: Floats) -> Floats:
-        return self.clipped(values + (self.matrix @ step[:, :, None])[:, :, 0])
+        return self.clipped(
+            values + (step * self.feeding if self._plain else (self.matrix @ step[:, :, None])[:, :, 0])
+        )
 
     def clipped(self, values: Floats) -> Floats:
         # Snapping undoes the rounding in value + (bound - value).
@@ -144,6 +146,9 @@ class Constraints:
 
     def room(self, values: Floats) -> tuple[Floats, Floats]:
         """How far each free parameter can move down and up. A bounded parameter is fed by one, with weight 1."""
+        if self._plain:
+            free = self.feeding
+            return np.where(free, self.lower - values, -np.inf), np.where(free, self.upper - values, np.inf)
         feeds = self.matrix != 0
         down = np.where(feeds, (self.lower - values)[:, :, None], -np.inf).max(axis=1)
         up = np.where(feeds, (self.upper - values)[:, :, None], np.inf).min(axis=1)

@@ -198,6 +198,9 @@ class Plan:
         """Unless anchors or the user's priors say which way is up, the expected total rises with ability."""
         if self.held.columns or any(self.items.named("slope", "intercept")[place] for place in self.beliefs):
             return self.held.scale(point.values)
+        ordered = all(each.model.kind != "nominal" for each in self.curves.models)
+        if ordered and not self.items.named("c").any() and (point.values[self.items.named("slope")] > 0).all():
+            return Scale(self.items)
         fitted = replace(self.curves, values=point.values[: len(self.curves.models)])
         levels = np.linspace(-3, 3, 13)
         rise = (levels * np.exp(-(levels**2) / 2)) @ fitted.expected_scores(levels).sum(axis=1)
