@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ogive.arrays import Flags, Floats, Integers
+from ogive.arrays import Floats, Integers
 from ogive.estimation import kernels
 from ogive.estimation.expectation import posterior_moments, scored_in_chunks
 from ogive.estimation.grid import Grid, safe_spacing
@@ -18,7 +18,7 @@ from ogive.estimation.interpolation import LOGITS_BETWEEN_NODES, ORDER
 from ogive.estimation.lanes import LANES
 from ogive.estimation.packing import Packed, section_bounds
 from ogive.estimation.threads import in_chunks
-from ogive.estimation.tiers import Tables, Tier, added_at_points, node_counts, tiers_of
+from ogive.estimation.tiers import Evaluator, Tables, Tier, added_at_points, curves_at_nodes, node_counts, tiers_of
 from ogive.models.item_set import ItemSet
 from ogive.progress import announce
 
@@ -26,7 +26,6 @@ _SIDE = 3  # a peak is read off the polynomial through a grid point and this man
 _TO_POLYNOMIAL = np.linalg.inv(np.vander(np.arange(-_SIDE, _SIDE + 1.0), increasing=True)).T
 _REACHES = (8.0, 16.0, 32.0, 64.0)
 _TINY, _ROUNDING = 1e-300, 1e-12
-_Curves = Callable[[Floats, Floats, Flags | None], Floats]
 
 
 class Abilities(NamedTuple):
@@ -86,7 +85,7 @@ class Scorer:
         # Each point stands for an even stretch around it, so the grid is finer than an integral needs.
         grid = self._grid(max(_REACHES[0], float(np.max(np.abs(means) + 6 * errors))), fineness=0.15)
         tiers = self._tiers(grid.points, self._steepness_together / LOGITS_BETWEEN_NODES)
-        tables = Tables.of(self.packed, tiers, self._at_nodes(self.items.log_probabilities, tiers))
+        tables = Tables.of(self.packed, tiers, curves_at_nodes(self.items.log_probabilities, self.values, tiers))
 
         def draw(start: int, stop: int) -> Floats:
             weights = _posteriors(added_at_points(tiers, tables.sums(start, stop)), grid)
@@ -122,7 +121,9 @@ class Scorer:
         points = low + spacing * (np.arange(size) - _SIDE - 1)
         inside = slice(_SIDE + 1, _SIDE + 2 + intervals)
         tiers = self._tiers(points, densities) if nodes else tiers_of(points, ())
-        log_likelihoods = Tables.of(self.packed, tiers, self._at_nodes(self.items.log_probabilities, tiers))
+        log_likelihoods = Tables.of(
+            self.packed, tiers, curves_at_nodes(self.items.log_probabilities, self.values, tiers)
+        )
         informations = self._over_answered(self.items.information, tiers)
         biases = self._over_answered(self.items.bias, tiers) if warm else None
 
@@ -150,15 +151,12 @@ class Scorer:
         sectioned = len(self.packed.sections) > 1
         return tiers_of(points, node_counts(densities * np.ptp(points), len(points)) if sectioned else ())
 
-    def _at_nodes(self, curves: _Curves, tiers: list[Tier]) -> list[Floats]:
-        return [curves(self.values, tier.nodes, tier.members) for tier in tiers]
-
-    def _over_answered(self, curves: _Curves, tiers: list[Tier]) -> Callable[[int, int], list[Floats]]:
+    def _over_answered(self, curves: Evaluator, tiers: list[Tier]) -> Callable[[int, int], list[Floats]]:
         """What adds up these curves, tier by tier, over the items that some people answered. One row may serve all."""
         if self.packed.answered.min() == len(self.items):
-            whole = [own.sum(axis=0, keepdims=True) for own in self._at_nodes(curves, tiers)]
+            whole = [own.sum(axis=0, keepdims=True) for own in curves_at_nodes(curves, self.values, tiers)]
             return lambda *_: whole
-        return Tables.of(self.packed, tiers, self._at_nodes(curves, tiers)).sums
+        return Tables.of(self.packed, tiers, curves_at_nodes(curves, self.values, tiers)).sums
 
     def _probabilities(self, grid: Grid) -> Floats:
         return np.exp(np.maximum(self.items.log_probabilities(self.values, grid.points), -600))

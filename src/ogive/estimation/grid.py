@@ -9,7 +9,7 @@ import numpy as np
 from ogive.arrays import Floats
 from ogive.estimation.interpolation import LOGITS_BETWEEN_NODES
 from ogive.estimation.lanes import LANES
-from ogive.estimation.tiers import Tier, node_counts, tiers_of
+from ogive.estimation.tiers import Tier, curves_at_nodes, node_counts, tiers_of
 from ogive.models.item_set import ItemSet
 
 _FINEST = 0.004
@@ -47,7 +47,7 @@ class Grid:
 
     def log_probabilities(self, items: ItemSet, values: Floats) -> list[Floats]:
         """For each tier, its items x categories x nodes."""
-        return [items.log_probabilities(values, tier.nodes, tier.members) for tier in self.tiers]
+        return curves_at_nodes(items.log_probabilities, values, self.tiers)
 
     @property
     def spacing(self) -> float:

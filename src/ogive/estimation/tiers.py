@@ -4,7 +4,7 @@ Each section of a test gets the nodes that its own steepest item needs, so one s
 Sections with the same nodes make a tier.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -17,6 +17,9 @@ from ogive.estimation.interpolation import ORDER, lagrange_weights, nodes_around
 from ogive.estimation.lanes import LANES, aligned_zeros
 from ogive.estimation.lists import Lists
 from ogive.estimation.packing import Packed, Section, section_bounds
+
+Evaluator = Callable[[Floats, Floats, Flags | None], Floats]
+"""A method of `ItemSet`, from values, abilities and which items to their curves."""
 
 _WORTH_SAVING = 56  # points
 # Few, so that sections share tiers; and odd, so that a table's rows do not crowd into the same sets of the cache.
@@ -89,6 +92,10 @@ def tiers_of(points: Floats, counts: Sequence[int]) -> list[Tier]:
         Tier(points, points if count == len(points) else nodes_around(points[0], points[-1], count), own == count)
         for count in np.unique(own)
     ]
+
+
+def curves_at_nodes(curves: Evaluator, values: Floats, tiers: Sequence[Tier]) -> list[Floats]:
+    return [curves(values, tier.nodes, tier.members) for tier in tiers]
 
 
 @dataclass(frozen=True)

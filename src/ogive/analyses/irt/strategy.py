@@ -200,7 +200,7 @@ class Plan:
             return self.held.scale(point.values)
         ordered = all(each.model.kind != "nominal" for each in self.curves.models)
         if ordered and not self.items.named("c").any() and (point.values[self.items.named("slope")] > 0).all():
-            return Scale(self.items)
+            return Scale(self.items)  # every curve rises, so none need be worked out
         fitted = replace(self.curves, values=point.values[: len(self.curves.models)])
         levels = np.linspace(-3, 3, 13)
         rise = (levels * np.exp(-(levels**2) / 2)) @ fitted.expected_scores(levels).sum(axis=1)
