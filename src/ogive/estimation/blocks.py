@@ -12,13 +12,18 @@ _RIDGE = 1e-13  # lets a flat direction be solved for
 
 
 def solve(blocks: Floats, pull: Floats, held: Flags, own: int) -> Floats:
-    blocks, pull = _without(blocks, held), np.where(held, 0, pull)[:, :, None]
+    return solve_each(blocks, pull[:, :, None], held, own)[:, :, 0]
+
+
+def solve_each(blocks: Floats, pulls: Floats, held: Flags, own: int) -> Floats:
+    """For several pulls at once, along the last axis."""
+    blocks, pulls = _without(blocks, held), np.where(held[:, :, None], 0, pulls)
     if blocks.shape[1] == own:
-        return np.asarray(np.linalg.solve(blocks, pull)[:, :, 0], float)
-    solved = np.linalg.solve(blocks[:, :own, :own], np.concatenate([pull[:, :own], blocks[:, :own, own:]], axis=2))
-    alone, reach = solved[:, :, :1], solved[:, :, 1:]
-    common = np.linalg.solve(_schur(blocks, reach, own), (pull[:, own:] - blocks[:, own:, :own] @ alone).sum(axis=0))
-    return np.concatenate([(alone - reach @ common)[:, :, 0], np.tile(common.T, (len(blocks), 1))], axis=1)
+        return np.asarray(np.linalg.solve(blocks, pulls), float)
+    solved = np.linalg.solve(blocks[:, :own, :own], np.concatenate([pulls[:, :own], blocks[:, :own, own:]], axis=2))
+    alone, reach = np.split(solved, [pulls.shape[2]], axis=2)
+    common = np.linalg.solve(_schur(blocks, reach, own), (pulls[:, own:] - blocks[:, own:, :own] @ alone).sum(axis=0))
+    return np.concatenate([alone - reach @ common, np.tile(common, (len(blocks), 1, 1))], axis=1)
 
 
 def inverse(blocks: Floats, held: Flags, own: int, filling: Floats | None = None) -> Floats:

@@ -1,7 +1,7 @@
 """What the solver minimises: minus the log-likelihood of category counts, or a sum of squares, with priors added."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -13,6 +13,8 @@ from ogive.models.family import Family
 from ogive.models.item_set import ItemSet
 
 _Piece = tuple[Family, Integers, Floats, Floats, Floats]  # a family, some of its items, their values, design and counts
+_Sharer = Callable[[Family, Integers, Floats, Floats, Floats], None]
+"""Is shown each piece's family, items, design, derivatives and expected counts, which then need not be found twice."""
 
 
 class Quadratic(NamedTuple):
@@ -21,6 +23,12 @@ class Quadratic(NamedTuple):
     value: Floats
     gradient: Floats
     information: Floats
+
+    def with_priors(self, priors: Priors, values: Floats, among: Flags | None = None) -> "Quadratic":
+        if not priors.parts:
+            return self
+        pull, curvature = priors.derivatives(values, among)
+        return Quadratic(self.value + priors.penalty(values, among), self.gradient + pull, self.information + curvature)
 
 
 class Loss(Protocol):
@@ -44,7 +52,7 @@ class _OfCounts(ABC):
             value[items] -= np.einsum("ikr,ikr->i", counts, family.log_probabilities(own, at))
         return value
 
-    def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
+    def quadratic(self, values: Floats, among: Flags | None = None, also: _Sharer | None = None) -> Quadratic:
         """With the expected information, which is never negative, however far the values are from a maximum."""
         value, gradient = np.zeros(len(values)), np.zeros(values.shape)
         information = np.zeros((*values.shape, values.shape[1]))
@@ -56,6 +64,8 @@ class _OfCounts(ABC):
             value[items] -= np.einsum("ikr,ikr->i", counts, log_probabilities)
             gradient[items, :size] -= np.einsum("ipc,ic->ip", derivatives, counts.reshape(len(items), -1))
             information[items, :size, :size] += (derivatives * expected) @ derivatives.swapaxes(1, 2)
+            if also is not None:
+                also(family, items, at, derivatives, expected)
         return Quadratic(value, gradient, information)
 
 
@@ -160,11 +170,7 @@ class Penalised:
         return self.loss.value(values, among) + self.priors.penalty(values, among)
 
     def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
-        value, gradient, information = plain = self.loss.quadratic(values, among)
-        if not self.priors.parts:
-            return plain
-        pull, curvature = self.priors.derivatives(values, among)
-        return Quadratic(value + self.priors.penalty(values, among), gradient + pull, information + curvature)
+        return self.loss.quadratic(values, among).with_priors(self.priors, values, among)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Marginal maximum likelihood, for a standard normal ability.
 
 Each cycle takes expected counts from the E-step, and hands them to the solver for one Newton step. Two things make that
-fast: parameter expansion, which removes EM's slow drift in location and scale, and Anderson acceleration. Neither
-is trusted: a point is taken only if the objective has not fallen there.
+fast: an estimate of the missing information, which lengthens the step, and Anderson acceleration. Neither is trusted:
+a point is taken only if the objective has not fallen there.
 """
 
 import math
@@ -17,7 +17,8 @@ from ogive.estimation.acceleration import Anderson
 from ogive.estimation.constraints import Constraints
 from ogive.estimation.expectation import Expectation, expect
 from ogive.estimation.grid import Grid, safe_spacing
-from ogive.estimation.loss import ExpectedLikelihood, Likelihood, Penalised
+from ogive.estimation.loss import ExpectedLikelihood, Penalised
+from ogive.estimation.missing import MissingInformation
 from ogive.estimation.packing import People
 from ogive.estimation.priors import Priors
 from ogive.estimation.solver import Newton, solve_apart, squared_length
@@ -26,7 +27,6 @@ from ogive.models.population import Population
 from ogive.progress import announce
 
 _REACH, _WIDEST_REACH = 6.0, 40.0
-_ROUGH = Grid(3.5, 16)  # enough for starting values
 _MOST_EXTRA_STEPS = 40
 _FLAT = 10.0  # logits from the middle of its curve, for the nearest person that the grid has room for
 _MOST_ON_EDGE = 1e-3  # people's worth of posterior per SD at an end of the grid, above which it is widened
@@ -105,29 +105,19 @@ class Point:
         squares, total, people = sums
         return people, total / people, max(squares / people - (total / people) ** 2, 1e-4)
 
+    def newton_and_missing(self) -> tuple[Newton, MissingInformation]:
+        """From one pass over the items."""
+        problem, values = self.problem, self.values
+        missing = MissingInformation(problem.items, values, self.expectation.population.sum(), self.reference[0])
+        quadratic = self.likelihood.quadratic(values, also=missing.add).with_priors(problem.priors, values)
+        return Newton.of(quadratic, problem.constraints, values), missing
+
 
 @dataclass(frozen=True)
 class Maximum:
     point: Point
     cycles: int
     converged: bool
-
-
-def starting_values(problem: Problem, guess: Floats) -> Floats:
-    """See where a first guess at the items puts people, regress each item on that, and do so once more."""
-    point = problem.at(problem.constraints.impose(guess), _ROUGH)
-    start = problem.constraints.impose(
-        Likelihood(problem.items, _ROUGH.points, point.expectation.counts[0]).starts()[0]
-    )
-    if any(part.form for part in problem.priors.parts):  # the user's priors may rule out a slope that runs backward
-        start = np.where((point.loss.value(start) < point.loss.value(point.values))[:, None], start, point.values)
-    point = problem.at(_expanded(point, _stepped(point, _stepped(point, start))), _ROUGH)
-    return _expanded(point, _stepped(point, point.values))
-
-
-def _stepped(point: Point, values: Floats) -> Floats:
-    newton = Newton.at(point.loss, point.problem.constraints, values)
-    return newton.descend(point.loss, np.zeros(len(values)), newton.jointly(newton.decrement) > 1e-12)[0]
 
 
 def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Flags | None = None) -> Maximum:
@@ -137,10 +127,10 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
     values = problem.constraints.impose(start)
     spacing, steepness = problem.spacing(values)
     point = problem.at(values, Grid.spaced(_REACH, 0.9 * spacing).for_slopes(1.1 * steepness))
-    anderson, first_gap, expanding = Anderson(), None, True
+    anderson, first_gap = Anderson(), None
     damping: Floats = np.zeros(len(values))
     for cycle in range(most_cycles + 1):
-        newton = Newton.at(point.loss, problem.constraints, point.values)
+        newton, missing = point.newton_and_missing()
         decrement = float(newton.decrement.sum())
         if (decrement <= tolerance or cycle % 8 == 3) and (grid := _fitting_grid(point)) != point.grid:
             point = problem.at(point.values, grid)
@@ -154,14 +144,9 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
         announce("Calibrating", max(0.0, 1 - gap / first_gap))
 
         stepped, damping, leapt = _m_step(point, newton, damping, tolerance)
-        information = newton.quadratic.information
-        expanded = _expanded(point, stepped) if expanding else stepped
-        lengths = [squared_length(own - point.values, information).sum() for own in (expanded, stepped)]
-        if lengths[0] < 1e-2 * lengths[1]:
-            # A grid is not quite the same on every scale, so very near the peak, expansion may only undo each step.
-            anderson, expanded, expanding = Anderson(), stepped, False
-        guess = anderson.guess(point.values, expanded, information, leapt)
-        for values in _proposals(point, stepped, expanded, anderson, guess):
+        further = missing.further(newton, stepped)
+        guess = anderson.guess(point.values, further, newton.quadratic.information, leapt)
+        for values in _proposals(point, stepped, further, anderson, guess):
             trial = problem.at(values, point.grid)
             if trial.objective >= point.objective - 1e-13 * abs(point.objective) - 1e-9:
                 break
@@ -188,40 +173,14 @@ def _m_step(point: Point, newton: Newton, damping: Floats, tolerance: float) -> 
 
 
 def _proposals(
-    point: Point, stepped: Floats, expanded: Floats, anderson: Anderson, guess: Floats | None
+    point: Point, stepped: Floats, further: Floats, anderson: Anderson, guess: Floats | None
 ) -> Iterator[Floats]:
     """Where to go next, boldest first. The last is a plain EM step, which cannot lower the objective."""
     if guess is not None:
         yield point.problem.constraints.impose(guess)
         anderson.forget()
-    yield expanded
+    yield further
     yield stepped
-
-
-def _expanded(point: Point, values: Floats) -> Floats:
-    """Let ability take the mean and SD that the posteriors show, then fold those into the items.
-
-    Priors pull on the scale too, so the shift and the stretch are those that maximise the whole objective.
-    """
-    problem = point.problem
-    # An item held at its limit cannot follow, which matters unless it is flat.
-    if (held := problem.at_limit(values)).any() and (held & ~problem.faded(values)).any():
-        return values
-    people, mean, variance = point.reference
-    shift, stretch = mean, math.sqrt(variance)
-    if problem.priors.parts:
-        moves = np.stack(problem.items.moves(values), axis=2)
-        gradient, curvature = problem.priors.derivatives(values)
-        pull = np.einsum("ip,ipm->m", gradient, moves)
-        resistance = np.einsum("ipm,ipn->mn", moves, curvature @ moves)
-        for _ in range(6 * np.isfinite(resistance).all()):  # Fisher scoring, with the priors as a quadratic
-            precision, squares = people / stretch**2, variance + (mean - shift) ** 2
-            rise = precision * np.array([shift - mean, stretch - squares / stretch])
-            information = resistance + precision * np.diag([1, 1 + max(1, squares / stretch**2)])
-            step = np.linalg.lstsq(information, -rise - pull - resistance @ [shift, stretch - 1])[0]
-            shift = shift + np.clip(step[0], -1, 1)
-            stretch = np.clip(stretch + step[1], stretch / 2, 2 * stretch)
-    return problem.constraints.impose(problem.items.rescaled(values, shift, stretch))
 
 
 def _fitting_grid(point: Point) -> Grid:

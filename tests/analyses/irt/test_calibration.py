@@ -10,7 +10,7 @@ from scipy.stats import norm
 from simulated import abilities, binary, binary_items, estimates
 
 import ogive
-from ogive.estimation import louis, marginal
+from ogive.estimation import louis
 
 
 def errors_off(fit, name, true):
@@ -262,15 +262,6 @@ class TestPitfalls:
         assert 0.8 < found.std() < 1.25
 
 
-def test_a_few_slow_items_do_not_cost_everyone_cycles(monkeypatch):
-    scores = simulated.binary(simulated.abilities(4000), *simulated.binary_items(100), c=0.2)
-    fit = ogive.calibrate(scores, "4pl")
-    monkeypatch.setattr("ogive.estimation.marginal._MOST_EXTRA_STEPS", 0)
-    plain = ogive.calibrate(scores, "4pl")
-    assert fit.curves.values == approx(plain.curves.values, abs=1e-3)
-    assert fit.cycles < plain.cycles
-
-
 def test_resuming_after_a_runaway_gives_what_beginning_again_would(monkeypatch):
     theta = abilities(400)
     scores = np.column_stack([binary(theta, *binary_items(300)), theta > 1.9])
@@ -288,26 +279,6 @@ def test_an_item_that_fades_into_its_asymptote_is_restrained_short_of_the_limit(
     assert fit.converged
     assert sum("weak prior" in status for status in fit.statuses) == 1
     assert np.nanmax(np.abs(fit.curves.values[:, 1])) < 15
-
-
-def test_an_item_that_has_faded_to_its_limit_does_not_stop_the_scale_from_settling():
-    point = ogive.calibrate(binary(abilities(1000), *binary_items(200), c=0.2), "3pl")._sample.point
-    start = point.problem.items.rescaled(point.values, 0.3, 1.3)
-    start[0, :2] = 1, -40
-    expanded = marginal._expanded(point.problem.at(start, point.grid), start)
-    assert point.problem.at_limit(start)[0]
-    assert expanded[1:, 0] == approx(point.values[1:, 0], rel=0.1)
-
-
-def test_asymptotes_that_start_near_zero_do_not_cost_a_cycle_for_each_doubling(monkeypatch):
-    point = ogive.calibrate(binary(abilities(3000), *binary_items(100), c=0.2), "3pl")._sample.point
-    start = point.problem.items.rescaled(point.values, 0.0, 1.3)
-    start[::10, 2] = 1e-4
-    quick = marginal.maximise(point.problem, start, 100)
-    monkeypatch.setattr("ogive.estimation.solver.Newton.cramped", False)
-    plain = marginal.maximise(point.problem, start, 100)
-    assert quick.point.values == approx(plain.point.values, abs=1e-3)
-    assert quick.cycles < plain.cycles
 
 
 def test_a_long_test_in_sections_gives_what_it_would_whole(monkeypatch):

@@ -15,9 +15,10 @@ from ogive.analyses.restrictions import Setting
 from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
 from ogive.estimation.constraints import Constraints
-from ogive.estimation.marginal import Maximum, Point, Problem, maximise, starting_values
+from ogive.estimation.marginal import Maximum, Point, Problem, maximise
 from ogive.estimation.packing import People
 from ogive.estimation.priors import Priors
+from ogive.estimation.starting import starting_values
 from ogive.models.catalogue import model_named
 from ogive.models.item_set import ItemSet
 from ogive.wording import counted

@@ -1,0 +1,99 @@
+"""What saves a calibration cycles, and that none of it moves the maximum."""
+
+import numpy as np
+import pytest
+import simulated
+from pytest import approx
+from simulated import abilities, binary, binary_items
+
+import ogive
+from ogive.estimation import marginal
+from ogive.estimation.missing import MissingInformation
+
+GROUPS = np.arange(2000) % 2
+
+
+def maximum_of(model, items, **options):
+    scores = binary(abilities(2000) + GROUPS / 2, *binary_items(items), c=0.2 * (model == "3pl"))
+    if options.pop("anchored", False):
+        options["anchors"] = ogive.calibrate(scores[:, :20]).bank
+    if options.pop("gaps", False):
+        scores = simulated.with_gaps(scores, 0.5)
+    return ogive.calibrate(scores, model, **options)._sample.point
+
+
+def without_missing_information(monkeypatch):
+    monkeypatch.setattr(MissingInformation, "further", lambda self, newton, stepped: stepped)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("2pl", {}),
+        ("2pl", {"gaps": True}),
+        ("2pl", {"group": GROUPS}),
+        ("2pl", {"anchored": True}),
+        ("2pl", {"priors": {"a": ("lognormal", 0, 0.2)}}),
+        ("rasch", {"group": GROUPS}),
+        ("3pl", {}),
+    ],
+)
+def test_one_cycle_all_but_undoes_a_change_of_scale(model, options, monkeypatch):
+    top = maximum_of(model, 200, **options)
+    start = top.problem.constraints.impose(top.problem.items.rescaled(top.values, 0.03, 1.03))
+
+    def shortfall():
+        return top.objective - marginal.maximise(top.problem, start, 1).point.objective
+
+    quick = shortfall()
+    without_missing_information(monkeypatch)
+    assert quick < shortfall() / 20
+
+
+@pytest.mark.parametrize("model", ["2pl", "3pl", "graded", "gpcm", "nominal"])
+def test_the_missing_information_saves_cycles_and_finds_the_same_maximum(model, monkeypatch):
+    scores = binary(abilities(3000), *binary_items(90), c=0.2 * (model == "3pl"))
+    if "pl" not in model:
+        scores = scores.reshape(3000, 30, 3).sum(axis=2)
+    quick = ogive.calibrate(scores, model)
+    without_missing_information(monkeypatch)
+    plain = ogive.calibrate(scores, model)
+    assert quick.curves.values == approx(plain.curves.values, abs=1e-3)
+    assert quick.cycles < plain.cycles
+
+
+def test_a_3pl_of_ten_times_the_items_takes_no_more_cycles():
+    short, long = (
+        ogive.calibrate(binary(abilities(20_000), *binary_items(items), c=0.2), "3pl") for items in (60, 600)
+    )
+    assert long.converged
+    assert long.cycles <= short.cycles
+
+
+def test_an_item_that_has_faded_to_its_limit_does_not_stop_the_scale_from_settling():
+    point = ogive.calibrate(binary(abilities(1000), *binary_items(200), c=0.2), "3pl")._sample.point
+    start = point.problem.items.rescaled(point.values, 0.1, 1.1)
+    start[0, :2] = 1, -40
+    assert point.problem.at_limit(start)[0]
+    after_one = marginal.maximise(point.problem, start, 1).point
+    assert np.median(after_one.values[:, 0] / point.values[:, 0]) == approx(1, abs=0.02)
+
+
+def test_a_few_slow_items_do_not_cost_everyone_cycles(monkeypatch):
+    scores = binary(abilities(4000), *binary_items(100), c=0.2)
+    fit = ogive.calibrate(scores, "4pl")
+    monkeypatch.setattr("ogive.estimation.marginal._MOST_EXTRA_STEPS", 0)
+    plain = ogive.calibrate(scores, "4pl")
+    assert fit.curves.values == approx(plain.curves.values, abs=1e-3)
+    assert fit.cycles < plain.cycles
+
+
+def test_asymptotes_that_start_near_zero_do_not_cost_a_cycle_for_each_doubling(monkeypatch):
+    point = ogive.calibrate(binary(abilities(3000), *binary_items(100), c=0.2), "3pl")._sample.point
+    start = point.problem.items.rescaled(point.values, 0.0, 1.3)
+    start[::10, 2] = 1e-4
+    quick = marginal.maximise(point.problem, start, 100)
+    monkeypatch.setattr("ogive.estimation.solver.Newton.cramped", False)
+    plain = marginal.maximise(point.problem, start, 100)
+    assert quick.point.values == approx(plain.point.values, abs=1e-3)
+    assert quick.cycles < plain.cycles
