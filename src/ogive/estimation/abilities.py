@@ -35,6 +35,15 @@ class Abilities(NamedTuple):
     """-1 or 1 where the estimate is at that end of its range, and otherwise 0."""
 
 
+class _Span(NamedTuple):
+    """Where modes are looked for. The points run on a little past those `inside` the limits."""
+
+    points: Floats
+    spacing: float
+    inside: slice
+    tiers: list[Tier]
+
+
 @dataclass(frozen=True)
 class Scorer:
     packed: Packed
@@ -98,29 +107,34 @@ class Scorer:
         return np.concatenate(list(in_chunks(draw, len(means), 1 + chances.size * grid.size // 500_000, self.threads)))
 
     def likelihood_modes(self, low: float, high: float) -> Abilities:
-        found = self._modes(low, high, prior=0.0, warm=False)
+        span = self._span(low, high)
+        found = self._modes(span, prior=0.0, warm=False)
         # Where a likelihood is nearly flat, the slight ripple between nodes could move its peak, or make one.
-        if len(self.packed.sections) > 1 and (flat := (found.error > 1) & (self.packed.answered > 0)).any():
-            for whole, exact in zip(found, self._modes(low, high, prior=0.0, warm=False, nodes=False), strict=True):
+        flat = (found.error > 1) & (self.packed.answered > 0)
+        if flat.any() and any(tier.interpolates for tier in span.tiers):
+            at_points = self._modes(span._replace(tiers=tiers_of(span.points, ())), prior=0.0, warm=False)
+            for whole, exact in zip(found, at_points, strict=True):
                 whole[flat] = exact[flat]
         return found
 
     def posterior_modes(self) -> Abilities:
-        return self._widening(lambda reach: self._modes(-reach, reach, prior=1.0, warm=False))
+        return self._widening(lambda reach: self._modes(self._span(-reach, reach), prior=1.0, warm=False))
 
     def weighted_modes(self) -> Abilities:
         """Warm's estimator."""
-        return self._widening(lambda reach: self._modes(-reach, reach, prior=0.0, warm=True))
+        return self._widening(lambda reach: self._modes(self._span(-reach, reach), prior=0.0, warm=True))
 
-    def _modes(self, low: float, high: float, *, prior: float, warm: bool, nodes: bool = True) -> Abilities:
-        """The highest of all local maxima between two limits. `prior` is the precision of a normal prior."""
+    def _span(self, low: float, high: float) -> _Span:
         densities = 3 * np.maximum(self._sharpness[1], 2)
         intervals = int(np.ceil((high - low) * densities.max()))
         spacing = (high - low) / intervals
         size = ((intervals + 2 * _SIDE + 2) // LANES + 1) * LANES
         points = low + spacing * (np.arange(size) - _SIDE - 1)
-        inside = slice(_SIDE + 1, _SIDE + 2 + intervals)
-        tiers = self._tiers(points, densities) if nodes else tiers_of(points, ())
+        return _Span(points, spacing, slice(_SIDE + 1, _SIDE + 2 + intervals), self._tiers(points, densities))
+
+    def _modes(self, span: _Span, *, prior: float, warm: bool) -> Abilities:
+        """The highest of all local maxima in the span. `prior` is the precision of a normal prior."""
+        points, spacing, inside, tiers = span
         log_likelihoods = Tables.of(
             self.packed, tiers, curves_at_nodes(self.items.log_probabilities, self.values, tiers)
         )
@@ -143,7 +157,7 @@ class Scorer:
             return Abilities(points[point] + spacing * offset, (at_peak + prior) ** -0.5, edge)
 
         people = len(self.packed.answered)
-        found = scored_in_chunks(estimate, people, 1 + people * size // 100_000, self.threads)
+        found = scored_in_chunks(estimate, people, 1 + people * len(points) // 100_000, self.threads)
         return Abilities(*map(np.concatenate, zip(*found, strict=True)))
 
     def _tiers(self, points: Floats, densities: Floats) -> list[Tier]:

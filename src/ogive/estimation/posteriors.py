@@ -101,15 +101,17 @@ class Sectioned:
     tables: Tables
     columns: Integers
     """A few of the points. A look at these finds each person's window."""
-    look: Tables
-    """The tables at those columns."""
+    look: Tables | None
+    """The tables at those columns; None on a grid too small to gain by it."""
 
     @classmethod
     def of(cls, packed: Packed, log_probabilities: Sequence[Floats], grid: Grid) -> Self:
         columns = np.minimum(np.arange(_COLUMNS) * max(LANES, -(-grid.size // (_COLUMNS - 1))), grid.size - 1)
-        few = [tier.onto(columns).times(own) for tier, own in zip(grid.tiers, log_probabilities, strict=True)]
-        tables, look = (Tables.of(packed, grid.tiers, curves) for curves in (log_probabilities, few))
-        return cls(packed, grid, tables, columns, look)
+        look = None
+        if grid.size > 2 * _COLUMNS:
+            few = [tier.onto(columns).times(own) for tier, own in zip(grid.tiers, log_probabilities, strict=True)]
+            look = Tables.of(packed, grid.tiers, few)
+        return cls(packed, grid, Tables.of(packed, grid.tiers, log_probabilities), columns, look)
 
     def chunks(self, *, counting: bool) -> int:
         """Each needs enough people to be worth a pass over every table, and more if it fills tables of counts."""
@@ -158,7 +160,7 @@ class Sectioned:
     def _windows(self, start: int, stop: int) -> Integers:
         """2 x people: the first column of each one's posterior, and the one after its last."""
         windows = np.repeat([[0], [self.grid.size]], stop - start, axis=1)
-        if self.grid.size > 2 * len(self.columns):
+        if self.look is not None:
             heights = np.tile(self.grid.log_weights[self.columns], (stop - start, 1))
             for people, table in chain(*self.look.parts):
                 people.part(start, stop).sum(table, heights)
