@@ -97,3 +97,35 @@ def test_asymptotes_that_start_near_zero_do_not_cost_a_cycle_for_each_doubling(m
     plain = marginal.maximise(point.problem, start, 100)
     assert quick.point.values == approx(plain.point.values, abs=1e-3)
     assert quick.cycles < plain.cycles
+
+
+def test_a_small_reference_group_far_from_the_rest_settles():
+    random, group = np.random.default_rng(7), (np.arange(300) >= 5).astype(int)
+    theta = 0.5 * random.normal(size=300) + 3 * group
+    scores = theta[:, None] + random.logistic(size=(300, 40)) > random.normal(size=40)
+    fit = ogive.calibrate(scores.astype(int), group=group)
+    assert fit.converged
+    assert fit.cycles < 150
+
+
+@pytest.mark.parametrize(("model", "seed"), [("2pl", 7), ("2pl", 32), ("3pl", 11), ("3pl", 37)])
+def test_the_path_does_not_decide_which_items_get_a_prior(model, seed, monkeypatch):
+    theta = np.where(np.arange(300) < 270, -50, 2 * abilities(300, seed))  # most people get nothing right
+    scores = binary(theta, *binary_items(5, seed), seed=seed)
+    quick = ogive.calibrate(scores, model)
+    monkeypatch.setattr("ogive.estimation.marginal._SETTLED", -np.inf)
+    without_missing_information(monkeypatch)
+    patient = ogive.calibrate(scores, model)
+    assert any("weak prior" in status for status in quick.statuses)
+    assert quick.statuses == patient.statuses
+    assert quick.curves.values == approx(patient.curves.values, abs=1e-2)
+
+
+def test_an_item_that_only_touches_its_limit_on_the_way_is_no_runaway():
+    top = maximum_of("2pl", 20)
+    start = top.values.copy()
+    start[0, 0] = 12
+    assert top.problem.runaways(start)[0]
+    found = marginal.maximise(top.problem, start, 100, stop_for=True)
+    assert found.converged
+    assert found.point.values == approx(top.values, abs=1e-3)

@@ -13,7 +13,7 @@ from ogive.models.family import Family
 from ogive.models.item_set import ItemSet
 
 _Piece = tuple[Family, Integers, Floats, Floats, Floats]  # a family, some of its items, their values, design and counts
-_Sharer = Callable[[Family, Integers, Floats, Floats, Floats], None]
+_Onlooker = Callable[[Family, Integers, Floats, Floats, Floats], None]
 """Is shown each piece's family, items, design, derivatives and expected counts, which then need not be found twice."""
 
 
@@ -52,7 +52,7 @@ class _OfCounts(ABC):
             value[items] -= np.einsum("ikr,ikr->i", counts, family.log_probabilities(own, at))
         return value
 
-    def quadratic(self, values: Floats, among: Flags | None = None, also: _Sharer | None = None) -> Quadratic:
+    def quadratic(self, values: Floats, among: Flags | None = None, also: _Onlooker | None = None) -> Quadratic:
         """With the expected information, which is never negative, however far the values are from a maximum."""
         value, gradient = np.zeros(len(values)), np.zeros(values.shape)
         information = np.zeros((*values.shape, values.shape[1]))

@@ -28,6 +28,7 @@ from ogive.progress import announce
 
 _REACH, _WIDEST_REACH = 6.0, 40.0
 _MOST_EXTRA_STEPS = 40
+_SETTLED = 1e-4  # a cycle's gain in the objective, for each item
 _FLAT = 10.0  # logits from the middle of its curve, for the nearest person that the grid has room for
 _MOST_ON_EDGE = 1e-3  # people's worth of posterior per SD at an end of the grid, above which it is widened
 
@@ -120,24 +121,27 @@ class Maximum:
     converged: bool
 
 
-def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Flags | None = None) -> Maximum:
-    """Climb until the gradient vanishes. Returns early if one of the items `stop_for` runs away."""
+def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Flags | bool = False) -> Maximum:
+    """Climb until the gradient vanishes. Returns early if one of the items `stop_for` runs away.
+
+    That waits until the fit has nearly settled: on the way, a bold step or a coarse grid can take an item to its limit.
+    """
     # Every parameter is then within a few millionths of where the next cycle would put it.
     tolerance = min(1e-11 * float(problem.people.totals.sum()), 1e-4)
     values = problem.constraints.impose(start)
     spacing, steepness = problem.spacing(values)
     point = problem.at(values, Grid.spaced(_REACH, 0.9 * spacing).for_slopes(1.1 * steepness))
-    anderson, first_gap = Anderson(), None
+    anderson, first_gap, gain = Anderson(), None, math.inf
     damping: Floats = np.zeros(len(values))
     for cycle in range(most_cycles + 1):
         newton, missing = point.newton_and_missing()
         decrement = float(newton.decrement.sum())
-        if (decrement <= tolerance or cycle % 8 == 3) and (grid := _fitting_grid(point)) != point.grid:
-            point = problem.at(point.values, grid)
+        settled = gain < _SETTLED * len(values)
+        done = decrement <= tolerance or (settled and (problem.runaways(point.values) & stop_for).any())
+        if (done or cycle % 8 == 3) and (grid := _fitting_grid(point)) != point.grid:
+            point, gain, decrement = problem.at(point.values, grid), math.inf, math.inf
             continue
-        if decrement <= tolerance or cycle == most_cycles:
-            break
-        if stop_for is not None and (problem.runaways(point.values) & stop_for).any():
+        if done or cycle == most_cycles:
             break
         gap = math.log(decrement / tolerance)
         first_gap = first_gap or gap
@@ -150,9 +154,9 @@ def maximise(problem: Problem, start: Floats, most_cycles: int, *, stop_for: Fla
             trial = problem.at(values, point.grid)
             if trial.objective >= point.objective - 1e-13 * abs(point.objective) - 1e-9:
                 break
-        point = trial
+        point, gain = trial, trial.objective - point.objective
     announce("Calibrating", 1.0)
-    return Maximum(point, cycle, decrement <= tolerance and grid == point.grid)
+    return Maximum(point, cycle, decrement <= tolerance)
 
 
 def _m_step(point: Point, newton: Newton, damping: Floats, tolerance: float) -> tuple[Floats, Floats, Flags]:
@@ -179,8 +183,8 @@ def _proposals(
     if guess is not None:
         yield point.problem.constraints.impose(guess)
         anderson.forget()
-    yield further
-    yield stepped
+    for share in 1, 1 / 4, 1 / 16, 0:  # where few people set the scale, `further` can go the right way but too far
+        yield stepped + share * (further - stepped)
 
 
 def _fitting_grid(point: Point) -> Grid:

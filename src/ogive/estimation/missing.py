@@ -5,7 +5,7 @@ Shift and stretch are two such, and asymptotes let the scale bend as well. So a 
 coefficients join the Newton step: this is parameter expansion. The marginal likelihood does not depend on them, so
 their gradient is 0. The rest is each item's own: how much its scores vary across a posterior.
 
-Both only multiply the items' gradient. Neither can move the maximum.
+Both are multiples of the items' gradient, so a maximum stays where it is.
 """
 
 import numpy as np
@@ -22,18 +22,18 @@ _WARPS = 5  # powers of ability, from 0; more saved no cycles
 
 
 class MissingInformation:
-    """It is added up piece by piece, along with the information on the items."""
+    """It is added up piece by piece, along with the information on the items. A piece's items share their abilities."""
 
     def __init__(self, items: ItemSet, values: Floats, people: float, in_reference: float) -> None:
         self._people, self._per_shift = people, items.moves(values)[0]
         self._of_warps = in_reference * _FROM_STANDARD_NORMAL
         self._crossed = np.zeros((*values.shape, _WARPS))
-        self._per_variance = np.zeros((*values.shape, values.shape[1]))
+        self._per_variance = np.zeros((*values.shape, values.shape[1]))  # items' own, if posteriors had variance 1
 
     def add(self, family: Family, items: Integers, design: Floats, scores: Floats, expected: Floats) -> None:
         """`scores` is items x parameters x cells and `expected` items x 1 x cells, of categories and then abilities."""
-        size, abilities = scores.shape[1], np.concatenate([design[0, 0]] * family.categories)
-        rise = self._per_shift[items, None, :size] @ scores
+        size, abilities = scores.shape[1], np.concatenate([design.ravel()] * family.categories)
+        rise = self._per_shift[items, None, :size] @ scores  # of the log-probabilities, by ability
         if isinstance(family, Population):
             warped = _density_scores(rise[:, 0], abilities)
             weighted = expected.swapaxes(1, 2) * warped
@@ -59,7 +59,7 @@ class MissingInformation:
         return constraints.moved(stepped, moves[:, :, 0] + follow @ warps)
 
     def _own_pull(self, step: Floats, information: Floats) -> Floats:
-        """The gradient that EM's step will have left. The estimate is rough, so is held to what there was before."""
+        """The gradient that EM's step will have left. A rough estimate, so capped where it would double the step."""
         variance = self._people / self._of_warps[0, 0]  # of a usual posterior
         pull = variance * (self._per_variance @ step[:, :, None])[:, :, 0]
         share = (pull * step).sum(axis=1) / (squared_length(step, information) + 1e-300)
@@ -69,7 +69,8 @@ class MissingInformation:
 def _density_scores(rise: Floats, abilities: Floats) -> Floats:
     """By each warp, the derivative of a log-density that has this `rise` by ability, and thins where stretched."""
     powers = np.vander(abilities, _WARPS, increasing=True)
-    return rise[..., None] * powers + np.arange(_WARPS) * np.roll(powers, 1, axis=1)
+    slopes = np.pad(powers[:, :-1] * np.arange(1, _WARPS), [(0, 0), (1, 0)])
+    return rise[..., None] * powers + slopes
 
 
 def _from_standard_normal() -> Floats:

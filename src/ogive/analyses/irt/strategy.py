@@ -151,7 +151,7 @@ class Plan:
         return Problem(self.people, self.items, limited, priors, self.threads)
 
     def _climb(
-        self, problem: Problem, cycles: int, watched: Flags | None = None, start: Floats | None = None
+        self, problem: Problem, cycles: int, watched: Flags | bool = False, start: Floats | None = None
     ) -> Maximum:
         start = starting_values(problem, self._guess) if start is None else start
         return maximise(problem, start, cycles, stop_for=watched)
