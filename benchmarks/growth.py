@@ -29,11 +29,7 @@ STEPS = {
     "`regress`": (20_000, "binary", lambda given: ogive.regress(given.data)),
     "`regress`, graded": (20_000, "ratings", lambda given: ogive.regress(given.data)),
     "`regress`, 3PL": (900, "guessing", lambda given: ogive.regress(given.data, "3pl")),
-    "`regress`, a covariate of 40 values": (
-        20_000,
-        "binary",
-        lambda given: ogive.regress(given.data, covariates={"age": np.arange(len(given.data)) % 40}),
-    ),
+    "`regress`, a covariate of 40 values": (20_000, "binary", lambda given: with_ages(given, 40)),
     "`calibrate`": (20_000, "binary", lambda given: ogive.calibrate(given.data)),
     "`calibrate`, graded": (20_000, "ratings", lambda given: ogive.calibrate(given.data)),
     "`calibrate`, 3PL": (20_000, "guessing", lambda given: ogive.calibrate(given.data, "3pl")),
@@ -122,23 +118,35 @@ def allocated(work):
     return peak
 
 
+def growth_of(work, pair):
+    """In time and in memory. The two sizes take turns, so that a slow spell meets both."""
+    runs = [partial(work, given) for given in pair]
+    seconds(runs[0]), seconds(runs[1])
+    times = np.min([[seconds(run) for run in runs] for _ in range(3)], axis=0)
+    return f"{times[1] / times[0]:.1f}, {allocated(runs[1]) / allocated(runs[0]):.1f}"
+
+
+def with_ages(given, count):
+    return ogive.regress(given.data, covariates={"age": np.arange(len(given.data)) % count})
+
+
 def lengths(folder):
-    """Ten times the items again, on other shapes. The two sizes take turns, so that a slow spell meets both."""
+    """Ten times the items again, on other shapes."""
     kinds = {"binary": (), "ratings": (), "gaps": (), "guessing": ("3pl",)}
     print("| Step | People x items | Binary | Ratings | A tenth missing | 3PL |\n|---|---|---|---|---|---|")
     rows = {label: [] for label in ON_LONG_TESTS}
-    for people, items in (100_000, 60), (20_000, 100), (3_000, 200), (1_000, 100), (300, 500):
+    for people, items in (100_000, 80), (20_000, 100), (3_000, 200), (1_000, 100), (300, 500):
         cells = {label: [] for label in ON_LONG_TESTS}
         for kind, model in kinds.items():
             pair = [Given(csv_in(folder, people, own, kind), *model) for own in (items, 10 * items)]
             for label, work in ON_LONG_TESTS.items():
-                runs = [partial(work, given) for given in pair]
-                seconds(runs[0]), seconds(runs[1])
-                times = np.min([[seconds(run) for run in runs] for _ in range(3)], axis=0)
-                cells[label].append(f"{times[1] / times[0]:.1f}, {allocated(runs[1]) / allocated(runs[0]):.1f}")
+                cells[label].append(growth_of(work, pair))
         for label, own in cells.items():
             rows[label].append(f"| {label} | {people:,} x {items} | {' | '.join(own)} |")
     print("\n".join(row for own in rows.values() for row in own), flush=True)
+    for items in 12, 40, 100:
+        pair = [Given(csv_in(folder, 20_000, own, "binary")) for own in (items, 10 * items)]
+        print(f"A covariate of 100 values, 20,000 x {items}: {growth_of(partial(with_ages, count=100), pair)}")
 
 
 def read_long(path):
