@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.arrays import Floats, Integers
 from ogive.estimation.compiled import add_tile, exp, helper, kernel, sum_tiles
-from ogive.estimation.lanes import LANES, larger, load, repeat, store, total
+from ogive.estimation.lanes import LANES, gather, larger, load, repeat, store, total
 
 
 @kernel
@@ -93,14 +93,15 @@ def _dot(one: Floats, first: int, other: Floats, second: int, low: int, high: in
 
 
 @helper
-def _four_dots(one: Floats, first: int, other: Floats, second: int, size: int, low: int, high: int) -> Any:
-    """Of one row with four that follow each other."""
+def _dots(one: Floats, starts: Integers, at: int, other: Floats, row: int, low: int, high: int) -> Any:
+    """Of the eight rows that begin at `starts[at:]`, in lanes, with each of four rows of `other` from `row` on."""
     a = b = c = d = repeat(0.0)
-    for column in range(low, high, LANES):
-        tile, at = load(one, first + column), second + column
-        a, b = a + tile * load(other, at), b + tile * load(other, at + size)
-        c, d = c + tile * load(other, at + 2 * size), d + tile * load(other, at + 3 * size)
-    return total(a), total(b), total(c), total(d)
+    first, second, third, fourth = other[row], other[row + 1], other[row + 2], other[row + 3]
+    for column in range(np.uint64(low), np.uint64(high)):
+        tile = gather(one, starts, at, column)
+        a, b = a + tile * repeat(first[column]), b + tile * repeat(second[column])
+        c, d = c + tile * repeat(third[column]), d + tile * repeat(fourth[column])
+    return a, b, c, d
 
 
 @kernel
@@ -163,24 +164,25 @@ def score_factors(
     table: Floats,
     windows: Integers,
     logits: Floats,
-    cell_starts: Integers,
-    cells: Integers,
+    score_starts: Integers,
+    score_entries: Integers,
     scores: Floats,
-    firsts: Integers,
+    parameters: Integers,
     of_means: bool,
     weights: Floats,
     bases: Floats,
+    offsets: Integers,
     factors: Floats,
     places: Integers,
     shapes: Integers,
 ) -> int:
     """For each person, a few rows whose products add up to the posterior variance of their score vector.
 
-    The rows are its coefficients on `_polynomials`; `of_means`, there is one, the mean. `scores` is cells x parameters
-    x grid, and item `n` has the parameters from `firsts[n]` on. A person gets rows of `factors`, a row of `places`
-    that numbers their parameters, and in `shapes` how many rows and parameters. Returns how many people fitted in.
+    The rows are its coefficients on `_polynomials`; `of_means`, there is one, the mean. Each row of the table has a
+    list of rows of `scores`, which belong to `parameters`. A person gets rows of `factors`, a row of `places` that
+    numbers their parameters, and in `shapes` how many rows and parameters. Returns how many people fitted in.
     """
-    categories, row, size = len(scores) // (len(firsts) - 1), 0, len(logits)
+    row, size = 0, len(logits)
     for person in range(len(starts) - 1):
         if row + len(bases[0]) > len(factors) or person == len(places):
             return person
@@ -192,19 +194,22 @@ def score_factors(
             high -= LANES
         count = _polynomials(weights, low, high, mass, logits, bases)
         first, count = (0, 1) if of_means else (1, count - 1)
-        column, root, weighted = 0, math.sqrt(sizes[person]), bases[1]
+        column, root, weighted = 0, repeat(math.sqrt(sizes[person])), bases[1]
         for entry in range(starts[person], starts[person + 1]):
-            for member in range(cell_starts[entries[entry]], cell_starts[entries[entry] + 1]):
-                cell = cells[np.uint64(member)]
-                item = np.uint64(np.uint32(cell) // np.uint32(categories))
-                for parameter in range(firsts[item + np.uint64(1)] - firsts[item]):
-                    at = (cell * scores.shape[1] + parameter) * size
-                    for degree in range(0, count, 4):  # four at a time, with any past the last written over later
-                        basis, target = (first + degree) * size, np.uint64(row + degree)
-                        for step, product in enumerate(_four_dots(scores, at, weighted, basis, size, low, high)):
-                            factors[target + np.uint64(step), np.uint64(column)] = root * product
-                    places[np.uint64(person), np.uint64(column)] = firsts[item] + parameter
-                    column += 1
+            for member in range(score_starts[entries[entry]], score_starts[entries[entry] + 1]):
+                score = score_entries[np.uint64(member)]
+                offsets[np.uint64(column)] = score * size
+                places[np.uint64(person), np.uint64(column)] = parameters[np.uint64(score)]
+                column += 1
+        while weights[low] < 1e-10 * mass:  # now point by point; a long test magnifies what is cut
+            low += 1
+        while weights[high - 1] < 1e-10 * mass:
+            high -= 1
+        # Eight scores by four degrees at a time. Whatever is past the last of either is never used.
+        for degree in range(0, count, 4):
+            for at in range(0, column, LANES):
+                for step, tile in enumerate(_dots(scores, offsets, at, weighted, first + degree, low, high)):
+                    store(factors, (row + degree + step) * factors.shape[1] + at, root * tile)
         shapes[person, 0], shapes[person, 1] = count, column
         row += count
     return len(starts) - 1

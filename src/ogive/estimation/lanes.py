@@ -70,6 +70,20 @@ def _load(_: Any, array: Any, index: Any) -> Any:
     return _operation(_lanes, lambda builder, *at: builder.load(_address(builder, *at), align=8), array, types.intp)
 
 
+def _gather(_: Any, array: Any, starts: Any, first: Any, offset: Any) -> Any:
+    """One number from each of eight rows: `array[starts[first + lane] + offset]`."""
+
+    def emit(builder: Any, data: Any, starts: Any, first: Any, offset: Any) -> Any:
+        vector = _VECTOR(None)
+        for lane in range(LANES):
+            start = builder.load(builder.gep(starts, [builder.add(first, first.type(lane))]))
+            number = builder.load(builder.gep(data, [builder.add(start, offset)]))
+            vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+        return vector
+
+    return _operation(_lanes, emit, array, starts, types.intp, types.intp)
+
+
 def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(builder: Any, data: Any, index: Any, vector: Any) -> None:
         builder.store(vector, _address(builder, data, index), align=8)
@@ -85,6 +99,7 @@ def _repeat(_: Any, number: Any) -> Any:
 
 
 load = intrinsic(_load)
+gather = intrinsic(_gather)
 store = intrinsic(_store)
 repeat = intrinsic(_repeat)
 larger = intrinsic(lambda _, one, other: _operation(_lanes, _larger, _lanes, _lanes))

@@ -13,6 +13,7 @@ from ogive.arrays import Flags, Floats, Integers
 from ogive.estimation import kernels
 from ogive.estimation.grid import Grid, safe_spacing
 from ogive.estimation.lanes import LANES, aligned_zeros
+from ogive.estimation.lists import Lists
 from ogive.estimation.loss import observed_information
 from ogive.estimation.marginal import Point
 from ogive.estimation.packing import Packed
@@ -27,7 +28,7 @@ MOST_PARAMETERS = 3_000
 
 
 _MOST_DEGREES = 1 + 4 * 4  # the constant, and four fours of polynomials
-_FACTORS_AT_ONCE = 50_000
+_FACTORS_AT_ONCE = 200_000
 
 
 def approximates(point: Point) -> bool:
@@ -109,6 +110,15 @@ def _item_by_item(point: Point, information: Floats, filling: Floats | None) -> 
     return covariance
 
 
+def _scores(cells: Lists, items: ItemSet, values: Floats, grid: Grid) -> tuple[Integers, Integers, Floats, Integers]:
+    """Lists of the scores of each row's `cells`; all the scores, at the points; and the parameter that each is by."""
+    scores = np.ascontiguousarray(items.derivatives(values, grid.points).swapaxes(1, 2)).reshape(-1, grid.size)
+    parameters = np.repeat(np.cumsum(items.used).reshape(items.used.shape) - 1, items.categories, axis=0).ravel()
+    used = items.used[cells.entries // items.categories]
+    starts = np.concatenate([[0], np.cumsum(used.sum(axis=1))])[cells.starts]
+    return starts, (cells.entries[:, None] * items.width + np.arange(items.width))[used], scores, parameters
+
+
 def score_products(
     packed: Packed, items: ItemSet, values: Floats, grid: Grid, threads: int, *, whole: bool, of_means: bool = False
 ) -> Floats:
@@ -117,12 +127,10 @@ def score_products(
     If `whole`, it is square in all the parameters that items use. Otherwise it is one block an item.
     """
     way = Windowed.of(packed, items.log_probabilities(values, grid.points), grid)
-    people, cells = way.section.rows_of_person, way.section.cells_of_row
+    people = way.section.rows_of_person
     sizes = np.array(packed.weights.squares, float) if of_means else packed.sizes
-    derivatives = items.derivatives(values, grid.points)
-    scores = np.ascontiguousarray(derivatives.swapaxes(1, 2)).reshape(-1, items.width, grid.size)
-    firsts = np.concatenate([[0], np.cumsum(items.used.sum(axis=1))])
-    count = int(firsts[-1])
+    scores = _scores(way.section.cells_of_row, items, values, grid)
+    count = int(items.used.sum())
     longest = (min(packed.most_answered * items.width, count) + LANES - 1) // LANES * LANES
     within = np.nonzero(items.used)[1].copy()
     logits = safe_spacing(items, values, len(items))[1].max() * grid.points
@@ -136,11 +144,13 @@ def score_products(
         in_order = aligned_zeros(longest * complete, longest)
         places = np.empty((room // 3, longest), np.int64)
         shapes = np.empty((room // 3, 2), np.int64)
-        scratch = aligned_zeros(1, grid.size)[0], np.zeros((2, _MOST_DEGREES, grid.size)), factors, places, shapes
+        weights: Floats = aligned_zeros(1, grid.size)[0]
+        scratch = weights, np.zeros((2, _MOST_DEGREES, grid.size)), np.zeros(longest, np.int64), factors, places, shapes
         windows = way.windows(people.part(start, stop))
         while start < stop:
             own = people.starts[start : stop + 1], people.entries, sizes[start:stop], way.table, windows, logits
-            done = kernels.score_factors(*own, cells.starts, cells.entries, scores, firsts, of_means, *scratch)
+            arguments = *own, *scores, of_means, *scratch
+            done = kernels.score_factors(*arguments)
             if complete:
                 kernels.add_complete_products(factors, int(shapes[:done, 0].sum()), in_order)
             else:
