@@ -129,3 +129,12 @@ def test_an_item_that_only_touches_its_limit_on_the_way_is_no_runaway():
     found = marginal.maximise(top.problem, start, 100, stop_for=True)
     assert found.converged
     assert found.point.values == approx(top.values, abs=1e-3)
+
+
+def test_a_limit_on_cycles_does_not_change_an_estimate_that_converged():
+    for seed in range(6):
+        scores = binary(abilities(60, seed), *binary_items(6, seed), c=0.2, seed=seed)
+        free = ogive.calibrate(scores, "3pl")
+        limited = ogive.calibrate(scores, "3pl", max_cycles=free.cycles)
+        assert limited.converged
+        assert limited.curves.values == approx(free.curves.values, abs=1e-9)

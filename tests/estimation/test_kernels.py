@@ -86,6 +86,19 @@ def test_score_products(sample, of_means):
     assert_allclose(own, np.einsum("ipir->ipr", expected), atol=1e-5 * expected.max())
 
 
+def test_score_products_follow_a_steep_item():
+    items, grid = ItemSet([Binary(LOGIT)] * 3), Grid.spaced(6, 0.1)
+    values, patterns = np.array([[10.0, 3.0], [1.0, 0.0], [2.0, -1.0]]), np.array(list(product((0, 1), repeat=3)))
+    answers = [Coded(slice(None), column.astype(np.int8), 2) for column in patterns.T]
+    packed = pack(answers, Weights.normalised(8, None, None), 2)
+    joint = items.log_probabilities(values, grid.points)[np.arange(3), patterns].sum(axis=1) + grid.log_weights
+    weights = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
+    scores = items.derivatives(values, grid.points)[np.arange(3), :, patterns].reshape(8, 6, -1)
+    centred = scores - scores @ weights[:, :, None]
+    expected = np.einsum("npq,nrq,nq->pr", centred, centred, weights)
+    assert_allclose(score_products(packed, items, values, grid, 1, whole=True), expected, atol=1e-4 * expected.max())
+
+
 def every_pattern(items):
     patterns = np.array(list(product(*(range(ITEMS.families[item].categories) for item in items))))
     return patterns, STEPS[items, patterns].sum(axis=1), np.exp(LOGS[items, patterns].sum(axis=1))

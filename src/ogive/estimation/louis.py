@@ -27,7 +27,7 @@ MOST_PARAMETERS = 3_000
 """Above this many, the whole information matrix is too large, and `approximates` is true."""
 
 
-_MOST_DEGREES = 1 + 4 * 4  # the constant, and four fours of polynomials
+_MOST_DEGREES = 1 + 64  # with the constant; a slope of 10 on a short test needs them all
 _FACTORS_AT_ONCE = 200_000
 
 
@@ -136,7 +136,7 @@ def score_products(
     logits = safe_spacing(items, values, len(items))[1].max() * grid.points
     # Where everyone has every item, the products are one matrix product.
     complete = whole and packed.answered.min() == len(items)
-    room = max(8 * _MOST_DEGREES, _FACTORS_AT_ONCE // max(longest, 1))
+    room = max(3 * _MOST_DEGREES, _FACTORS_AT_ONCE // max(longest, 1))
 
     def work(start: int, stop: int) -> Floats:
         sums = np.zeros((count, count if whole else items.width))

@@ -183,8 +183,9 @@ def _proposals(
     if guess is not None:
         yield point.problem.constraints.impose(guess)
         anderson.forget()
-    for share in 1, 1 / 4, 1 / 16, 0:  # where few people set the scale, `further` can go the right way but too far
+    for share in 1, 1 / 4, 1 / 16:  # where few people set the scale, `further` can go the right way but too far
         yield stepped + share * (further - stepped)
+    yield stepped
 
 
 def _fitting_grid(point: Point) -> Grid:

@@ -28,6 +28,7 @@ SLOPE_LIMIT = 12.0
 """In logits for each SD. An item this steep is a step, and its estimate is taken to be running to infinity."""
 _INTERCEPT_LIMIT = 40.0
 _MOST_REPEATS = 30
+_CYCLES_ALIKE = 1000  # not the user's limit, which would silently change the prior
 _HANDFUL = 0.01  # of the items
 _CLEARLY_NEGATIVE = -2.5  # standard errors
 
@@ -192,7 +193,7 @@ class Plan:
         ties = [slopes & self._rows([own == name for own in names])[:, None] for name in sorted(set(names))]
         constraints = self._unheld.fixing(slopes, 0.0).sharing([signs * tie for tie in ties])
         firsts = np.isin(np.arange(len(self.items)), [tie.any(axis=1).argmax() for tie in ties])
-        alike = self._climb(self._problem(constraints, self._defaults.restraining(firsts[:, None])), self.most_cycles)
+        alike = self._climb(self._problem(constraints, self._defaults.restraining(firsts[:, None])), _CYCLES_ALIKE)
         return alike.point.values * float(np.sign(self._oriented(alike.point).sd))
 
     def _oriented(self, point: Point) -> Scale:
