@@ -77,6 +77,9 @@ def test_an_item_that_has_faded_to_its_limit_does_not_stop_the_scale_from_settli
     assert point.problem.at_limit(start)[0]
     after_one = marginal.maximise(point.problem, start, 1).point
     assert np.median(after_one.values[:, 0] / point.values[:, 0]) == approx(1, abs=0.02)
+    start[1:] = point.problem.items.rescaled(point.values, 0.3, 1.3)[1:]
+    after_two = marginal.maximise(point.problem, start, 2).point
+    assert after_two.values[1:, 0] == approx(point.values[1:, 0], rel=0.1)
 
 
 def test_a_few_slow_items_do_not_cost_everyone_cycles(monkeypatch):

@@ -51,7 +51,7 @@ def joint_covariance(point: Point) -> tuple[Floats, Integers]:
     """Of all free parameters together, and where each item's columns are in it."""
     used, constraints = point.problem.items.used, point.problem.constraints
     complete, information, filling = _parts(point, whole=True)
-    places = np.cumsum(used).reshape(used.shape) - 1
+    places = point.problem.items.parameter_places
     item, one, other = np.nonzero(used[:, :, None] & used[:, None, :])
     information *= -1
     information[places[item, one], places[item, other]] += complete[item, one, other]
@@ -113,7 +113,7 @@ def _item_by_item(point: Point, information: Floats, filling: Floats | None) -> 
 def _scores(cells: Lists, items: ItemSet, values: Floats, grid: Grid) -> tuple[Integers, Integers, Floats, Integers]:
     """Lists of the scores of each row's `cells`; all the scores, at the points; and the parameter that each is by."""
     scores = np.ascontiguousarray(items.derivatives(values, grid.points).swapaxes(1, 2)).reshape(-1, grid.size)
-    parameters = np.repeat(np.cumsum(items.used).reshape(items.used.shape) - 1, items.categories, axis=0).ravel()
+    parameters = np.repeat(items.parameter_places, items.categories, axis=0).ravel()
     used = items.used[cells.entries // items.categories]
     starts = np.concatenate([[0], np.cumsum(used.sum(axis=1))])[cells.starts]
     return starts, (cells.entries[:, None] * items.width + np.arange(items.width))[used], scores, parameters
@@ -136,6 +136,7 @@ def score_products(
     logits = safe_spacing(items, values, len(items))[1].max() * grid.points
     # Where everyone has every item, the products are one matrix product.
     complete = whole and packed.answered.min() == len(items)
+    degrees = 4 if of_means else _MOST_DEGREES  # a mean needs only the constant, but they are read four at a time
     room = max(3 * _MOST_DEGREES, _FACTORS_AT_ONCE // max(longest, 1))
 
     def work(start: int, stop: int) -> Floats:
@@ -145,7 +146,7 @@ def score_products(
         places = np.empty((room // 3, longest), np.int64)
         shapes = np.empty((room // 3, 2), np.int64)
         weights: Floats = aligned_zeros(1, grid.size)[0]
-        scratch = weights, np.zeros((2, _MOST_DEGREES, grid.size)), np.zeros(longest, np.int64), factors, places, shapes
+        scratch = weights, np.zeros((2, degrees, grid.size)), np.zeros(longest, np.int64), factors, places, shapes
         windows = way.windows(people.part(start, stop))
         while start < stop:
             own = people.starts[start : stop + 1], people.entries, sizes[start:stop], way.table, windows, logits

@@ -44,6 +44,11 @@ class ItemSet:
         return ~self.named("")
 
     @cached_property
+    def parameter_places(self) -> Integers:
+        """Each parameter's place in one list of all that are `used`."""
+        return np.cumsum(self.used).reshape(self.used.shape) - 1
+
+    @cached_property
     def units(self) -> Floats:
         """What one logit comes to in each parameter."""
         return self._by_family(
