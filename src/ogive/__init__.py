@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ogive import plots
+    from ogive.analyses.banks.bank import ItemBank
     from ogive.analyses.classical import classical
     from ogive.analyses.comparison import compare
     from ogive.analyses.dif import dif
-    from ogive.analyses.irt.bank import ItemBank
     from ogive.analyses.irt.calibration import calibrate
     from ogive.analyses.linking import link
     from ogive.analyses.regression import regress
@@ -38,7 +38,7 @@ __all__ = [
 # Each name loads on first use, so that `ogive --help` does not wait for numba or matplotlib.
 _HOMES = {
     "InputError": "errors",
-    "ItemBank": "analyses.irt.bank",
+    "ItemBank": "analyses.banks.bank",
     "Partitions": "data.partitions",
     "Responses": "data.responses",
     "analyze": "report.analysis",

@@ -9,7 +9,7 @@ from simulated import estimates, logistic
 
 import ogive
 from ogive.analyses.regression.condensing import Either, condensed
-from ogive.estimation.loss import Likelihood
+from ogive.optimise.loss import Likelihood
 
 
 def figures(fit, item, form="slope-intercept", column="estimate"):

@@ -7,8 +7,8 @@ from pytest import approx
 from simulated import abilities, binary, binary_items
 
 import ogive
-from ogive.estimation import marginal
-from ogive.estimation.missing import MissingInformation
+from ogive.latent import em as marginal
+from ogive.latent.grid.expansion import MissingInformation
 
 GROUPS = np.arange(2000) % 2
 
@@ -85,7 +85,7 @@ def test_an_item_that_has_faded_to_its_limit_does_not_stop_the_scale_from_settli
 def test_a_few_slow_items_do_not_cost_everyone_cycles(monkeypatch):
     scores = binary(abilities(4000), *binary_items(100), c=0.2)
     fit = ogive.calibrate(scores, "4pl")
-    monkeypatch.setattr("ogive.estimation.marginal._MOST_EXTRA_STEPS", 0)
+    monkeypatch.setattr("ogive.latent.em._MOST_EXTRA_STEPS", 0)
     plain = ogive.calibrate(scores, "4pl")
     assert fit.curves.values == approx(plain.curves.values, abs=1e-3)
     assert fit.cycles < plain.cycles
@@ -96,7 +96,7 @@ def test_asymptotes_that_start_near_zero_do_not_cost_a_cycle_for_each_doubling(m
     start = point.problem.items.rescaled(point.values, 0.0, 1.3)
     start[::10, 2] = 1e-4
     quick = marginal.maximise(point.problem, start, 100)
-    monkeypatch.setattr("ogive.estimation.solver.Newton.cramped", False)
+    monkeypatch.setattr("ogive.optimise.newton.Newton.cramped", False)
     plain = marginal.maximise(point.problem, start, 100)
     assert quick.point.values == approx(plain.point.values, abs=1e-3)
     assert quick.cycles < plain.cycles
@@ -116,7 +116,7 @@ def test_the_path_does_not_decide_which_items_get_a_prior(model, seed, monkeypat
     theta = np.where(np.arange(300) < 270, -50, 2 * abilities(300, seed))  # most people get nothing right
     scores = ogive.Responses(binary(theta, *binary_items(5, seed), seed=seed), frequencies=np.full(300, 4))
     quick = ogive.calibrate(scores, model)
-    monkeypatch.setattr("ogive.estimation.marginal._SETTLED", -np.inf)
+    monkeypatch.setattr("ogive.latent.em._SETTLED", -np.inf)
     without_missing_information(monkeypatch)
     patient = ogive.calibrate(scores, model)
     assert any("weak prior" in status for status in quick.statuses)

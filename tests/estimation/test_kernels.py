@@ -9,18 +9,19 @@ from scipy.special import logsumexp
 
 from ogive.data.item import Coded, compact
 from ogive.data.weights import Weights
-from ogive.estimation import kernels, strip_kernels
-from ogive.estimation.abilities import total_chances
-from ogive.estimation.banded import Banded, Strips
-from ogive.estimation.expectation import expect, posterior_moments
-from ogive.estimation.grid import Grid
-from ogive.estimation.lists import Lists
-from ogive.estimation.louis import score_products
-from ogive.estimation.packing import pack
-from ogive.models.binary import Binary
-from ogive.models.graded import Graded
+from ogive.latent.grid import strip_kernels
+from ogive.latent.grid.banded import Banded, Strips
+from ogive.latent.grid.e_step import expect, posterior_moments
+from ogive.latent.grid.packing import pack
+from ogive.latent.grid.quadrature import Grid
+from ogive.latent.grid.scoring import total_chances
+from ogive.latent.kernels import kernels
+from ogive.latent.kernels.lists import Lists
+from ogive.latent.louis import score_products
+from ogive.models.families.binary import Binary
+from ogive.models.families.graded import Graded
+from ogive.models.families.links import LINKS
 from ogive.models.item_set import ItemSet
-from ogive.models.links import LINKS
 
 LOGIT, GRID = LINKS["logit"], Grid.spaced(6, 0.25)
 ITEMS = ItemSet([Binary(LOGIT), Binary(LOGIT, 1), Graded(LOGIT, 3)] * 3)

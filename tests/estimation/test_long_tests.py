@@ -9,15 +9,15 @@ from scipy.special import logsumexp
 
 from ogive.data.item import Coded, compact
 from ogive.data.weights import Weights
-from ogive.estimation.abilities import Scorer
-from ogive.estimation.expectation import expect, posterior_moments
-from ogive.estimation.grid import Grid, safe_spacing
-from ogive.estimation.packing import pack
-from ogive.estimation.posteriors import way_for
-from ogive.models.binary import Binary
-from ogive.models.graded import Graded
+from ogive.latent.grid.e_step import expect, posterior_moments
+from ogive.latent.grid.packing import pack
+from ogive.latent.grid.posteriors import way_for
+from ogive.latent.grid.quadrature import Grid, safe_spacing
+from ogive.latent.grid.scoring import Scorer
+from ogive.models.families.binary import Binary
+from ogive.models.families.graded import Graded
+from ogive.models.families.links import LINKS
 from ogive.models.item_set import ItemSet
-from ogive.models.links import LINKS
 
 PEOPLE, LENGTH = 700, 522
 

@@ -4,13 +4,13 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from simulated import logistic
 
-from ogive.estimation.constraints import Constraints
-from ogive.estimation.loss import Likelihood, Penalised, Quadratic
-from ogive.estimation.priors import Priors
-from ogive.estimation.solver import delta_method, free_covariance, solve, solve_best
-from ogive.models.binary import Binary
+from ogive.models.families.binary import Binary
+from ogive.models.families.links import LINKS
 from ogive.models.item_set import ItemSet
-from ogive.models.links import LINKS
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.loss import Likelihood, Penalised, Quadratic
+from ogive.optimise.newton import delta_method, free_covariance, solve, solve_best
+from ogive.optimise.priors import Priors
 
 LEVELS = np.linspace(-2, 2, 9)
 
@@ -52,7 +52,7 @@ def noisy():
 def test_slow_items_that_go_on_apart_end_where_they_would_have(noisy, monkeypatch):
     loss, items, starts = noisy
     apart = solve(loss, Constraints.none(items), starts[0])
-    monkeypatch.setattr("ogive.estimation.solver._FEW", 300)
+    monkeypatch.setattr("ogive.optimise.newton._FEW", 300)
     together = solve(loss, Constraints.none(items), starts[0])
     assert_allclose(apart.values, together.values, atol=1e-9)
     assert_allclose(apart.information, together.information, rtol=1e-9)

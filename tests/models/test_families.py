@@ -5,14 +5,14 @@ import pytest
 from numpy.testing import assert_allclose
 from simulated import logistic
 
-from ogive.models.adjacent import Adjacent, as_nominal
-from ogive.models.binary import Binary
-from ogive.models.covariates import WithCovariates
-from ogive.models.graded import Graded
+from ogive.models.families.adjacent import Adjacent, as_nominal
+from ogive.models.families.binary import Binary
+from ogive.models.families.covariates import WithCovariates
+from ogive.models.families.graded import Graded
+from ogive.models.families.linear import Linear
+from ogive.models.families.links import LINKS
+from ogive.models.families.nominal import Nominal
 from ogive.models.item_set import ItemSet
-from ogive.models.linear import Linear
-from ogive.models.links import LINKS
-from ogive.models.nominal import Nominal
 from ogive.models.population import Population
 
 PLAIN = [

@@ -10,14 +10,11 @@ import polars as pl
 from ogive.analyses.fit import Fit, among, criteria
 from ogive.analyses.nesting import nesting
 from ogive.analyses.result import tidy
+from ogive.analyses.statuses import OK, NoTest, Status
 from ogive.analyses.uncertainty import chi_square_p
 from ogive.arrays import Floats
 from ogive.errors import InputError, choice
 from ogive.wording import listing
-
-_NOT_NESTED = "no test: neither model is a special case of the other"
-_SHARED = "no test: a parameter is shared with other items"
-_BOUNDARY = "no test: the smaller model is on the larger one's boundary"
 
 
 def compare(*fits: Fit, table: str = "test", names: Iterable[str] | None = None) -> pl.DataFrame:
@@ -46,13 +43,11 @@ def compare(*fits: Fit, table: str = "test", names: Iterable[str] | None = None)
 
 
 def _whole(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
-    tests = [(math.nan, math.nan, math.nan, "ok" if fits[0].converged else "not converged")]
+    tests = [(math.nan, math.nan, math.nan, OK if fits[0].converged else Status.NOT_CONVERGED)]
     for pair in pairwise(fits):
         small, large = sorted(pair, key=lambda fit: fit.free_parameters)
         holds, on_edge = nesting(small.hypothesis, large.hypothesis, jointly=True)
-        obstacle = _obstacle(small, large) or (
-            None if small.converged and large.converged else "no test: not converged"
-        )
+        obstacle = _obstacle(small, large) or (None if small.converged and large.converged else NoTest.NOT_CONVERGED)
         gain = large.highest_loglik - small.highest_loglik
         df = large.free_parameters - small.free_parameters
         tests.append(_test(gain, df, bool(holds.all()), bool(on_edge.any()), obstacle))
@@ -76,7 +71,7 @@ def _by_item(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
             for a, b in zip(up, down, strict=True)
         )
         shares = among(one.hypothesis.constraints.linked | other.hypothesis.constraints.linked, one.curves.known)
-        obstacles = [_obstacle(one, other) or (_SHARED if own else None) for own in shares.tolist()]
+        obstacles = [_obstacle(one, other) or (NoTest.SHARED_PARAMETER if own else None) for own in shares.tolist()]
         tests.append(
             [
                 _test(*figures) if not math.isnan(figures[0]) else (math.nan, math.nan, math.nan, status)
@@ -101,10 +96,10 @@ def _preferred(items: pl.DataFrame) -> pl.DataFrame:
 
 def _test(gain: float, df: int, holds: bool, on_edge: bool, obstacle: str | None) -> tuple[float, float, float, str]:
     if not holds or not df:
-        return math.nan, math.nan, math.nan, "no test: the models are the same" if holds else _NOT_NESTED
-    obstacle = _BOUNDARY if on_edge else obstacle or ("no test: the larger model fits worse" if gain < -1e-4 else None)
+        return math.nan, math.nan, math.nan, NoTest.SAME_MODEL if holds else NoTest.NOT_NESTED
+    obstacle = NoTest.ON_BOUNDARY if on_edge else obstacle or (NoTest.LARGER_FITS_WORSE if gain < -1e-4 else None)
     statistic = 2 * max(gain, 0.0)
-    return statistic, df, math.nan if obstacle else float(chi_square_p(statistic, df)), obstacle or "ok"
+    return statistic, df, math.nan if obstacle else float(chi_square_p(statistic, df)), obstacle or OK
 
 
 def _with_tests(table: pl.DataFrame, tests: Sequence[tuple[float, float, float, str]]) -> pl.DataFrame:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ogive.analyses.curves import Curves
-from ogive.analyses.irt.bank import ItemBank
+from ogive.analyses.banks.bank import ItemBank
 from ogive.analyses.item_model import ItemModel
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Floats, Integers
 from ogive.errors import InputError, choice
 from ogive.models.catalogue import model_named
@@ -37,7 +37,7 @@ def one_item(model: str, parameters: Sequence[float]) -> ItemBank:
         raise InputError("A graded item's thresholds must rise. A partial-credit item's may be in any order.")
     kind = model_named(model)
     item = ItemModel("Item", kind, np.arange(2.0 if kind.kind == "binary" else len(parameters)))
-    return ItemBank(Curves((item,), item.family.from_irt_form(np.array([parameters], float))))
+    return ItemBank(ItemParameters((item,), item.family.from_irt_form(np.array([parameters], float))))
 
 
 def _exam(random: np.random.Generator) -> Example:

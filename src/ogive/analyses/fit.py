@@ -8,17 +8,16 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses import description, prediction
-from ogive.analyses.curves import Curves, abilities, is_irt
 from ogive.analyses.description import Axis
+from ogive.analyses.item_parameters import ItemParameters, abilities, is_irt
 from ogive.analyses.result import Result, tidy
 from ogive.analyses.screening import flat_slopes
+from ogive.analyses.statuses import Status, in_words
 from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
 from ogive.errors import InputError, choice
-from ogive.estimation.constraints import Constraints
-
-SAMPLING_OBSTACLE = "no test: sampling weights change the statistic's distribution"
+from ogive.optimise.constraints import Constraints
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,7 @@ class Hypothesis:
 
     method: str
     answers: tuple[Item, ...]
-    curves: Curves
+    curves: ItemParameters
     """The items that were fitted, on a standardised ability."""
     constraints: Constraints
     """On those items, and then on any groups."""
@@ -39,7 +38,7 @@ class Hypothesis:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(Result):
-    curves: Curves
+    curves: ItemParameters
     loglik: float
     """Without any prior."""
     free_parameters: int
@@ -49,7 +48,16 @@ class Fit(Result):
     notes: tuple[str, ...]
     axis: Axis
     hypothesis: Hypothesis
-    statuses: tuple[str, ...]
+    status_codes: tuple[tuple[Status, ...], ...]
+    """What happened to each item."""
+
+    @property
+    def statuses(self) -> tuple[str, ...]:
+        """Each item's status, in words."""
+        return tuple(map(in_words, self.status_codes))
+
+    def has_status(self, status: Status) -> Flags:
+        return np.array([status in codes for codes in self.status_codes])
 
     @abstractmethod
     def by_item(self) -> pl.DataFrame: ...
@@ -152,8 +160,8 @@ class Fit(Result):
         """Each item's equation, with x for ability, and a plain sentence on what its numbers mean."""
         rows: list[tuple[str, str | None, str]] = []
         for index, (item, values) in enumerate(zip(self.curves.models, self.curves.values, strict=True)):
-            if not self.curves.known[index] or "no finite estimate" in self.statuses[index]:
-                rows.append((item.name, None, f"There is nothing to interpret: {self.statuses[index]}."))
+            if not self.curves.known[index] or Status.NO_FINITE_ESTIMATE in self.status_codes[index]:
+                rows.append((item.name, None, f"There is nothing to interpret: {in_words(self.status_codes[index])}."))
                 continue
             meaning = description.meaning(item, self.typical_values[index], self.axis)
             if item.covariates:

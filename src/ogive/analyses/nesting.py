@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ogive.analyses.curves import Curves
 from ogive.analyses.fit import Hypothesis
 from ogive.analyses.item_model import ItemModel
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Flags, Floats, Integers
-from ogive.estimation.constraints import Constraints
-from ogive.estimation.loss import Likelihood, Squares
-from ogive.estimation.solver import solve_best
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.loss import Likelihood, Squares
+from ogive.optimise.newton import solve_best
 
 _PEOPLE = 1_000  # on each made-up row
 
@@ -50,7 +50,7 @@ def nesting(small: Hypothesis, large: Hypothesis, *, jointly: bool) -> tuple[Fla
 
 
 def _imitation(
-    given: Curves, wanted: Curves, constraints: Constraints, source: Floats, design: Floats
+    given: ItemParameters, wanted: ItemParameters, constraints: Constraints, source: Floats, design: Floats
 ) -> tuple[Floats, Floats]:
     """The values that come nearest, and how far short each item falls."""
     items, rows = wanted.items, design.shape[2]

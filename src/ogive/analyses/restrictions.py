@@ -10,8 +10,8 @@ from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Flags
 from ogive.data.item import item_indices
 from ogive.errors import InputError
-from ogive.estimation.constraints import Constraints
 from ogive.models.item_set import ItemSet
+from ogive.optimise.constraints import Constraints
 from ogive.wording import listing
 
 

@@ -5,12 +5,8 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
-import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-
-from ogive.arrays import Flags
-from ogive.wording import listing
 
 
 class Result(ABC):
@@ -40,32 +36,8 @@ class Result(ABC):
 
 
 def tidy(columns: Mapping[str, pl.Series | NDArray[Any] | Sequence[Any]]) -> pl.DataFrame:
-    """A table in which an undefined number is null, never NaN or infinite."""
-    table = pl.DataFrame(dict(columns))
+    """A table in which an undefined number is null, never NaN or infinite, and a code is its words."""
+    texts = (name for name, column in columns.items() if len(column) and isinstance(column[0], str))
+    table = pl.DataFrame(dict(columns), schema_overrides=dict.fromkeys(texts, pl.String))
     numbers = pl.col(pl.Float64)
     return table.with_columns(pl.when(numbers.is_finite()).then(numbers), pl.col(pl.Null).cast(pl.String))
-
-
-class Remarks:
-    """What happened to each item: a few words for its `status`, and a sentence for the `notes`."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = names
-        self._statuses: list[list[str]] = [[] for _ in names]
-        self.notes: list[str] = []
-
-    def add(self, which: Flags | np.bool_, status: str, note: str | None = None) -> None:
-        """`{items}` in the note stands for their names."""
-        indices = np.flatnonzero(which).tolist()
-        for index in indices:
-            self._statuses[index].append(status)
-        if note and len(indices):
-            if len(indices) == len(self._names) > 1:
-                names = "every item"
-            else:
-                names = listing(self._names[index] for index in indices)
-            self.notes.append(note.replace("{items}", names))
-
-    @property
-    def statuses(self) -> tuple[str, ...]:
-        return tuple("; ".join(own) or "ok" for own in self._statuses)

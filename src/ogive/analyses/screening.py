@@ -5,34 +5,30 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ogive.analyses.curves import Curves
 from ogive.analyses.description import FLAT
 from ogive.analyses.item_model import ItemModel
-from ogive.analyses.result import Remarks
+from ogive.analyses.item_parameters import ItemParameters
+from ogive.analyses.statuses import Status, StatusLog
 from ogive.arrays import Flags, Floats
 from ogive.data.column import number_label
 from ogive.data.item import Item
 from ogive.wording import listing
 
 
-def estimable(
-    items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks, given: Flags | bool = False
-) -> Flags:
+def estimable(items: Sequence[Item], models: Sequence[ItemModel], log: StatusLog, given: Flags | bool = False) -> Flags:
     """An item says something about ability only if people differ on it, or its parameters are `given`."""
     varieties = np.array(
         [len(each.options or item.levels) for item, each in zip(items, models, strict=True)],
     )
     silent = np.array([not item.size for item in items])
     constant = (varieties == 1) & ~np.asarray(given)
-    remarks.add(silent, "no answers", "Nobody has a score on {items}, so there are no estimates there.")
-    remarks.add(
-        constant & ~silent, "constant", "Everyone has the same score on {items}, so there are no estimates there."
-    )
-    _remark_on_categories(items, models, remarks)
+    log.add(silent, Status.NO_ANSWERS, "Nobody has a score on {}, so there are no estimates there.")
+    log.add(constant & ~silent, Status.CONSTANT, "Everyone has the same score on {}, so there are no estimates there.")
+    _remark_on_categories(items, models, log)
     return np.asarray(~silent & ~constant)
 
 
-def flat_slopes(curves: Curves, values: Floats, ability_sd: float) -> Flags:
+def flat_slopes(curves: ItemParameters, values: Floats, ability_sd: float) -> Flags:
     """Items x parameters: the slopes that are too near zero to divide by."""
     has_difficulty = np.array([[bool(each.family.slope_of)] for each in curves.models])
     return np.asarray(
@@ -40,24 +36,26 @@ def flat_slopes(curves: Curves, values: Floats, ability_sd: float) -> Flags:
     )
 
 
-def remark_on_shapes(curves: Curves, values: Floats, ability_sd: float, on_bound: Flags, remarks: Remarks) -> None:
+def remark_on_shapes(
+    curves: ItemParameters, values: Floats, ability_sd: float, on_bound: Flags, log: StatusLog
+) -> None:
     items, flat = curves.items, flat_slopes(curves, values, ability_sd)
-    remarks.add(
+    log.add(
         flat.any(axis=1),
-        "slope near zero: b is not meaningful",
-        "A slope is near zero on {items}, so b means little there.",
+        Status.SLOPE_NEAR_ZERO,
+        "A slope is near zero on {}, so b means little there.",
     )
     ordered = np.array([each.model.kind != "nominal" for each in curves.models])
-    remarks.add(
+    log.add(
         (items.named("slope") & (values < 0) & ~flat).any(axis=1) & ordered,
-        "negative slope",
-        "Abler people do worse on {items}. Check the key, or whether the item is worded in reverse.",
+        Status.NEGATIVE_SLOPE,
+        "Abler people do worse on {}. Check the key, or whether the item is worded in reverse.",
     )
-    for name in ("c", "d"):
-        remarks.add(
+    for name, status in (("c", Status.LOWER_ASYMPTOTE_ON_BOUND), ("d", Status.UPPER_ASYMPTOTE_ON_BOUND)):
+        log.add(
             (items.named(name) & on_bound).any(axis=1),
-            f"{name} on its bound",
-            f"The asymptote {name} is on its bound for {{items}}. It has no interval there, and the other intervals "
+            status,
+            f"The asymptote {name} is on its bound for {{}}. It has no interval there, and the other intervals "
             "take it as known.",
         )
 
@@ -90,7 +88,7 @@ def unused_ratings(items: Sequence[Item]) -> dict[str, list[float]]:
     return unused
 
 
-def _remark_on_categories(items: Sequence[Item], models: Sequence[ItemModel], remarks: Remarks) -> None:
+def _remark_on_categories(items: Sequence[Item], models: Sequence[ItemModel], log: StatusLog) -> None:
     """Name the ratings and options that nobody gave."""
     pairs = list(zip(items, models, strict=True))
     ratings = unused_ratings([item for item, each in pairs if each.model.kind in ("graded", "adjacent")])
@@ -108,6 +106,6 @@ def _remark_on_categories(items: Sequence[Item], models: Sequence[ItemModel], re
     for which, fate in ((~kept, "are left out"), (kept, "keep the scale's shared steps")):
         flags = which & np.array([bool(own) for own in lacking])
         if flags.any():
-            remarks.add(flags, "unused category")
+            log.add(flags, Status.UNUSED_CATEGORY)
             named = (f"{', '.join(lacking[index])} on {items[index].name}" for index in np.flatnonzero(flags).tolist())
-            remarks.notes.append(f"Categories that nobody used {fate}: {listing(named)}.")
+            log.notes.append(f"Categories that nobody used {fate}: {listing(named)}.")

@@ -39,7 +39,7 @@ Scheduler = Annotated[
 ]
 
 if TYPE_CHECKING:
-    from ogive.analyses.irt.bank import ItemBank
+    from ogive.analyses.banks.bank import ItemBank
     from ogive.data.responses import Responses
 
 

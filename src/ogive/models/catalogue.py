@@ -6,14 +6,14 @@ from functools import cache
 from typing import Literal
 
 from ogive.errors import InputError, choice
-from ogive.models.adjacent import Adjacent
-from ogive.models.binary import Binary
-from ogive.models.covariates import WithCovariates
+from ogive.models.families.adjacent import Adjacent
+from ogive.models.families.binary import Binary
+from ogive.models.families.covariates import WithCovariates
+from ogive.models.families.graded import Graded
+from ogive.models.families.linear import Linear
+from ogive.models.families.links import LINKS
+from ogive.models.families.nominal import Nominal
 from ogive.models.family import Family
-from ogive.models.graded import Graded
-from ogive.models.linear import Linear
-from ogive.models.links import LINKS
-from ogive.models.nominal import Nominal
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ogive.analyses.irt.bank import ItemBank
-from ogive.analyses.irt.recovery import recovered
+from ogive.analyses.banks.bank import ItemBank
+from ogive.analyses.banks.recovery import recovered
 from ogive.arrays import Floats
 from ogive.plots.style import BLUE, GREY, INK, ORANGE, Plot, Size, canvas, dress, legend, legend_room, plain, series
 

@@ -10,7 +10,7 @@ from scipy.stats import norm
 from simulated import abilities, binary, binary_items, estimates
 
 import ogive
-from ogive.estimation import louis
+from ogive.latent import louis
 
 
 def errors_off(fit, name, true):
@@ -287,7 +287,7 @@ def test_a_long_test_in_sections_gives_what_it_would_whole(monkeypatch):
     scores = np.column_stack([binary(theta, *binary_items(470)), binary(theta, np.array([5.0]), np.array([0.3]))])
     data = ogive.Responses(simulated.with_gaps(scores, 0.1))
     sectioned = ogive.calibrate(data, group=np.arange(700) % 2)
-    monkeypatch.setattr("ogive.estimation.packing._LONG", 1000)
+    monkeypatch.setattr("ogive.latent.grid.packing._LONG", 1000)
     whole = ogive.calibrate(data, group=np.arange(700) % 2)
     monkeypatch.undo()
     assert len(sectioned._sample.point.grid.tiers) > len(whole._sample.point.grid.tiers)

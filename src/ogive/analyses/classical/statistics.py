@@ -14,7 +14,8 @@ from ogive.analyses.classical.bins import score_bins
 from ogive.analyses.classical.cells import Cells, condensed_cells_of
 from ogive.analyses.classical.on_cluster import pooled
 from ogive.analyses.ranks import mid_ranks
-from ogive.analyses.result import Remarks, Result, tidy
+from ogive.analyses.result import Result, tidy
+from ogive.analyses.statuses import Status, StatusLog, in_words
 from ogive.analyses.uncertainty import NORMAL_95, Correlation, share_bound
 from ogive.arrays import Floats
 from ogive.data.blanks import SKIPPED_OR_NOT_SET
@@ -152,15 +153,13 @@ def classical(
             [Correlation.of(item.scores, outside[item.who], item.weights).estimate for item in items]
         )
 
-    remarks = Remarks(data.items)
+    log = StatusLog(data.items)
     varieties = np.array([len(item.levels) for item in items])
-    remarks.add(np.array([not item.counted for item in items]), "pretest")
-    remarks.add(varieties == 0, "no answers", "Nobody has a score on {items}, which the total leaves out.")
-    remarks.add(
-        varieties == 1, "constant", "Everyone has the same score on {items}, so correlations are undefined there."
-    )
-    remarks.add((varieties > 1) & np.isnan(columns["item_rest"]), "the rest score does not vary")
-    remarks.add((varieties > 1) & np.isnan(columns["upper_lower"]), "no upper or lower group")
+    log.add(np.array([not item.counted for item in items]), Status.PRETEST)
+    log.add(varieties == 0, Status.NO_ANSWERS, "Nobody has a score on {}, which the total leaves out.")
+    log.add(varieties == 1, Status.CONSTANT, "Everyone has the same score on {}, so correlations are undefined there.")
+    log.add((varieties > 1) & np.isnan(columns["item_rest"]), Status.CONSTANT_REST_SCORE)
+    log.add((varieties > 1) & np.isnan(columns["upper_lower"]), Status.NO_EXTREME_GROUPS)
     table = {
         "item": data.items,
         "n": [item.size for item in items],
@@ -169,10 +168,10 @@ def classical(
         **{name: columns.pop(name) for name in (*item_statistics.FIGURES[::3], "alpha_if_dropped")},
         **columns,
         "key": [item.key for item in items],
-        "status": remarks.statuses,
+        "status": list(map(in_words, log.statuses)),
     }
     option_table = pl.DataFrame(options, schema=item_statistics.OPTION_COLUMNS, orient="row").fill_nan(None)
-    return Classical(data, tidy(table), option_table, alpha, pass_mark, (*notes, *remarks.notes), outside, covariances)
+    return Classical(data, tidy(table), option_table, alpha, pass_mark, (*notes, *log.notes), outside, covariances)
 
 
 def _by_ability(data: Responses) -> Totals:

@@ -14,10 +14,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.analyses.curves import Curves
 from ogive.analyses.dif.contrast import Match
 from ogive.analyses.dif.fair_model import FairModel
 from ogive.analyses.irt.calibrated import Calibration
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Floats
 from ogive.data.item import Item
 
@@ -101,5 +101,5 @@ class ByAbility:
         # The floor keeps clear of subnormal numbers, with which arithmetic is slow.
         return np.asarray(np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -60)))
 
-    def _chances(self, curves: Curves, names: Sequence[str]) -> Floats:
+    def _chances(self, curves: ItemParameters, names: Sequence[str]) -> Floats:
         return np.maximum(curves.take(curves.indices(names)).probabilities(self._grid), 1e-12)

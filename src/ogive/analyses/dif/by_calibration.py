@@ -16,7 +16,7 @@ from ogive.data.item import Item
 from ogive.data.responses import Responses
 from ogive.data.weights import Weights
 from ogive.errors import InputError
-from ogive.estimation.grid import Grid
+from ogive.latent.grid.quadrature import Grid
 from ogive.models.catalogue import model_named
 
 _ALIKE = 0.25  # SDs of ability

@@ -7,10 +7,10 @@ from itertools import compress
 
 import numpy as np
 
-from ogive.analyses.curves import Curves
 from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.calibration import calibrate
 from ogive.analyses.irt.strategy import SLOPE_LIMIT
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.analyses.ranks import pools
 from ogive.arrays import Flags, Integers
 from ogive.data.item import Item
@@ -48,7 +48,7 @@ class FairModel:
         complete = [item for item in others if item.counts.all()]
         return linking, self._calibrated([*(self.items[name] for name in linking), *complete])
 
-    def curves_with(self, name: str) -> Curves:
+    def curves_with(self, name: str) -> ItemParameters:
         """From all groups' answers."""
         whole = self._whole.curves
         return (

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from ogive.analyses.banks.contents import Contents
 from ogive.analyses.irt.checks.sample import Sample
-from ogive.analyses.irt.contents import Contents
 from ogive.analyses.linking.drift import FEWEST_ITEMS, require_same_items, steady_items
 from ogive.analyses.linking.methods import Common, combined
 from ogive.analyses.restrictions import slopes_under
 from ogive.analyses.result import tidy
-from ogive.estimation.constraints import Constraints
-from ogive.estimation.loss import Likelihood, Penalised
-from ogive.estimation.priors import Priors
-from ogive.estimation.solver import solve
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.loss import Likelihood, Penalised
+from ogive.optimise.newton import solve
+from ogive.optimise.priors import Priors
 
 ANCHOR_COLUMNS = pl.Schema({"item": str, "n": int, "displacement": float, "drifting": bool})
 

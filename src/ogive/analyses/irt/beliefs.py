@@ -11,7 +11,7 @@ from ogive.analyses.irt.scale import Scale
 from ogive.analyses.restrictions import Setting
 from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
-from ogive.estimation.priors import Prior, Priors, beta, lognormal, normal
+from ogive.optimise.priors import Prior, Priors, beta, lognormal, normal
 
 _DENSITIES = {"normal": normal, "lognormal": lognormal, "beta": beta}
 _SUITED = {

@@ -7,21 +7,22 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from ogive.analyses.banks.bank import ItemBank, marginal_reliability
+from ogive.analyses.banks.contents import IN_USE, Contents
 from ogive.analyses.fit import Fit, spread_out
 from ogive.analyses.irt.anchors import anchor_table
-from ogive.analyses.irt.bank import ItemBank, marginal_reliability
 from ogive.analyses.irt.checks import dimensions, margins, residuals, score_groups
 from ogive.analyses.irt.checks.sample import Sample
-from ogive.analyses.irt.contents import IN_USE, Contents
 from ogive.analyses.irt.groups import Group, Membership
 from ogive.analyses.irt.strategy import Ending, Plan
 from ogive.analyses.result import tidy
+from ogive.analyses.statuses import OK, NoTest, Status, in_words
 from ogive.analyses.uncertainty import adjusted, chi_square_p
 from ogive.arrays import Floats, Integers
 from ogive.errors import InputError
-from ogive.estimation import louis
-from ogive.estimation.solver import delta_method
+from ogive.latent import louis
 from ogive.models.population import Population
+from ogive.optimise.newton import delta_method
 from ogive.wording import counted, people
 
 
@@ -72,8 +73,8 @@ class Calibration(Fit):
     def by_item(self) -> pl.DataFrame:
         flat = np.isnan(self._covariances).any(axis=(1, 2)) & self.curves.known
         statuses = [
-            f"{status}; no standard errors: the likelihood is flat".removeprefix("ok; ") if is_flat else status
-            for status, is_flat in zip(self.statuses, flat, strict=True)
+            in_words([*codes, *[Status.FLAT_LIKELIHOOD] * is_flat])
+            for codes, is_flat in zip(self.status_codes, flat.tolist(), strict=True)
         ]
         models = [each.model.name for each in self.curves.models]
         return tidy({"item": self.curves.names, "model": models, "n": self._sizes, "status": statuses})
@@ -93,7 +94,7 @@ class Calibration(Fit):
         }
         whole = {name: np.append(own, np.nan)[self._rows] for name, own in figures.items()}
         statuses = [
-            own if not fitted else "ok" if df > 0 else test.obstacle or "no test: there are too few score groups"
+            own if not fitted else OK if df > 0 else test.obstacle or NoTest.TOO_FEW_SCORE_GROUPS
             for own, fitted, df in zip(self.statuses, self.curves.known, whole["df"], strict=True)
         ]
         return tidy({"item": self.curves.names, **whole, "n": self._sizes, "status": statuses}).cast({"df": pl.Int64})

@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ogive.analyses.irt.bank import ItemBank, as_bank
+from ogive.analyses.banks.bank import ItemBank, as_bank
+from ogive.analyses.banks.marking import marked, partitions_for, with_pretest_items
 from ogive.analyses.irt.booklets import booklets_of, within_groups
 from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.fitting import Request
 from ogive.analyses.irt.groups import Membership
-from ogive.analyses.irt.marking import marked, partitions_for, with_pretest_items
 from ogive.analyses.model_choice import Baselines, ModelNames
 from ogive.analyses.uncertainty import chi_square_p
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError, choice
-from ogive.estimation.threads import thread_count
 from ogive.files import PathLike
+from ogive.latent.threads import thread_count
 
 _ALIKE = 0.05  # the p from which booklets are taken to have had equal groups
 _CLEARLY_HIGHER = 1.1

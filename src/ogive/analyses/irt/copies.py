@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ogive.analyses.curves import Curves
-from ogive.analyses.result import Remarks
+from ogive.analyses.item_parameters import ItemParameters
+from ogive.analyses.statuses import Status, StatusLog
 from ogive.arrays import Flags, Integers
 from ogive.data.item import Item
 from ogive.wording import listing
@@ -13,7 +13,7 @@ from ogive.wording import listing
 _FEWEST_UNUSUAL = 10  # answers outside the commonest category, without which two items may be alike by chance
 
 
-def originals_of(answers: Sequence[Item], curves: Curves, which: Flags, remarks: Remarks) -> Integers:
+def originals_of(answers: Sequence[Item], curves: ItemParameters, which: Flags, log: StatusLog) -> Integers:
     """For each item, the first with exactly its answers. Two copies would make ability a mere copy of them too.
 
     Where answers are few, items may be alike by chance. Two sharp items agree for about 80% of people, so enough
@@ -30,12 +30,12 @@ def originals_of(answers: Sequence[Item], curves: Curves, which: Flags, remarks:
             originals[index] = next((other for other in earlier if item.repeats(answers[other])), index)
             earlier.append(index)
     if (copies := originals != np.arange(len(answers))).any():
-        remarks.add(copies, "repeats another item")
+        log.add(copies, Status.COPY)
         pairs = (
             f"{answers[index].name} repeats {answers[originals[index]].name}"
             for index in np.flatnonzero(copies).tolist()
         )
-        remarks.notes.append(
+        log.notes.append(
             f"Some items have exactly the same answers ({listing(pairs)}). They count once, in the fit and in scores; "
             "a copy shows its original's estimates."
         )

@@ -8,28 +8,28 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses import restrictions
-from ogive.analyses.curves import Curves
+from ogive.analyses.banks.contents import IN_USE, NOTHING_KNOWN, PRETEST, RETIRED, Contents, ItemRecord
+from ogive.analyses.banks.matching import matches
 from ogive.analyses.description import Axis
-from ogive.analyses.fit import SAMPLING_OBSTACLE, Hypothesis, spread_out, wants_priors
+from ogive.analyses.fit import Hypothesis, spread_out, wants_priors
 from ogive.analyses.irt.anchors import ANCHOR_COLUMNS
 from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.checks.sample import Sample
-from ogive.analyses.irt.contents import IN_USE, NOTHING_KNOWN, PRETEST, RETIRED, Contents, ItemRecord
 from ogive.analyses.irt.copies import originals_of
 from ogive.analyses.irt.groups import Group, Membership, linking_notes
-from ogive.analyses.irt.matching import matches
 from ogive.analyses.irt.notes import notes_on_fit, remark_on_items
 from ogive.analyses.irt.on_cluster import PackedOnWorkers
 from ogive.analyses.irt.strategy import Ending, Plan
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.analyses.model_choice import Baselines, ModelNames, item_models
-from ogive.analyses.result import Remarks
 from ogive.analyses.screening import estimable, remark_on_shapes
+from ogive.analyses.statuses import NoTest, Status, StatusLog
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses
 from ogive.errors import InputError
-from ogive.estimation.packing import People, pack
+from ogive.latent.grid.packing import People, pack
 from ogive.models.item_set import ItemSet
 from ogive.models.population import Population
 from ogive.wording import listing
@@ -56,16 +56,16 @@ class Request:
         data, cluster, priors = self.data, self.cluster, self.priors
         answers, places, notes = self._answers(groups)
         curves = self._unfitted(answers, places, freed)
-        remarks = Remarks(data.items)
-        remarks.add(np.array([not item.counted for item in answers]), PRETEST)
-        remarks.add(
+        log = StatusLog(data.items)
+        log.add(np.array([not item.counted for item in answers]), Status.PRETEST)
+        log.add(
             np.array([name in freed for name in data.items]),
-            "drifted",
-            "Drifted from the bank, so calibrated anew: {items}.",
+            Status.DRIFTED,
+            "Drifted from the bank, so calibrated anew: {}.",
         )
-        fitted = estimable(answers, curves.models, remarks, given=curves.known)
+        fitted = estimable(answers, curves.models, log, given=curves.known)
         use_priors = isinstance(priors, Mapping) or wants_priors(priors)
-        originals = originals_of(answers, curves, fitted & (use_priors and not cluster), remarks)
+        originals = originals_of(answers, curves, fitted & (use_priors and not cluster), log)
         fitted &= originals == np.arange(len(fitted))
         if fitted.sum() < 2:
             raise InputError(f"A calibration needs at least 2 items on which people differ; there are {fitted.sum()}.")
@@ -102,8 +102,8 @@ class Request:
         ending = plan.carried_out()
         sample = Sample(data, chosen.models, None if cluster else coded, groups, ending.maximum.point, ending.scale)
         notes += notes_on_fit(plan, ending, sample)
-        remark_on_items(plan, ending, fitted, remarks)
-        return _result(plan, ending, sample, curves, fitted, originals, answers, self.base, places, notes, remarks)
+        remark_on_items(plan, ending, fitted, log)
+        return _result(plan, ending, sample, curves, fitted, originals, answers, self.base, places, notes, log)
 
     def _answers(self, groups: Membership) -> tuple[tuple[Item, ...], dict[int, int], list[str]]:
         """What each item is fitted to; the anchors' places in the bank; and notes on the answers that are not used."""
@@ -124,7 +124,7 @@ class Request:
         answers = tuple(found[index].item if index in found else item for index, item in enumerate(items))
         return answers, {index: own.place for index, own in found.items()}, notes
 
-    def _unfitted(self, answers: Sequence[Item], places: Mapping[int, int], freed: Collection[str]) -> Curves:
+    def _unfitted(self, answers: Sequence[Item], places: Mapping[int, int], freed: Collection[str]) -> ItemParameters:
         """Each item's model, with values for the anchors."""
         anchored, base = {}, self.base
         for index, model in {index: base.curves.models[at] for index, at in places.items() if base}.items():
@@ -138,28 +138,28 @@ class Request:
             width = min(values.shape[1], base.curves.items.width)
             values[list(held)] = 0
             values[list(held), :width] = base.curves.values[list(held.values()), :width]
-        return Curves(tuple(models), values)
+        return ItemParameters(tuple(models), values)
 
 
 def _result(
     plan: Plan,
     ending: Ending,
     sample: Sample,
-    unfitted: Curves,
+    unfitted: ItemParameters,
     fitted: Flags,
     originals: Integers,
     answers: tuple[Item, ...],
     base: Contents | None,
     places: Mapping[int, int],
     notes: list[str],
-    remarks: Remarks,
+    log: StatusLog,
 ) -> Calibration:
     point, scale, count = ending.maximum.point, ending.scale, len(plan.curves.models)
     constraints, width = point.problem.constraints, unfitted.items.width
     values = np.where(plan.held.where, plan.held.values, scale.reported(point.values))
     curves = replace(unfitted, values=spread_out(values[:count], fitted, width))
     on_bound = spread_out(constraints.on_bound(point.values)[:count] * 1.0, fitted, width) == 1
-    remark_on_shapes(curves, curves.values, abs(scale.sd) if abs(scale.sd) > 0.1 else 1.0, on_bound, remarks)
+    remark_on_shapes(curves, curves.values, abs(scale.sd) if abs(scale.sd) > 0.1 else 1.0, on_bound, log)
     converged = ending.maximum.converged and not point.problem.runaways(point.values).any()
     groups = _groups(sample.groups.names, values[count:], scale.mean, scale.sd)
     doubts: tuple[str, ...] = () if converged else ("The calibration did not converge.",)
@@ -169,7 +169,7 @@ def _result(
             f"Scores do not use {names}. "
             "In tables of totals, a constant item counts as everyone scored it, and a copy does not count.",
         )
-    obstacle = "no test: priors moved the estimates" if plan.beliefs else None
+    obstacle = NoTest.USER_PRIORS if plan.beliefs else None
     spread = abs(scale.sd)
     planned_gaps = bool(np.mean([item.size for item in answers]) < 0.75 * sample.people)
     banked = {index: base.record(base.curves.names[place]) for index, place in places.items() if base}
@@ -180,7 +180,7 @@ def _result(
         free_parameters=constraints.free_count,
         sample_size=sample.people,
         converged=converged,
-        notes=(*notes, *remarks.notes),
+        notes=(*notes, *log.notes),
         axis=Axis("Ability", scale.mean, spread, scale.mean - 3.5 * spread, scale.mean + 3.5 * spread),
         hypothesis=Hypothesis(
             "calibration",
@@ -188,9 +188,9 @@ def _result(
             sample.curves,
             constraints,
             sample.groups.codes.astype(float),
-            obstacle if sample.data.weights.sampling is None else SAMPLING_OBSTACLE,
+            obstacle if sample.data.weights.sampling is None else NoTest.SAMPLING_WEIGHTS,
         ),
-        statuses=remarks.statuses,
+        status_codes=tuple(log.statuses),
         populations=groups,
         anchors=pl.DataFrame(schema=ANCHOR_COLUMNS),
         _contents=Contents(

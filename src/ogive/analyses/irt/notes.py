@@ -6,10 +6,10 @@ from ogive.analyses.fit import among
 from ogive.analyses.irt.checks.sample import Sample
 from ogive.analyses.irt.slope_prior import PLENTY_OF_ANSWERS
 from ogive.analyses.irt.strategy import SLOPE_LIMIT, Ending, Plan
-from ogive.analyses.result import Remarks
+from ogive.analyses.statuses import Status, StatusLog
 from ogive.arrays import Flags
-from ogive.estimation import louis
-from ogive.estimation.priors import ASYMPTOTE_SHAPES
+from ogive.latent import louis
+from ogive.optimise.priors import ASYMPTOTE_SHAPES
 from ogive.wording import counted, listing, people
 
 
@@ -41,41 +41,41 @@ def notes_on_fit(plan: Plan, ending: Ending, sample: Sample) -> list[str]:
     return notes
 
 
-def remark_on_items(plan: Plan, ending: Ending, fitted: Flags, remarks: Remarks) -> None:
+def remark_on_items(plan: Plan, ending: Ending, fitted: Flags, log: StatusLog) -> None:
     point, anchored = ending.maximum.point, plan.curves.known
-    remarks.add(fitted & (not ending.maximum.converged), "not converged")
+    log.add(fitted & (not ending.maximum.converged), Status.NOT_CONVERGED)
     kinds = listing(sorted({each.model.name for each, own in zip(plan.curves.models, anchored, strict=True) if own}))
-    remarks.add(
+    log.add(
         among(anchored, fitted),
-        "anchor",
-        f"The bank's values and models ({kinds}) are held for {{items}}, so ability is on the bank's scale.",
+        Status.ANCHOR,
+        f"The bank's values and models ({kinds}) are held for {{}}, so ability is on the bank's scale.",
     )
     believed = np.zeros(plan.items.used.shape, bool)
     for place in plan.beliefs:
         believed[place] = True
-    remarks.add(among(believed.any(axis=1), fitted), "own prior", "Your priors apply to {items}.")
+    log.add(among(believed.any(axis=1), fitted), Status.USER_PRIOR, "Your priors apply to {}.")
     for name, shapes in ASYMPTOTE_SHAPES.items():
-        remarks.add(
+        log.add(
             among((point.problem.priors.covered & ~believed & plan.items.named(name)).any(axis=1), fitted),
-            f"prior on {name}",
+            Status.PRIOR_ON_LOWER_ASYMPTOTE if name == "c" else Status.PRIOR_ON_UPPER_ASYMPTOTE,
             f"The asymptote {name} has a weak Beta({shapes[0]:g}, {shapes[1]:g}) prior.",
         )
     if prior := ending.slope_prior:
         slopes, unshrunk, errors = prior.evidence(point)
-        remarks.add(among(np.abs(slopes - unshrunk) > errors / 2, fitted), "slope shrunk")
-        remarks.notes.append(
+        log.add(among(np.abs(slopes - unshrunk) > errors / 2, fitted), Status.SLOPE_SHRUNK)
+        log.notes.append(
             f"With under {PLENTY_OF_ANSWERS:,} answers, an item's slope is drawn toward the others' (a prior with "
             f"centre {prior.centre / abs(ending.scale.sd):.2f} and spread {prior.spread / abs(ending.scale.sd):.2f})."
         )
     if plan.sparse_nominal.any():
-        remarks.notes.append(f"With under {PLENTY_OF_ANSWERS:,} answers, a nominal item has a weak prior.")
-    remarks.add(
+        log.notes.append(f"With under {PLENTY_OF_ANSWERS:,} answers, a nominal item has a weak prior.")
+    log.add(
         among(ending.restrained, fitted),
-        "weak prior",
-        "A weak prior keeps {items} finite, as the data alone may not. Look for repeated items or rare answers.",
+        Status.WEAK_PRIOR,
+        "A weak prior keeps {} finite, as the data alone may not. Look for repeated items or rare answers.",
     )
-    remarks.add(
+    log.add(
         among(point.problem.runaways(point.values), fitted),
-        "no finite estimate",
-        f"The estimates for {{items}} ran off, and were stopped (for a slope, at {SLOPE_LIMIT:g} logits).",
+        Status.NO_FINITE_ESTIMATE,
+        f"The estimates for {{}} ran off, and were stopped (for a slope, at {SLOPE_LIMIT:g} logits).",
     )

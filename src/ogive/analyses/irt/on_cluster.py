@@ -7,16 +7,16 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from ogive.analyses.curves import Curves
-from ogive.analyses.irt import scoring
-from ogive.analyses.irt.contents import Contents
-from ogive.analyses.irt.marking import marked
-from ogive.analyses.irt.matching import matches
+from ogive.analyses.banks import scoring
+from ogive.analyses.banks.contents import Contents
+from ogive.analyses.banks.marking import marked
+from ogive.analyses.banks.matching import matches
 from ogive.analyses.item_model import ItemModel
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Floats
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses
-from ogive.estimation.packing import Packed, pack
+from ogive.latent.grid.packing import Packed, pack
 
 _Result = TypeVar("_Result")
 
@@ -28,7 +28,9 @@ class PackedOnWorkers:
     design_effect: None = None
 
     @classmethod
-    def of(cls, cluster: Cluster, curves: Curves, anchors: Contents | None, reached_only: bool) -> "PackedOnWorkers":
+    def of(
+        cls, cluster: Cluster, curves: ItemParameters, anchors: Contents | None, reached_only: bool
+    ) -> "PackedOnWorkers":
         anchors = anchors and replace(anchors, covariances=dict)
         return cls(cluster.client, cluster.held(_packed, curves, anchors, reached_only))
 
@@ -52,7 +54,7 @@ def score(cluster: Cluster, bank: Contents, method: str, bounds: tuple[float, fl
     return table if parts[0][1] else table.with_columns(person=pl.int_range(1, len(table) + 1).cast(pl.String))
 
 
-def _packed(data: Responses, curves: Curves, anchors: Contents | None, reached_only: bool) -> Packed:
+def _packed(data: Responses, curves: ItemParameters, anchors: Contents | None, reached_only: bool) -> Packed:
     data = data if anchors is None else marked(anchors, data, all_or_none=True)
     items = [item.reached(len(data)) if reached_only else item for item in map(data.item, curves.names)]
     for index, match in ({} if anchors is None else matches(anchors, items, len(data))).items():

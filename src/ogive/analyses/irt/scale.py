@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from ogive.arrays import Flags, Floats
-from ogive.estimation.constraints import Constraints
-from ogive.estimation.priors import Prior, tilt
 from ogive.models.item_set import ItemSet
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.priors import Prior, tilt
 
 _LEAST_SD = 1e-3
 

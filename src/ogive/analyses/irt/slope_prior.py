@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ogive.arrays import Flags, Floats
-from ogive.estimation.marginal import Point
-from ogive.estimation.priors import Prior, hyperbolic_secant
-from ogive.estimation.solver import free_covariance
+from ogive.latent.em import Point
 from ogive.models.item_set import ItemSet
+from ogive.optimise.newton import free_covariance
+from ogive.optimise.priors import Prior, hyperbolic_secant
 
 PLENTY_OF_ANSWERS = 1_000
 """With so many answers an item has no default prior on its slope, and gets the estimate that other programs give."""

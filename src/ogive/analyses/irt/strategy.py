@@ -8,20 +8,20 @@ from functools import cached_property, reduce
 import numpy as np
 
 from ogive.analyses import restrictions
-from ogive.analyses.curves import Curves
 from ogive.analyses.irt.beliefs import Beliefs, as_priors, beliefs_of
 from ogive.analyses.irt.scale import Held, Scale
 from ogive.analyses.irt.slope_prior import PLENTY_OF_ANSWERS, SlopePrior, widening
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.analyses.restrictions import Setting
 from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
-from ogive.estimation.constraints import Constraints
-from ogive.estimation.marginal import Maximum, Point, Problem, maximise
-from ogive.estimation.packing import People
-from ogive.estimation.priors import Priors
-from ogive.estimation.starting import starting_values
+from ogive.latent.em import Maximum, Point, Problem, maximise
+from ogive.latent.grid.packing import People
+from ogive.latent.grid.starting import starting_values
 from ogive.models.catalogue import model_named
 from ogive.models.item_set import ItemSet
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.priors import Priors
 from ogive.wording import counted
 
 SLOPE_LIMIT = 12.0
@@ -46,7 +46,7 @@ class Ending:
 
 @dataclass(frozen=True)
 class Plan:
-    curves: Curves
+    curves: ItemParameters
     """The items to fit. Only anchors have values."""
     items: ItemSet
     """Those, and then a `Population` for each group but the reference."""

@@ -3,15 +3,15 @@
 import numpy as np
 import polars as pl
 
-from ogive.analyses.curves import Curves
+from ogive.analyses.banks.scoring import conversion_table
 from ogive.analyses.irt.groups import Group
-from ogive.analyses.irt.scoring import conversion_table
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.analyses.ranks import mid_ranks
 from ogive.analyses.result import tidy
 from ogive.arrays import Floats
 
 
-def equating_table(new: Curves, base: Curves, population: Group) -> pl.DataFrame:
+def equating_table(new: ItemParameters, base: ItemParameters, population: Group) -> pl.DataFrame:
     (totals, shares), (base_totals, base_shares) = (
         conversion_table(form, population, population).select("total", "share").to_numpy().T for form in (new, base)
     )
@@ -26,7 +26,7 @@ def equating_table(new: Curves, base: Curves, population: Group) -> pl.DataFrame
 
 
 def _by_true_score(
-    new: Curves, base: Curves, population: Group, totals: Floats, base_totals: Floats
+    new: ItemParameters, base: ItemParameters, population: Group, totals: Floats, base_totals: Floats
 ) -> tuple[Floats, Floats]:
     """A total that no ability leads to, such as one under the guessing level, is joined to the forms' ends linearly."""
     levels = population.mean + population.sd * np.sinh(np.linspace(-4.5, 4.5, 4001))

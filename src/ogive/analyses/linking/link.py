@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ogive.analyses.irt.bank import ItemBank, as_bank
+from ogive.analyses.banks.bank import ItemBank, as_bank
 from ogive.analyses.irt.groups import Group
 from ogive.analyses.irt.scale import Scale
 from ogive.analyses.linking.drift import FEWEST_ITEMS, require_same_items, steady_items

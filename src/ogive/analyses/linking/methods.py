@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.analyses.curves import Curves
 from ogive.analyses.irt.groups import Group
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Flags, Floats
-from ogive.estimation.constraints import Constraints
-from ogive.estimation.grid import Grid
-from ogive.estimation.loss import Quadratic
-from ogive.estimation.solver import solve
+from ogive.latent.grid.quadrature import Grid
 from ogive.models.family import mean_scores, score_variances
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.loss import Quadratic
+from ogive.optimise.newton import solve
 
 METHODS = ("stocking-lord", "haebara", "mean-mean", "mean-sigma")
 _GRID = Grid.spaced(4.0, 0.2)
@@ -23,8 +23,8 @@ _MOST_BLOCKS = 40
 class Common:
     """The same items, as each bank has them."""
 
-    new: Curves
-    base: Curves
+    new: ItemParameters
+    base: ItemParameters
     population: Group
     """The base's: curves are compared where its people are."""
     answers: Floats
@@ -81,7 +81,7 @@ class Common:
         per_logit = np.mean([self._rise_per_logit(own, steps) for own in (moved, self.base)], axis=0).clip(spread / 10)
         return np.copysign(np.abs(gaps) @ self.weights / per_logit, gaps @ self.weights), np.sqrt(spread) / per_logit
 
-    def _rise_per_logit(self, curves: Curves, steps: Floats) -> Floats:
+    def _rise_per_logit(self, curves: ItemParameters, steps: Floats) -> Floats:
         rises = mean_scores(steps, curves.probabilities(self.levels + 1e-4) - curves.probabilities(self.levels)) / 1e-4
         return np.asarray(np.abs(rises) @ self.weights / np.maximum(curves.items.slope_sizes(curves.values), 1e-6))
 
@@ -126,7 +126,7 @@ class _Distance:
         return Quadratic(value[None], gradient[None], ((terms * (rises**2).sum(axis=0) * weights) @ terms.T)[None])
 
 
-def _moments(curves: Curves) -> tuple[Floats, Floats]:
+def _moments(curves: ItemParameters) -> tuple[Floats, Floats]:
     """All the slopes, and all the difficulties."""
     converted = curves.items.irt_form(curves.values)[0]
     return converted[curves.items.named("slope")], converted[curves.items.named("intercept")]

@@ -12,11 +12,11 @@ import numpy as np
 from ogive.analyses.regression.tabulation import distinct_rows
 from ogive.analyses.regression.terms import Terms
 from ogive.arrays import Flags, Floats
-from ogive.estimation.constraints import Constraints
-from ogive.estimation.interpolation import interpolation_errors, nodes_around, spreading
-from ogive.estimation.loss import Likelihood, Loss, Penalised, Quadratic, Squares
-from ogive.estimation.priors import Priors
-from ogive.estimation.solver import solve
+from ogive.interpolation import interpolation_errors, nodes_around, spreading
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.loss import Likelihood, Loss, Penalised, Quadratic, Squares
+from ogive.optimise.newton import solve
+from ogive.optimise.priors import Priors
 from ogive.progress import checkpoint
 
 _ORDER = 16

@@ -11,11 +11,11 @@ from ogive.analyses.regression.terms import Terms
 from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
-from ogive.estimation.constraints import Constraints
-from ogive.estimation.loss import Likelihood, Loss, Penalised, Squares
-from ogive.estimation.priors import Priors
-from ogive.estimation.solver import Solution, delta_method, free_covariance, solve_best
 from ogive.models.item_set import ItemSet
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.loss import Likelihood, Loss, Penalised, Squares
+from ogive.optimise.newton import Solution, delta_method, free_covariance, solve_best
+from ogive.optimise.priors import Priors
 
 # Where an estimate runs to infinity the likelihood goes flat: the solver stops with a standard error in the thousands.
 _FLAT_VARIANCE = 1e6

@@ -13,7 +13,7 @@ from ogive.analyses.regression.tabulation import Tabulation
 from ogive.analyses.regression.terms import Terms
 from ogive.analyses.result import tidy
 from ogive.arrays import Floats
-from ogive.estimation.solver import delta_method
+from ogive.optimise.newton import delta_method
 from ogive.wording import counted
 
 

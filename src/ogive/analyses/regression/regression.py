@@ -6,23 +6,23 @@ from dataclasses import fields
 import numpy as np
 
 from ogive.analyses import restrictions
-from ogive.analyses.curves import Curves
 from ogive.analyses.description import Axis
-from ogive.analyses.fit import SAMPLING_OBSTACLE, Hypothesis, spread_out, wants_priors
+from ogive.analyses.fit import Hypothesis, spread_out, wants_priors
 from ogive.analyses.item_model import ItemModel
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.analyses.model_choice import Baselines, ModelNames, item_models, with_covariates
 from ogive.analyses.regression.estimators import Estimates, Task
 from ogive.analyses.regression.predictors import Covariates, complete_people, covariates_of, observed_ability
 from ogive.analyses.regression.regressed import Regression
 from ogive.analyses.regression.tabulation import Tabulation, tabulate
 from ogive.analyses.regression.terms import Terms, terms_of
-from ogive.analyses.result import Remarks
 from ogive.analyses.screening import estimable, remark_on_shapes
+from ogive.analyses.statuses import NoTest, Status, StatusLog
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError, choice
-from ogive.estimation.constraints import Constraints
 from ogive.models.item_set import ItemSet
+from ogive.optimise.constraints import Constraints
 
 
 def regress(
@@ -70,10 +70,10 @@ def regress(
     kept, exclusions = complete_people(data, measure, effects)
     answers = [item.among(kept) for item in (data if items is None else data.select(items)).columns]
     models = item_models(answers, model, link, baseline, latent=False)
-    remarks = Remarks([item.name for item in answers])
+    log = StatusLog([item.name for item in answers])
     table = tabulate(data, answers, models, measure, effects, kept)
     sizes = table.all_sizes()
-    fitted = _fittable(table, sizes, estimable(answers, models, remarks), remarks)
+    fitted = _fittable(table, sizes, estimable(answers, models, log), log)
     terms = terms_of(table, sizes, effects)
     models = with_covariates(models, terms.labels)
     held = restrictions.settings({} if fixed is None else fixed, models, "fixed=")
@@ -94,12 +94,12 @@ def regress(
     everything = ItemSet([each.family for each in models])
     estimates = _joined(parts, everything)
 
-    curves = Curves(tuple(models), (terms.to_given(everything) @ estimates.values[:, :, None])[:, :, 0])
+    curves = ItemParameters(tuple(models), (terms.to_given(everything) @ estimates.values[:, :, None])[:, :, 0])
     on_bound = spread_out(
         constraints.on_bound(estimates.values[fitted, : constraints.own]) * 1.0, fitted, everything.width
     )
-    _remark(estimates, fitted, remarks)
-    remark_on_shapes(curves, terms.typical(everything, estimates.values), terms.sds[0], on_bound == 1, remarks)
+    _remark(estimates, fitted, log)
+    remark_on_shapes(curves, terms.typical(everything, estimates.values), terms.sds[0], on_bound == 1, log)
     if measure.values is None:
         levels = np.broadcast_to(table.variables[:, 0], sizes.shape)[sizes > 0]
     else:
@@ -107,24 +107,24 @@ def regress(
     counts = sizes[sizes > 0] / len(sizes) if measure.values is None else data.weights.each[kept]
     centre, spread = (0.0, 1.0) if measure.unit is None else (float(terms.means[0]), float(terms.sds[0]))
     binary_squares = method == "nls" and not linear.all()
-    obstacle = "no test: right-or-wrong answers do not have equal variances" if binary_squares else None
+    obstacle = NoTest.UNEQUAL_VARIANCES if binary_squares else None
     return Regression(
         curves=curves,
         loglik=float(np.nansum(estimates.logliks)),
         free_parameters=constraints.free_count + int(len(which) if method == "nls" else linear.sum()),
         sample_size=sum(answers[index].size for index in which),
         converged=not estimates.runaway.any(),
-        notes=(*measure.notes, *exclusions, *remarks.notes),
+        notes=(*measure.notes, *exclusions, *log.notes),
         axis=Axis(measure.label, centre, spread, float(levels.min()), float(levels.max()), measure.unit),
         hypothesis=Hypothesis(
             "least squares" if binary_squares else "regression",
             tuple(answers),
-            Curves(tuple(chosen), estimates.values[fitted, : constraints.own]),
+            ItemParameters(tuple(chosen), estimates.values[fitted, : constraints.own]),
             constraints,
             None if measure.values is None else (levels - terms.means[0]) / terms.sds[0],
-            SAMPLING_OBSTACLE if sampled else obstacle,
+            NoTest.SAMPLING_WEIGHTS if sampled else obstacle,
         ),
-        statuses=remarks.statuses,
+        status_codes=tuple(log.statuses),
         _table=table,
         _terms=terms,
         _estimates=estimates,
@@ -132,10 +132,10 @@ def regress(
     )
 
 
-def _fittable(table: Tabulation, sizes: Floats, varied: Flags, remarks: Remarks) -> Flags:
+def _fittable(table: Tabulation, sizes: Floats, varied: Flags, log: StatusLog) -> Flags:
     levels = np.broadcast_to(table.variables[:, 0], sizes.shape)
     alike = levels.min(axis=1, where=sizes > 0, initial=np.inf) == levels.max(axis=1, where=sizes > 0, initial=-np.inf)
-    remarks.add(varied & alike, "no variation", "Ability does not vary on {items}, so there are no estimates there.")
+    log.add(varied & alike, Status.NO_VARIATION, "Ability does not vary on {}, so there are no estimates there.")
     if not (varied & ~alike).any():
         raise InputError("No item can be fitted: people must differ both in their scores and in their ability.")
     fittable: Flags = varied & ~alike
@@ -170,19 +170,19 @@ def _joined(parts: list[tuple[Integers, Estimates]], items: ItemSet) -> Estimate
     return Estimates(**whole)
 
 
-def _remark(estimates: Estimates, fitted: Flags, remarks: Remarks) -> None:
-    remarks.add(
+def _remark(estimates: Estimates, fitted: Flags, log: StatusLog) -> None:
+    log.add(
         estimates.restrained,
-        "weak prior",
-        "A weak prior keeps {items} finite: the estimate would run to infinity. Its intervals are rough.",
+        Status.WEAK_PRIOR,
+        "A weak prior keeps {} finite: the estimate would run to infinity. Its intervals are rough.",
     )
-    remarks.add(
+    log.add(
         estimates.runaway,
-        "no finite estimate",
-        "The likelihood has no peak for {items}. The values shown are where the search stopped.",
+        Status.NO_FINITE_ESTIMATE,
+        "The likelihood has no peak for {}. The values shown are where the search stopped.",
     )
-    remarks.add(
+    log.add(
         fitted & np.isnan(estimates.logliks),
-        "perfect fit",
-        "The fit to {items} is perfect, so its likelihood has no limit and is left out.",
+        Status.PERFECT_FIT,
+        "The fit to {} is perfect, so its likelihood has no limit and is left out.",
     )

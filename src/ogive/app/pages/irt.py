@@ -10,9 +10,9 @@ from htmltools import Tag, TagChild
 from shiny import render, req, ui
 
 from ogive import plots
-from ogive.analyses.irt.bank import ItemBank
+from ogive.analyses.banks.bank import ItemBank
+from ogive.analyses.banks.scoring import METHODS
 from ogive.analyses.irt.calibrated import Calibration
-from ogive.analyses.irt.scoring import METHODS
 from ogive.analyses.irt.suitable import suitable_calibration
 from ogive.analyses.screening import has_ratings
 from ogive.app import widgets

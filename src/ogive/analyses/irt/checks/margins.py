@@ -12,10 +12,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ogive.analyses.fit import SAMPLING_OBSTACLE
-from ogive.analyses.irt.checks.sample import ADAPTIVE, Sample
+from ogive.analyses.irt.checks.sample import Sample
 from ogive.analyses.pairs import Pairs
 from ogive.analyses.result import tidy
+from ogive.analyses.statuses import OK, NoTest
 from ogive.analyses.uncertainty import chi_square_p
 from ogive.arrays import Flags, Floats, Integers
 from ogive.models.family import mean_scores, score_variances
@@ -30,19 +30,19 @@ _MOST_WITH_GAPS = 20_000  # people whose gaps are counted, to learn how far the 
 
 def model_fit(sample: Sample) -> pl.DataFrame:
     count, statistic, df, size, srmsr = len(sample.models), math.nan, math.nan, math.nan, math.nan
-    status = ADAPTIVE if sample.adaptive else "no test: there are too many items" if count > MOST_ITEMS else "ok"
-    if status == "ok":
+    status = NoTest.ADAPTIVE if sample.adaptive else NoTest.TOO_MANY_ITEMS if count > MOST_ITEMS else OK
+    if status == OK:
         margins = [_Margins(sample, code) for code in range(len(sample.groups.names))]
         gaps, sizes = np.concatenate([each.correlation_gaps for each in margins], axis=1)
         srmsr = math.sqrt(np.average(gaps**2, weights=sizes)) if len(gaps) else math.nan
         if sample.weights.sampling is not None:
-            status = SAMPLING_OBSTACLE
+            status = NoTest.SAMPLING_WEIGHTS
         elif max(len(each.sizes) for each in margins) > MOST_MOMENTS:
-            status = "no test: there are too many items"
+            status = NoTest.TOO_MANY_ITEMS
         else:
             statistic, df, size = _statistic([each for each in margins if len(each.sizes)])
-            status = "ok" if df > 0 else "no test: there are too few items or people"
-    rmsea = _rmsea(statistic, df, size) if status == "ok" else [math.nan] * 3
+            status = OK if df > 0 else NoTest.TOO_LITTLE_DATA
+    rmsea = _rmsea(statistic, df, size) if status == OK else [math.nan] * 3
     table = {
         "test": "M2" if sample.curves.items.categories == 2 else "C2",
         "statistic": statistic,

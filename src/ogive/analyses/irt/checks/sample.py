@@ -6,20 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.analyses.curves import Curves
 from ogive.analyses.irt.groups import Membership
 from ogive.analyses.irt.scale import Scale
 from ogive.analyses.item_model import ItemModel
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Floats, Integers
 from ogive.data.item import Coded
 from ogive.data.responses import Responses
 from ogive.data.weights import Weights
 from ogive.errors import InputError
-from ogive.estimation.abilities import Abilities, Scorer
-from ogive.estimation.marginal import Point
-from ogive.estimation.packing import Packed, pack
+from ogive.latent.em import Point
+from ogive.latent.grid.packing import Packed, pack
+from ogive.latent.grid.scoring import Abilities, Scorer
 
-ADAPTIVE = "no test: the items that people got depend on their ability"
 _ON_CLUSTER = "This needs the answers at hand, and they are on a cluster. Check a part with anchors=fit.bank."
 
 
@@ -55,8 +54,8 @@ class Sample:
         return self.weights[self.groups.codes >= 0].people
 
     @cached_property
-    def curves(self) -> Curves:
-        return Curves(self.models, self.point.values[: len(self.models)])
+    def curves(self) -> ItemParameters:
+        return ItemParameters(self.models, self.point.values[: len(self.models)])
 
     @cached_property
     def probabilities(self) -> Floats:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ogive.analyses.fit import SAMPLING_OBSTACLE
-from ogive.analyses.irt.checks.sample import ADAPTIVE, Sample
-from ogive.analyses.irt.scoring import totals_and_forms
+from ogive.analyses.banks.scoring import totals_and_forms
+from ogive.analyses.irt.checks.sample import Sample
 from ogive.analyses.ranks import pools
+from ogive.analyses.statuses import NoTest
 from ogive.arrays import Floats, Integers
-from ogive.estimation import kernels
+from ogive.latent.kernels import kernels
 
 _LEAST_EXPECTED = 1.0
 _MOST_POOLS = 20
@@ -36,14 +36,14 @@ class ScoreGroupFit(NamedTuple):
 def s_x2(sample: Sample) -> ScoreGroupFit:
     blank = np.full(len(sample.models), np.nan)
     if sample.weights.sampling is not None or sample.adaptive:
-        return ScoreGroupFit(blank, blank, ADAPTIVE if sample.adaptive else SAMPLING_OBSTACLE)
+        return ScoreGroupFit(blank, blank, NoTest.ADAPTIVE if sample.adaptive else NoTest.SAMPLING_WEIGHTS)
     steps = np.zeros(sample.curves.points.shape, np.int64)
     for row, each in zip(steps, sample.models, strict=True):
         row[: len(each.points)] = np.unique(each.points, return_inverse=True)[1]
     totals, forms = totals_and_forms(steps, sample.answers, len(sample.data))
     sizes = _affordable(sample, forms, totals)
     if sizes is None:
-        return ScoreGroupFit(blank, blank, "no test: the test is too long")
+        return ScoreGroupFit(blank, blank, NoTest.TOO_LONG)
     observed, expected = _tables(sample, steps, totals, forms, sizes)
     constraints = sample.point.problem.constraints
     # A sample has less part in the estimates than everyone has, and so loses fewer degrees of freedom to them.

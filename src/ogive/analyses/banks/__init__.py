@@ -1,0 +1,1 @@
+"""Item banks: calibrated items, their files, and scoring people against them."""

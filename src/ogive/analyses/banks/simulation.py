@@ -1,0 +1,32 @@
+"""Answers drawn from known items."""
+
+import numpy as np
+
+from ogive.analyses.item_parameters import ItemParameters
+from ogive.arrays import Floats, Integers
+from ogive.data.column import Column, code_type
+from ogive.data.item import Coded, Item
+from ogive.data.responses import Responses
+from ogive.data.weights import Weights
+
+
+def drawn(curves: ItemParameters, index: int, theta: Floats, random: np.random.Generator) -> Integers:
+    """A category of one item for each ability."""
+    family = curves.models[index].family
+    values = curves.values[index, None, : len(family.parameters)]
+    below = np.exp(family.log_probabilities(values, theta[None, None])[0, :-1]).cumsum(axis=0)
+    return np.asarray((random.random(len(theta)) > below).sum(axis=0), code_type(family.categories))
+
+
+def simulated(curves: ItemParameters, theta: Floats, random: np.random.Generator) -> Responses:
+    items = []
+    for index, each in enumerate(curves.models):
+        order = np.argsort(each.options or each.points)
+        codes = drawn(curves, index, theta, random)
+        codes = np.argsort(order).astype(codes.dtype)[codes]
+        options = each.options and tuple(each.options[place] for place in order)
+        answers = Coded(slice(None), codes, len(order))
+        counts = np.bincount(codes, minlength=len(order))
+        items.append(Item(each.name, answers, counts, each.points[order], options, each.key, each.mirror))
+    truth = (Column.of_numbers("theta", theta),)
+    return Responses.of(items, Weights(len(theta)), ["These answers are simulated."], other_columns=truth)

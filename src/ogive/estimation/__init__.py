@@ -1,1 +1,0 @@
-"""Counts in, parameters and covariance out."""

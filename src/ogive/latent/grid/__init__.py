@@ -1,0 +1,1 @@
+"""Integration over one ability, by quadrature on an equally spaced grid."""
