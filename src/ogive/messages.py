@@ -16,6 +16,8 @@ class Typed(NamedTuple):
     """Text that a respondent typed. A report may have to withhold it."""
 
     text: str
+    shown: str | None = None
+    """How it reads unless it is withheld, where that is not `repr(text)`: without quotes, or cut short."""
 
 
 def as_argument(option: Option) -> str:
@@ -30,6 +32,8 @@ class Message(str):
     another message. A named field is the option of that name, with its value if one is given:
 
         Message("{reference} is not one of the {} groups. Leave out {group}.", 3, reference="men")
+
+    `+` and `joined` keep a message's data. An f-string or `str.join` loses it.
     """
 
     template: str
@@ -44,12 +48,18 @@ class Message(str):
     def __getnewargs_ex__(self) -> tuple[tuple[object, ...], dict[str, object]]:
         return (self.template, *self.data), self.values
 
+    def __add__(self, other: str) -> "Message":
+        return Message("{}{}", self, other)
+
+    def __radd__(self, other: str) -> "Message":
+        return Message("{}{}", other, self)
+
     @property
     def options(self) -> list[Option]:
         """The options that it names."""
-        found: list[Option] = []
-        rendered(self, lambda option: found.append(option) or "")  # type: ignore[func-returns-value]
-        return found
+        named: list[Option] = []
+        rendered(self, lambda option: named.append(option) or "")  # type: ignore[func-returns-value]
+        return named
 
 
 def joined(parts: Iterable[object], separator: str = " ") -> Message:
@@ -59,10 +69,16 @@ def joined(parts: Iterable[object], separator: str = " ") -> Message:
 
 
 def rendered(text: Any, spell: Callable[[Option], str] = as_argument, quote: Callable[[str], str] = repr) -> Any:
-    """A message with its options as a front would `spell` them, and typed text as it would `quote` that."""
+    """A message with its options as a front would `spell` them, and typed text as it would `quote` that.
+
+    `quote` gives `repr(text)` for text that may be shown, and otherwise the words to put in its place.
+    """
     if isinstance(text, Message):
         return _filled(text.template, text.data, text.values, spell, quote)
-    return spell(text) if isinstance(text, Option) else quote(text.text) if isinstance(text, Typed) else text
+    if isinstance(text, Typed):
+        quoted = quote(text.text)
+        return rendered(text.shown, spell, quote) if text.shown and quoted == repr(text.text) else quoted
+    return spell(text) if isinstance(text, Option) else text
 
 
 def _filled(
@@ -74,4 +90,4 @@ def _filled(
 ) -> str:
     names = (name for _, name, _, _ in Formatter().parse(template) if name and name.isidentifier())
     options = {name: spell(Option(name, values.get(name, ...))) for name in names}
-    return template.format(*(rendered(each, spell, quote) for each in data), **options)
+    return template.format(*(rendered(field, spell, quote) for field in data), **options)

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 
+from ogive.messages import Message, Typed, joined
+
 _OPTION = re.compile(
     r"""\b(ability|also_items|not_items|not_people|zero|anchors|attempt|baseline|blank|covariates|criterion|encoding|frequencies|group|header
     |id|id_width|item|items|key|kind|layout|levels|link|lowest|max_cycles|method|missing|model|pass_mark|points|reference
@@ -15,11 +17,17 @@ _OPTION = re.compile(
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:
-    """'A, B and C', cut short after `most` names."""
-    shown = [shortened(str(name)) for name in names]
+    """'A, B and C', cut short after `most` names. It is a `Message`, so typed text in it can still be withheld."""
+    shown = list(map(_brief, names))
     if len(shown) > most:
         shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
-    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+    return joined([joined(shown[:-1], ", "), shown[-1]] if len(shown) > 1 else shown, " and ")
+
+
+def _brief(name: object) -> object:
+    if isinstance(name, Typed):
+        return Typed(name.text, shortened(name.shown or repr(name.text)))
+    return name if isinstance(name, Message) else shortened(str(name))
 
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:

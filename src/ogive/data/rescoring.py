@@ -1,5 +1,6 @@
 """Changing what answers score: new keys and points, reversed ratings, and categories merged."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from ogive.data.frames import as_names
 from ogive.data.item import Item, by_index, in_total
 from ogive.data.marking import accepted_answers, canonical, out_of
 from ogive.errors import InputError
+from ogive.messages import Message, Typed, joined
 from ogive.wording import listing
 
 Reversals = Iterable[str] | Mapping[str, tuple[float, float]]
@@ -80,7 +82,7 @@ def with_points(items: Sequence[Item], worth: Mapping[int, float], *, keyed: boo
 
 
 def rekeyed_items(items: Sequence[Item], keys: Mapping[str, str]) -> tuple[list[Item], list[str]]:
-    names, result, notes = [item.name for item in items], list(items), []
+    names, result, notes = [item.name for item in items], list(items), list[str]()
     for index, entry in by_index(names, keys, "The new key").items():
         item = items[index]
         if item.key is None:
@@ -88,7 +90,8 @@ def rekeyed_items(items: Sequence[Item], keys: Mapping[str, str]) -> tuple[list[
         accepted, in_order = accepted_answers(str(entry), item.options)
         meanings = [canonical(option, in_order) for option in item.options]
         if not accepted or accepted.keys() - set(meanings):
-            raise InputError(f"Nobody gave {entry!r} on {item.name!r}, whose answers are {listing(item.options, 12)}.")
+            answers = listing((Typed(option, option) for option in item.options), 12)
+            raise InputError(Message("Nobody gave {!r} on {!r}, whose answers are {}.", entry, item.name, answers))
         result[index] = replace(
             item,
             points=np.isin(meanings, list(accepted)) * (item.points.max() or 1),
@@ -96,10 +99,16 @@ def rekeyed_items(items: Sequence[Item], keys: Mapping[str, str]) -> tuple[list[
             marked_by_file=False,
         )
         changed = item.weights[result[index].scores != item.scores].people if item.counted else 0
-        notes.append(
-            f"The key of {item.name} was changed from {item.key} to {entry}, which changes {changed:,} totals."
-        )
+        change = Message("from {} to {}", _as_typed(item.key, item), _as_typed(str(entry), item))
+        notes.append(Message("The key of {} was changed {}, which changes {:,} totals.", item.name, change, changed))
     return result, notes
+
+
+def _as_typed(key: str, item: Item) -> Typed:
+    """A key may accept what somebody typed, so it can be withheld whole, or answer by answer."""
+    options = "|".join(map(re.escape, sorted(item.options, key=len, reverse=True)))  # one may hold a '|' itself
+    answers = re.findall(rf"(?:{options})(?=\||$)|[^|]+", key)
+    return Typed(key, joined((Typed(answer.strip(), answer) for answer in answers), "|"))
 
 
 def dichotomized_items(items: Sequence[Item], cut: float | Mapping[str, float]) -> tuple[list[Item], list[str]]:

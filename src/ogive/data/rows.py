@@ -14,6 +14,7 @@ from ogive.data.footers import has_a_name, is_footnote, is_unlabelled_summary
 from ogive.data.table import Key, Table, distinct_names
 from ogive.data.versions import version_column
 from ogive.errors import InputError
+from ogive.messages import Message, Typed
 from ogive.wording import counted, listing
 
 _NEAR_AN_END = 6
@@ -43,7 +44,8 @@ def people_only(table: Table, not_people: Sequence[str], *, all_listed: bool) ->
     table = _with_blocks_as_versions(table, {row: label for row, (kind, label) in kinds.items() if kind == _KEY})
     found = [(kind, label, table.row(row)) for row, (kind, label) in kinds.items()]
     found += [(*kind, list(cells)) for cells in table.above[-6:] if (kind := _kind_above(table, cells))]
-    note = f"Rows that are not people: {listing(f'{kind} ({own!r})' if own else kind for kind, own, _ in found)}."
+    rows = (Message("{} ({})", kind, listing([Typed(label)])) if label else kind for kind, label, _ in found)
+    note = Message("Rows that are not people: {}.", listing(rows))
     table = table.without_rows(table.rows_where(list(kinds))).noting(note if found else None)
 
     numbers = {kind: _numbers_in(table, cells) for kind, _, cells in found if kind in (_POINTS, _MAXIMA)}

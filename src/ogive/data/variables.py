@@ -11,6 +11,7 @@ from ogive.data.column import NO_VALUE, parse_numbers, unnamed
 from ogive.data.frames import as_table, cell_text
 from ogive.data.table import plain_name
 from ogive.errors import InputError
+from ogive.messages import Message, Option, Typed
 from ogive.wording import counted, listing
 
 
@@ -44,7 +45,8 @@ def as_numbers(variable: pl.Series, option: str) -> Floats:
     numbers = parse_numbers(text)
     if (wrong := ~np.isfinite(numbers) & ~text.str.to_lowercase().is_in(list(NO_VALUE)).to_numpy()).any():
         row = int(wrong.argmax())
-        raise InputError(f"{option}= needs numbers, but {variable.name!r} holds {text[row]!r} in row {row + 1}.")
+        cell = Message("{!r} holds {} in row {}", variable.name, Typed(text[row]), row + 1)
+        raise InputError(Message("{} needs numbers, but {}.", Option(option), cell))
     return numbers
 
 
