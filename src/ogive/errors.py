@@ -1,25 +1,36 @@
 """The one error that bad input raises."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
-Choices = Mapping[str, Mapping[str, object]]
+from ogive.messages import Message, Option, as_argument, joined
+
+Choices = dict[str, dict[str, Any]]
+"""For each answer to a question, in words, the options that give that answer."""
 
 
 class InputError(ValueError):
     """The input cannot be used as it is. The message names the place, the value and the remedy.
 
     Where the input is ambiguous, this is a question: `choices` has each possible reading in words, with the options to
-    add to the same call. `message` is the question without its choices, for a front that shows them in its own way.
+    add to the same call. `message` is the text without the choices, and `options` lists the options that it names.
+
+    >>> try:
+    ...     ogive.Responses([[1, 2, 3], [2, 3, 99], [3, 1, 2]])
+    ... except ogive.InputError as error:
+    ...     error.choices
+    {'It means no score': {'missing': [99]}, 'Every number is a score': {'missing': []}}
     """
 
     def __init__(self, message: str, choices: Choices | None = None) -> None:
         super().__init__(message)
-        self.message, self.choices = message, choices or {}
+        self.message, self.choices = joined([message]), choices or {}
+        self.options = self.message.options
 
     def __str__(self) -> str:
         lines = (
-            f"  {label}: {', '.join(f'{name}={value!r}' for name, value in options.items())}"
+            f"  {label}: {', '.join(as_argument(Option(*pair)) for pair in options.items())}"
             for label, options in self.choices.items()
         )
         return "\n".join([self.message, *lines])
@@ -29,13 +40,13 @@ def choice(option: str, value: object, allowed: Collection[str]) -> str:
     """`value` as one of the `allowed` names, whatever its letter case."""
     name = value.strip().lower() if isinstance(value, str) else None
     if name is None or name not in allowed:
-        raise InputError(f"{option}={value!r} is not known. Choose from: {', '.join(allowed)}.")
+        raise InputError(Message("{} is not known. Choose from: {}.", Option(option, value), ", ".join(allowed)))
     return name
 
 
 @contextmanager
 def unreadable(path: object, kind: str) -> Iterator[None]:
-    """A library that is given a damaged file may fail in any way, a Rust one even by a panic."""
+    """Turn any failure of a library that reads this file into an `InputError`. One in Rust may even panic."""
     try:
         yield
     except (InputError, KeyboardInterrupt, SystemExit):

@@ -14,6 +14,18 @@ from ogive.errors import InputError, no_such_file
 PathLike = str | os.PathLike[str]
 
 
+class ShownByName(type(Path())):  # type: ignore[misc]
+    """A path that messages show by its name alone, as the app's visitors should not see the server's folders."""
+
+    def __format__(self, spec: str) -> str:
+        return format(self.name, spec)
+
+
+def as_path(path: PathLike) -> Path:
+    """The path that a user gave, with ~ expanded. A `ShownByName` stays one."""
+    return (path if isinstance(path, Path) else Path(path)).expanduser()
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()

@@ -2,18 +2,17 @@
 
 import csv
 import io
-import re
-from collections.abc import Callable, Iterable, Sequence
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
-from ogive.messages import Message, Typed, joined
+from ogive.messages import Message, Option, Typed, as_argument, joined
 
-_OPTION = re.compile(
-    r"""\b(ability|also_items|not_items|not_people|zero|anchors|attempt|baseline|blank|covariates|criterion|encoding|frequencies|group|header
-    |id|id_width|item|items|key|kind|layout|levels|link|lowest|max_cycles|method|missing|model|pass_mark|points|reference
-    |response|reverse|scale|scales|se|sheet|threads|version|versions|weights)=(\[[^]]*\]|"\w+"|'[^']*'|[\d.]*\d)?""",
-    re.VERBOSE,
-)
+FLAGS = """ability also_items anchors attempt baseline blank covariates criterion cut encoding fixed form frequencies
+    group header id id_width interactions item items keep_drifting key kind layout levels link lowest max_cycles method
+    missing model not_items not_people not_reached pass_mark persons points priors purify reference response reverse
+    scale scales se seed sheet version versions weights zero""".split()  # noqa: SIM905
+"""The library's options that some command has too."""
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:
@@ -43,33 +42,40 @@ def shortened(text: str, most: int = 60) -> str:
 
 
 def hint(wanted: object, names: Sequence[str], they: str) -> str:
-    """For a name that was not found: the nearest, or else what there is."""
+    """The remedy for a name that was not found: the nearest of `names`, or else a list of them, called `they`."""
     near = get_close_matches(str(wanted), names, 1)
     return f"Did you mean {near[0]!r}?" if near else f"{they} are {listing(names)}."
 
 
 def between_commas(text: str) -> list[str]:
-    """A part that has a comma of its own stands in double quotes."""
+    """Split a list that a user typed. A part that has a comma in it stands in double quotes."""
     return [
         part.strip() for row in csv.reader(text.splitlines(), skipinitialspace=True) for part in row if part.strip()
     ]
 
 
 def with_commas(parts: Iterable[object]) -> str:
-    """As `between_commas` reads them."""
+    """Join a list so that `between_commas` splits it again."""
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(parts)
     return line.getvalue()
 
 
-def respelt(message: str, spell: Callable[[str, str], str]) -> str:
-    """With each option that it names, such as missing=[99], as a front would `spell` its name and its value."""
+def as_typed_in(value: object) -> str:
+    """An option's value as it is typed after a flag or in a field: 99,-1 or Q1=D,Q2=B or R3=1:5."""
+    if isinstance(value, Mapping):
+        pairs = ((name, ":".join(map(str, part)) if isinstance(part, tuple) else part) for name, part in value.items())
+        value = [f"{name}={part}" for name, part in pairs]
+    return (with_commas(value) or "none") if isinstance(value, list | tuple) else str(value)
 
-    def respell(match: re.Match[str]) -> str:
-        return spell(match[1], "none" if match[2] == "[]" else (match[2] or "").strip('[]"').replace(", ", ","))
 
-    return _OPTION.sub(respell, message)
-
-
-def as_flag(option: str, value: str) -> str:
-    return f"--{option.replace('_', '-')} {value}".strip()
+def as_flag(option: Option) -> str:
+    """As it is pasted onto a command: --missing 99. One that no command has is named as Python's."""
+    if option.name not in FLAGS:
+        return f"Python's {as_argument(option)}"
+    flag = option.name.replace("_", "-")
+    if option.value is False or option.value is None:
+        return f"--no-{flag}"
+    if option.value is True or option.value is ...:
+        return f"--{flag}"
+    return f"--{flag} {shlex.quote(as_typed_in(option.value))}"

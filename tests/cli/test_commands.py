@@ -74,7 +74,7 @@ def test_regress_and_dif(run):
         ("empty.csv", "is empty"),
         ("answers.csv --key AAA", "key has 3 entries"),
         ("answers.csv", "give a key"),
-        ("answers.csv --key AAAAAAAA --group age", "--group 'age' is not a column"),
+        ("answers.csv --key AAAAAAAA --group age", "--group age is not a column"),
         ("answers.csv --key AAAAAAAA --model 5pl", "Choose from"),
     ],
 )

@@ -260,6 +260,6 @@ class TestCells:
 
     def test_one_that_is_not_worked_out_can_be_given(self, saved):
         path = saved("Фамилия;Q1;Q2\nИванов;1;0\nПетрова;0;1\n".encode("cp1251"))  # noqa: RUF001
-        assert 'encoding="cp1251"' in ogive.read(path).notes[0]
+        assert "encoding='cp1251'" in ogive.read(path).notes[0]
         assert ogive.read(path, encoding="cp1251").persons == ["Иванов", "Петрова"]
         assert "encoding" not in " ".join(ogive.read(saved("id,Q1,Q2\n1,1,0\n2,0,1\n")).notes)

@@ -1,6 +1,7 @@
 """The app's names for the library's options, on its controls and in its messages."""
 
-from ogive.wording import as_flag, respelt
+from ogive.messages import Option, rendered
+from ogive.wording import FLAGS, as_flag, as_typed_in
 
 FIELDS = {
     "key": "Key",
@@ -27,10 +28,11 @@ FIELDS = {
 
 
 def with_fields(message: str) -> str:
-    return respelt(message, _as_field)
+    """A note or an error, with each option named as the app's field, or else as where it can be given."""
+    return str(rendered(message, _as_field))
 
 
-def _as_field(option: str, value: str) -> str:
-    if option not in FIELDS:
-        return f"the command line's {as_flag(option, value)}"
-    return f"“{FIELDS[option]}” set to {value}" if value else f"“{FIELDS[option]}”"
+def _as_field(option: Option) -> str:
+    if option.name not in FIELDS:
+        return f"the command line's {as_flag(option)}" if option.name in FLAGS else as_flag(option)
+    return f"“{FIELDS[option.name]}”" + ("" if option.value is ... else f" set to {as_typed_in(option.value)}")

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 from htmltools import Tag, TagChild
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
+from ogive.app.fields import with_fields
 from ogive.errors import InputError
 from ogive.progress import Stopped, listening, stoppable
 
@@ -23,12 +24,7 @@ class Job(Generic[_Result]):
     """Runs `work(*arguments())` whenever the arguments change while it is `wanted`. The latest run wins."""
 
     def __init__(
-        self,
-        name: str,
-        work: Callable[..., _Result],
-        arguments: Arguments,
-        wanted: Callable[[], bool],
-        plain: Callable[[str], str],
+        self, name: str, work: Callable[..., _Result], arguments: Arguments, wanted: Callable[[], bool]
     ) -> None:
         self.result: reactive.Value[_Result | None] = reactive.Value(None)
         self.seen = reactive.Value(False)
@@ -38,7 +34,7 @@ class Job(Generic[_Result]):
         self.progress, self._work, self._stop = ("Working", 0.0), work, threading.Event()
         self._given: tuple[Any, ...] | None = None
         self._task: asyncio.Task[None] | None = None
-        _status_server(name, self, plain)
+        _status_server(name, self)
 
         @reactive.effect
         def _() -> None:
@@ -102,9 +98,7 @@ def status() -> Tag:
 
 
 @module.server
-def _status_server(
-    input: Inputs, output: Outputs, session: Session, job: Job[Any], plain: Callable[[str], str]
-) -> None:
+def _status_server(input: Inputs, output: Outputs, session: Session, job: Job[Any]) -> None:
     session.on_ended(job.halt)
 
     @render.ui
@@ -115,7 +109,7 @@ def _status_server(
             )
         if job.stopped():
             return ui.div("Stopped. ", ui.input_action_button("again", "Start again", class_="btn-sm"), class_="notice")
-        return ui.div(plain(error.message), class_="problem", role="alert") if (error := job.error()) else None
+        return ui.div(with_fields(error.message), class_="problem", role="alert") if (error := job.error()) else None
 
     @render.ui
     def bar() -> TagChild:

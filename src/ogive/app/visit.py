@@ -1,6 +1,5 @@
 """All that belongs to one visitor: their files, their choices and what has been made of them."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -12,12 +11,12 @@ from typing import Any, NamedTuple, TypeVar
 from shiny import Inputs, Session, reactive, ui
 
 import ogive
-from ogive.app.fields import with_fields
 from ogive.app.jobs import Arguments, Job
 from ogive.data.responses import Responses
 from ogive.data.variables import as_categories
 from ogive.data.vocabulary import is_total
 from ogive.errors import InputError
+from ogive.files import ShownByName
 from ogive.report.analysis import Analysis
 
 MOST_UPLOAD_BYTES = 100_000_000
@@ -65,8 +64,7 @@ class Visit:
     def __init__(self, input: Inputs, session: Session, file: Path | None) -> None:
         self.input = input
         self._folder = tempfile.TemporaryDirectory(prefix="ogive-")
-        self._hidden = [self._folder.name, *([str(file.resolve().parent)] if file else [])]
-        self.source = reactive.Value(Source(file.resolve(), file.name) if file else None)
+        self.source = reactive.Value(Source(ShownByName(file.resolve()), file.name) if file else None)
         self.settings: reactive.Value[dict[str, Any]] = reactive.Value({})
         """Of `ogive.analyze`."""
         self._edits: reactive.Value[tuple[Edit, ...]] = reactive.Value(())
@@ -78,15 +76,9 @@ class Visit:
         self.scripts: dict[str, Callable[[], list[str]]] = {}
         """For each page that has been seen, the lines that repeat what it shows."""
         self.reading = Job(
-            "reading",
-            _read,
-            lambda: (source, self.edits()) if (source := self.source()) else None,
-            lambda: True,
-            self.plain,
+            "reading", _read, lambda: (source, self.edits()) if (source := self.source()) else None, lambda: True
         )
-        self.analysis = Job(
-            "analysis", _analyze, self._to_analyze, lambda: input.page() in ("Overview", "Download"), self.plain
-        )
+        self.analysis = Job("analysis", _analyze, self._to_analyze, lambda: input.page() in ("Overview", "Download"))
         self.test = reactive.calc(self._test)
         self.groupings = reactive.calc(self._groupings)
         session.on_ended(self._folder.cleanup)
@@ -99,7 +91,7 @@ class Visit:
         return None if job.running() or self.reading.running() else job.result()
 
     def job(self, page: str, name: str, work: Callable[..., _Result], arguments: Arguments) -> Job[_Result]:
-        self._jobs.append(job := Job(name, work, arguments, lambda: self.input.page() == page, self.plain))
+        self._jobs.append(job := Job(name, work, arguments, lambda: self.input.page() == page))
         return job
 
     def on(self, action: str, handle: Callable[[Any], object]) -> None:
@@ -167,19 +159,14 @@ class Visit:
             self._edits.set(tuple(own for own in self._edits() if own is not holding[-1]))
 
     def place_for(self, name: str) -> Path:
-        """In a new folder of the visitor's own. Messages and scripts then show the file's own name."""
-        return Path(tempfile.mkdtemp(dir=self._folder.name)) / (
-            re.sub(r"[/\\\x00-\x1f]|^\.+$", "_", name)[-60:] or "file"
-        )
+        """Where to keep a file: in a new folder, so that messages and scripts can show its original name."""
+        harmless = re.sub(r"[/\\\x00-\x1f]|^\.+$", "_", name)[-60:] or "file"
+        return ShownByName(tempfile.mkdtemp(dir=self._folder.name), harmless)
 
     def kept(self, uploads: list[dict[str, Any]]) -> Path:
-        return Path(shutil.move(uploads[0]["datapath"], self.place_for(uploads[0]["name"])))
-
-    def plain(self, message: str) -> str:
-        """In the app's words, and without the server's folders."""
-        for folder, within in zip(self._hidden, (r"[/\\]\w+[/\\]", re.escape(os.sep)), strict=False):
-            message = re.sub(re.escape(folder) + within, "", message)
-        return with_fields(message)
+        """Move an upload into the visitor's folder, and give its path there."""
+        shutil.move(uploads[0]["datapath"], path := self.place_for(uploads[0]["name"]))
+        return path
 
     def _test(self) -> Responses | None:
         """The data, or the subscale that is chosen."""
@@ -206,7 +193,9 @@ def _read(source: Source, edits: tuple[Edit, ...]) -> Reading:
         try:
             data = getattr(data, method)([item] if key is None else {item: key})
         except InputError as error:
-            raise InputError(f"A change could not be made. {error.message} Undo it on the Overview page.") from None
+            raise InputError(
+                "A change could not be made. " + error.message + " Undo it on the Overview page."
+            ) from None
     return Reading(source, as_read, data)
 
 

@@ -79,6 +79,7 @@ def app(
 def _conclude(analysis: "Analysis", folder: Path, files: Mapping[str, str | bytes]) -> None:
     moved = save_folder(folder.expanduser(), files, analysis.data.sources)
     report, *others = files
-    say("\n".join(analysis.conclusions))
+    for conclusion in analysis.conclusions:
+        say(conclusion)
     say(f"\nWrote {folder / report}, and beside it {', '.join(others)}.")
     say_moved(moved)

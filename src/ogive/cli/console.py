@@ -1,17 +1,17 @@
 """Words and progress on the terminal, and results in files."""
 
 import re
-import shlex
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from ogive.errors import InputError
+from ogive.messages import Option, joined, rendered
 from ogive.progress import listening
 from ogive.report.outputs import save_file, save_folder
-from ogive.wording import as_flag, respelt, with_commas
+from ogive.wording import as_flag
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,31 +21,18 @@ ONE_FILE = (".csv", ".json")
 
 
 def say(text: object, *, error: bool = False) -> None:
-    """With the library's options spelt as flags."""
-    _print(respelt(str(text), as_flag), sys.stderr if error else sys.stdout)
+    """Print a message or a result's summary, with options spelt as flags and no control characters from users' text."""
+    stream = sys.stderr if error else sys.stdout
+    words = rendered(text if isinstance(text, str) else repr(text), as_flag)
+    words, encoding = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", words), stream.encoding or "utf-8"
+    print(words.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
 
 
 def complain(error: InputError) -> None:
-    """With any choices as options that can be pasted onto the command."""
-    say(f"ogive: {error.message}", error=True)
+    """Print an error, and any choices as flags that can be pasted onto the command."""
+    say("ogive: " + error.message, error=True)
     for label, options in error.choices.items():
-        flags = shlex.join(own for pair in options.items() for own in _arguments(*pair))
-        _print(f"  {label}:\n    {flags}", sys.stderr)
-
-
-def _arguments(option: str, value: object) -> list[str]:
-    flag = option.replace("_", "-")
-    if isinstance(value, bool):
-        return [f"--{'no-' * (not value)}{flag}"]
-    if isinstance(value, Mapping):
-        value = [f"{name}={own}" for name, own in value.items()]
-    return [f"--{flag}", (with_commas(value) or "none") if isinstance(value, list) else str(value)]
-
-
-def _print(text: str, stream: TextIO) -> None:
-    """Control characters in users' text are not sent to the terminal."""
-    words, encoding = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text), stream.encoding or "utf-8"
-    print(words.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+        say(f"  {label}:\n    " + joined(Option(*pair) for pair in options.items()), error=True)
 
 
 @contextmanager

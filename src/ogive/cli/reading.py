@@ -132,7 +132,7 @@ class Source:
         """
         data = (bank.read_answers if bank else ogive.read)(self.path, **self.options)
         data = data.rekeyed(self.rekeys) if self.rekeys else data
-        say(f"{data}\n", error=aside)
+        say(repr(data) + "\n", error=aside)
         return data
 
     @contextmanager

@@ -11,10 +11,12 @@ from ogive.data.column import Column
 from ogive.data.item import Coded, Item, compact
 from ogive.data.marking import BLANK
 from ogive.data.table import Table
-from ogive.errors import InputError
+from ogive.errors import Choices, InputError
+from ogive.messages import Message, Option
 from ogive.wording import people
 
-SKIPPED_OR_NOT_SET: dict[str, dict[str, object]] = {
+_BLANKS = Option("blank", "wrong"), Option("blank", "missing")
+SKIPPED_OR_NOT_SET: Choices = {
     "They were skipped, and earn 0": {"blank": "wrong"},
     "They have no score": {"blank": "missing"},
 }
@@ -47,7 +49,7 @@ def among_scores(
     if sign := _sign_of_marks(table, columns):
         raise InputError(
             f"In {table.source}, some cells are blank, and the scores may be marks: {sign}. "
-            'Use blank="wrong" if a blank is a skipped question, which earns 0; or blank="missing" if it has no score.',
+            + Message("Use {} if a blank is a skipped question, which earns 0; or {} if it has no score.", *_BLANKS),
             SKIPPED_OR_NOT_SET,
         )
     return None, True
@@ -138,7 +140,8 @@ def _ask_about_ticks(table: Table, columns: Sequence[Column]) -> None:
         and sum(own.empty.any() and own.variety for own in columns) > 2
     ):
         raise InputError(
-            f'In {table.source}, each item has one score or a blank. Use blank="wrong" if a blank is a wrong answer.',
+            f"In {table.source}, each item has one score or a blank. "
+            + Message("Use {blank} if a blank is a wrong answer.", blank="wrong"),
             {"Blanks are wrong answers": {"blank": "wrong"}, "Blanks have no score": {"blank": "missing"}},
         )
 
@@ -155,7 +158,7 @@ def taking_part(table: Table, columns: Sequence[Column], blanks: Sequence[Flags]
     if all(column.rows is None for column in columns) and (sign := _sign_of_a_plan(columns, blanks, present)):
         raise InputError(
             f"In {table.source}, {sign}, as with booklets or a choice of questions. "
-            'Use blank="missing" if those items were not set, or blank="wrong" if they were.',
+            + Message("Use {1} if those items were not set, or {0} if they were.", *_BLANKS),
             {"They were not set": {"blank": "missing"}, "Blanks are wrong answers": {"blank": "wrong"}},
         )
     if count:

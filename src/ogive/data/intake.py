@@ -25,6 +25,7 @@ from ogive.data.scoring import scored_items
 from ogive.data.table import Key, Table, distinct_names, plain_name
 from ogive.data.weights import Weights, weight_column
 from ogive.errors import InputError, choice
+from ogive.messages import Message, Option
 from ogive.wording import counted
 
 LAYOUTS = ("wide", "long", "transposed")
@@ -150,7 +151,7 @@ def _laid_out(table: Table, options: Options, attempt: str | None) -> Table:
     names = [own.name or (f"Column {place + 1}" if place else "") for place, own in enumerate(table.columns)]
     table = table.renamed(distinct_names(names))
     if layout in ("wide", "transposed"):
-        return table.decided("layout", "layout= says so.", sure=True)
+        return table.decided("layout", Message("{layout} says so."), sure=True)
     if table.is_sure("layout"):
         return table
     said = options.id, options.item, options.response
@@ -160,7 +161,7 @@ def _laid_out(table: Table, options: Options, attempt: str | None) -> Table:
     if len(found := crossings(table, *said)) == 1 and (found[0].by_name or layout):
         return widened(table, *found[0][:3], attempt, keyed=options.key is not None) or table
     if not found and (layout or options.item or options.response):
-        raise InputError(f"Name the columns of {table.source} with id=, item= and response=.")
+        raise InputError(Message("Name the columns of {} with {id}, {item} and {response}.", table.source))
     return table.decided("layout", "Most files have a row for each person.", sure=False)
 
 
@@ -177,10 +178,10 @@ def _with_key(table: Table, options: Options) -> tuple[Table, Key | None]:
         options = replace(options, key=None)
     if known.answers and options.key is not None:
         raise InputError(
-            f"{table.source} has its own scores, so leave out key=. To correct a key, use rekeyed (--rekey)."
+            Message("{} has its own scores, so leave out {key}. To correct a key, use rekeyed (--rekey).", table.source)
         )
     if options.key is not None:
-        return table.decided("key", "key= gives it.", sure=True), read_key(options.key, table)
+        return table.decided("key", Message("{key} gives it."), sure=True), read_key(options.key, table)
     if known.key is None and known.key_sheet and not known.answers:
         reason = f"The key is on the sheet {known.key_sheet!r}."
         return table.noting(reason).decided("key", reason, sure=False), read_key(known.key_sheet, table)
@@ -196,7 +197,7 @@ def _version_map(
         return own if own and key is None else None, None
     mapping, path = version_maps.read_versions(options.versions, table)
     if key and any(own.key for own in mapping.values()):
-        raise InputError("There is a key in versions= and another beside it. Keep one.")
+        raise InputError(Message("There is a key in {versions} and another beside it. Keep one."))
     return mapping, path
 
 
@@ -222,11 +223,11 @@ def _with_ratings(table: Table, options: Options) -> Table:
 def _said(table: Table, options: Options) -> roles.Said:
     """A column that `reverse=`, `scales=` or `points=` names is an item too."""
     also, others, items = (
-        [table.index(name, f"{option}=") for name in options.listed(option)]
+        [table.index(name, Option(option)) for name in options.listed(option)]
         for option in ("also_items", "not_items", "items")
     )
     if both := set(others).intersection(also):
-        raise InputError(f"{table.columns[both.pop()].name!r} is named in both also_items= and not_items=.")
+        raise InputError(Message("{!r} is named in both {also_items} and {not_items}.", table.columns[both.pop()].name))
     scales = {} if options.scales is None else read_scales(options.scales)[0]
     implied = [*options.listed("reverse"), *(options.points if isinstance(options.points, Mapping) else ())]
     implied += [name for names in scales.values() for name in names]
@@ -234,7 +235,7 @@ def _said(table: Table, options: Options) -> roles.Said:
     if table.named and table.known.items is None:
         also += [index for name in implied if (index := table.find(name)) is not None]
     return roles.Said(
-        None if options.id is None else table.index(options.id, "id="),
+        None if options.id is None else table.index(options.id, Option("id")),
         None if options.items is None else items,
         set(also).difference(others),
         set(others),
@@ -259,7 +260,7 @@ def _with_weights(table: Table, options: Options) -> Table:
         if (values := weight_column(table, source, name)) is not None
     ]
     named = [
-        table.columns[table.index(source, f"{name}=")].name
+        table.columns[table.index(source, Option(name))].name
         for name, source in sources.items()
         if isinstance(source, str)
     ]

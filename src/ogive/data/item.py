@@ -12,6 +12,7 @@ from ogive.data.column import code_type, number_label
 from ogive.data.table import plain_name
 from ogive.data.weights import Weights
 from ogive.errors import InputError
+from ogive.messages import Message, Option
 from ogive.wording import hint
 
 _Value = TypeVar("_Value")
@@ -179,8 +180,8 @@ def in_total(items: Iterable[Item]) -> list[Item]:
     return [item for item in items if item.counted and item.size]
 
 
-def item_indices(names: Sequence[str], wanted: Iterable[object], option: str) -> list[int]:
-    """Where the item with each wanted name is; failing that, the one that differs only in case and spaces."""
+def item_indices(names: Sequence[str], wanted: Iterable[object], option: Option | str) -> list[int]:
+    """The index of each wanted item, by its name or else ignoring case and spaces. An error blames the `option`."""
     exact, wanted = {name: index for index, name in enumerate(names)}, list(wanted)
     loose: dict[str, list[int]] = {}
     if not all(str(name) in exact for name in wanted):
@@ -192,11 +193,13 @@ def item_indices(names: Sequence[str], wanted: Iterable[object], option: str) ->
             return exact[str(name)]
         if len(alike := loose.get(plain_name(str(name)), [])) == 1:
             return alike[0]
-        raise InputError(f"{option} names {name!r}, which is not an item. {hint(name, names, 'The items')}")
+        raise InputError(
+            Message("{} names {!r}, which is not an item. ", option, name) + hint(name, names, "The items")
+        )
 
     return list(map(index_of, wanted))
 
 
-def by_index(names: Sequence[str], given: Mapping[Any, _Value], option: str) -> dict[int, _Value]:
-    """What was given by item name."""
+def by_index(names: Sequence[str], given: Mapping[Any, _Value], option: Option | str) -> dict[int, _Value]:
+    """A dict by item name, as one by item index."""
     return dict(zip(item_indices(names, given, option), given.values(), strict=True))

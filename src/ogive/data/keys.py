@@ -16,7 +16,8 @@ from ogive.data.formats.records import SPACES, TextFile
 from ogive.data.frames import as_table, cell_text
 from ogive.data.table import Key, Table
 from ogive.errors import InputError
-from ogive.files import PathLike
+from ogive.files import PathLike, as_path
+from ogive.messages import Message
 
 KeySource = PathLike | Mapping[str, object] | Iterable[object]
 
@@ -42,7 +43,7 @@ def read_key(source: KeySource, table: Table) -> Key:
     if isinstance(source, str) and not os.path.isfile(source) and re.fullmatch(r"[\w|,; ]+", source):  # noqa: PTH113
         return Key(tuple(typed_key(source)))
     if isinstance(source, str | os.PathLike):
-        return _from_file(Path(source).expanduser(), table)
+        return _from_file(as_path(source), table)
     if hasattr(source, "columns"):
         frame = as_table(source)
         rows = [[column.name for column in frame.columns], *map(frame.row, range(frame.height))]
@@ -53,7 +54,9 @@ def read_key(source: KeySource, table: Table) -> Key:
         names = None if by_position else tuple(str(name) for name, _ in pairs)
         return Key(tuple(_entry(entry) for _, entry in pairs), names)
     if not isinstance(source, Iterable) or isinstance(source, set):
-        raise InputError(f"key={source!r} is not a key. Give a file, a list in item order, or a dict by item name.")
+        raise InputError(
+            Message("{key} is not a key. Give a file, a list in item order, or a dict by item name.", key=source)
+        )
     return Key(tuple(map(_entry, source)))
 
 

@@ -13,7 +13,8 @@ from ogive.data.column import NO_VALUE, Column, number_label
 from ogive.data.item import Coded, Item, compact, recode
 from ogive.data.limits import within_limit
 from ogive.data.table import Table
-from ogive.errors import InputError
+from ogive.errors import Choices, InputError
+from ogive.messages import Message
 
 BLANK = "(blank)"
 """The option of those who gave no answer, where that counts as wrong."""
@@ -47,15 +48,17 @@ def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Fla
     declared = missing.among(column)
     if (unreadable := column.words & ~declared).any():
         row = column.first_row(unreadable)
-        label, choices = column.label_at(row), dict[str, dict[str, object]]()
+        label, choices = column.label_at(row), Choices()
         if column.meanings:
-            remedy = "Correct it, list the ratings with levels=, or if it means no score, say so with missing=."
+            remedy = Message(
+                "Correct it, list the ratings with {levels}, or if it means no score, say so with {missing}."
+            )
         else:
-            remedy = "Correct it, or if it means no score, say so with missing=."
+            remedy = Message("Correct it, or if it means no score, say so with {missing}.")
             choices = {"It means no score": {"missing": [label]}, "It scores 0": {"zero": [label]}}
             if table.named and table.known.items is None:
                 choices["The column is no item"] = {"not_items": [column.name]}
-        raise InputError(f"{table.place(row, column)} holds {label!r}, which is not a score. {remedy}", choices)
+        raise InputError(table.quoting(row, column) + ", which is not a score. " + remedy, choices)
     numbers = np.where(column.empty, 0.0, column.numbers)
     scoring = ~declared & (~column.empty | (zeroed is not None))
     points = np.unique(numbers[scoring]) + 0.0  # no negative zero

@@ -9,10 +9,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ogive.data.item import Coded, Item
+from ogive.data.marking import BLANK
+from ogive.data.options import Options, method_taking
 from ogive.data.responses import Responses, read
 from ogive.data.weights import Weights
 from ogive.errors import InputError
 from ogive.files import PathLike
+from ogive.messages import Message
 from ogive.wording import counted, listing
 
 _Result = TypeVar("_Result")
@@ -21,15 +24,17 @@ _Result = TypeVar("_Result")
 class Partitions:
     """A folder of Parquet files with the same columns and a row for each person. The options are those of `read`.
 
-    Every worker must see the folder at the same path.
+    Give it as the data, with a Dask `client`, to `classical`, `calibrate` or `ItemBank.score`. Every worker must see
+    the folder at the same path. The layout is always wide, and there are no sampling weights.
     """
 
+    @method_taking(Options)
     def __init__(self, folder: PathLike, **options: Any) -> None:
         self.paths = sorted(Path(folder).expanduser().resolve().rglob("*.parquet"))
         if not self.paths:
             raise InputError(f"{folder} is not a folder with .parquet files in it.")
         if options.get("weights") is not None or not isinstance(options.get("frequencies"), str | None):
-            raise InputError("On a cluster there are no sampling weights, and frequencies= names a column.")
+            raise InputError(Message("On a cluster there are no sampling weights, and {frequencies} names a column."))
         self.sources = list(self.paths)
         """The files that no output may overwrite."""
         if isinstance(key := options.get("key"), str | os.PathLike) and Path(key).is_file():
@@ -49,7 +54,9 @@ class Cluster:
         """The first file settles which columns are items, so that the others cannot be read differently."""
         data = Partitions(data) if isinstance(data, str | os.PathLike) else data
         if not isinstance(data, Partitions) or not hasattr(client, "submit"):
-            raise InputError("client= takes a dask.distributed Client, and goes with a folder of Parquet files.")
+            raise InputError(
+                Message("{client} takes a dask.distributed Client, and goes with a folder of Parquet files.")
+            )
         first = cls(client, data.paths[:1], data.options).gathered(_item_names)[0]
         return cls(client, data.paths, data.options | {"items": first})
 
@@ -111,13 +118,13 @@ def _pooled(parts: Sequence[Item]) -> Item:
     if len(mirrors := {own.mirror for own in parts if own.size}) > 1:
         raise InputError(
             f"The files give {first.name!r} different scales to reverse ({listing(mirrors)}). "
-            "Give its ends in reverse=."
+            + Message("Give its ends in {reverse}.")
         )
     counts: dict[tuple[float, str], float] = {}
     for own in parts:
         for option, points, count in zip(own.options, own.points.tolist(), own.counts.tolist(), strict=True):
             counts[points, option] = counts.get((points, option), 0) + count
-    order = sorted(counts, key=lambda pair: pair if first.key is None else (pair[1].startswith("("), pair[1]))
+    order = sorted(counts, key=lambda pair: pair if first.key is None else (pair[1] == BLANK, pair[1]))
     merged = replace(
         first, points=np.array([points for points, _ in order]), written=tuple(option for _, option in order)
     )

@@ -9,6 +9,7 @@ import numpy as np
 from ogive.data.column import NO_VALUE, Column, number_label
 from ogive.data.table import Table
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.wording import listing
 
 Levels = Iterable[str] | Mapping[str, float]
@@ -135,9 +136,11 @@ def _given(levels: Levels, said: dict[int, set[str]]) -> dict[int, Mapping[str, 
         _plain(str(word)): number for word, number in pairs if isinstance(number, int | float) and np.isfinite(number)
     }
     if isinstance(levels, str) or len(scale) != len(pairs) or len(scale) < 2:
-        raise InputError('levels= takes different words from lowest to highest, or a dict such as {"no": 0, "yes": 1}.')
+        raise InputError(
+            Message('{levels} takes different words from lowest to highest, or a dict such as {{"no": 0, "yes": 1}}.')
+        )
     if not (found := {index: scale for index, words in said.items() if _mostly(words, scale)}):
-        raise InputError(f"No column holds the words in levels= ({listing(word for word, _ in pairs)}).")
+        raise InputError(Message("No column holds the words in {levels} ({}).", listing(word for word, _ in pairs)))
     return dict(found)
 
 

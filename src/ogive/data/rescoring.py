@@ -13,7 +13,7 @@ from ogive.data.frames import as_names
 from ogive.data.item import Item, by_index, in_total
 from ogive.data.marking import accepted_answers, canonical, out_of
 from ogive.errors import InputError
-from ogive.messages import Message, Typed, joined
+from ogive.messages import Message, Option, Typed, joined
 from ogive.wording import listing
 
 Reversals = Iterable[str] | Mapping[str, tuple[float, float]]
@@ -26,10 +26,12 @@ def reversed_items(items: Sequence[Item], reverse: Reversals) -> tuple[list[Item
     names, result = [item.name for item in items], list(items)
     changes: dict[str, list[str]] = {}
     ranges = Counter((item.levels[0], item.levels[-1]) for item in items if item.size and item.key is None)
-    for index, given in by_index(names, ends, "reverse=").items():
+    for index, given in by_index(names, ends, Option("reverse")).items():
         item = items[index]
         if item.key is not None:
-            raise InputError(f"reverse= names {item.name!r}, which is scored by a key. Change its key instead.")
+            raise InputError(
+                Message("{reverse} names {!r}, which is scored by a key. Change its key instead.", item.name)
+            )
         if item.mirror is not None:
             result[index] = item.reversed(item.mirror)
             changes.setdefault("No longer reversed", []).append(item.name)
@@ -43,16 +45,16 @@ def reversed_items(items: Sequence[Item], reverse: Reversals) -> tuple[list[Item
 def worth_of(names: Sequence[str], entries: Sequence[str] | None, points: object) -> dict[int, float]:
     """By item, from one number, one for each item, or a dict for some. A list may skip items with no key entry."""
     if isinstance(points, Mapping):
-        worth = by_index(names, points, "points=")
+        worth = by_index(names, points, Option("points"))
     else:
         with_key = [index for index in range(len(names)) if entries is None or entries[index]]
         listed = list(points) if isinstance(points, Iterable) else [points] * len(with_key)
         if len(listed) not in (len(names), len(with_key)):
-            raise InputError(f"points= has {len(listed):,} numbers for {len(names):,} items.")
+            raise InputError(Message("{points} has {:,} numbers for {:,} items.", len(listed), len(names)))
         worth = dict(zip(with_key if len(listed) == len(with_key) else range(len(names)), listed, strict=True))
     for index, own in worth.items():
         if not isinstance(own, Real) or not 0 <= float(own) < np.inf:
-            raise InputError(f"points= gives {own!r} for {names[index]!r}. It needs a number, 0 or more.")
+            raise InputError(Message("{points} gives {!r} for {!r}. It needs a number, 0 or more.", own, names[index]))
     return {index: float(own) for index, own in worth.items()}
 
 
@@ -75,9 +77,9 @@ def with_points(items: Sequence[Item], worth: Mapping[int, float], *, keyed: boo
         elif set(item.points.tolist()) <= {0, 1}:
             result[index] = replace(item, points=item.points * own)
         else:
-            raise InputError(f"points= is for right-or-wrong items, and {item.name!r} has its own scores.")
+            raise InputError(Message("{points} is for right-or-wrong items, and {!r} has its own scores.", item.name))
     if not in_total(result):
-        raise InputError("points= leaves no item that counts.")
+        raise InputError(Message("{points} leaves no item that counts."))
     return result
 
 
@@ -114,14 +116,14 @@ def _as_typed(key: str, item: Item) -> Typed:
 def dichotomized_items(items: Sequence[Item], cut: float | Mapping[str, float]) -> tuple[list[Item], list[str]]:
     names, result = [item.name for item in items], list(items)
     if isinstance(cut, Mapping):
-        cuts = by_index(names, cut, "cut=")
+        cuts = by_index(names, cut, Option("cut"))
     else:  # what is right or wrong already stays so
         ratings = [not set(item.points.tolist()) <= {0, 1} for item in items]
         cuts = {index: cut for index, rating in enumerate(ratings) if rating}
     by_cut: dict[float, list[str]] = {}
     for index, own in cuts.items():
         if not isinstance(own, int | float | np.number) or not np.isfinite(own):
-            raise InputError(f"cut={own!r} must be a number: scores above it count 1, and the rest 0.")
+            raise InputError(Message("{cut} must be a number: scores above it count 1, and the rest 0.", cut=own))
         item = items[index]
         result[index] = replace(item, points=(item.points > own).astype(float), written=item.options, mirror=None)
         by_cut.setdefault(float(own), []).append(item.name)
@@ -142,11 +144,10 @@ def _scale_ends(item: Item, ranges: Counter[tuple[float, float]]) -> tuple[float
         if end != wider and item.counts[item.points == end].sum() >= _MANY
     ]
     if beyond and 2 * ranges[usual] > ranges.total():
+        ends = tuple(int(end) if end % 1 == 0 else float(end) for end in usual)
         raise InputError(
-            f"{item.name!r} runs from {low:g} to {high:g}, and most items from {usual[0]:g} to "
-            f"{usual[1]:g}. Give the ends of its "
-            f'scale, as in {{"{item.name}": ({usual[0]:g}, {usual[1]:g})}}, or '
-            f"{item.name}={usual[0]:g}:{usual[1]:g} on the command line."
+            f"{item.name!r} runs from {low:g} to {high:g}, and most items from {usual[0]:g} to {usual[1]:g}. "
+            + Message("Give the ends of its scale, as in {reverse}.", reverse={item.name: ends})
         )
     return (
         low if item.counts[item.points == low].sum() >= _MANY else float(np.min(like)),
@@ -161,8 +162,8 @@ def _checked(item: Item, ends: tuple[float, float]) -> tuple[float, float]:
         low = high = np.nan
     if not -np.inf < low <= item.levels[0] <= item.levels[-1] <= high < np.inf:
         raise InputError(
-            f"reverse= gives {ends!r} for {item.name!r}, whose scores run from {item.levels[0]:g} to "
-            f"{item.levels[-1]:g}. Give the lowest and the highest rating of its scale."
+            Message("{reverse} gives {!r} for {!r}, whose scores run from {:g} ", ends, item.name, item.levels[0])
+            + f"to {item.levels[-1]:g}. Give the lowest and the highest rating of its scale."
         )
     return low, high
 

@@ -22,14 +22,15 @@ from ogive.data.frames import as_names, as_table
 from ogive.data.intake import take_in
 from ogive.data.item import Item, in_total, item_indices
 from ogive.data.marking import BLANK
-from ogive.data.options import Options
+from ogive.data.options import FileOptions, Options, function_taking, method_taking
 from ogive.data.recipe import call_text, literal
 from ogive.data.scales import ScaleSource, read_scales
 from ogive.data.table import Table, distinct_names
 from ogive.data.totals import Totals
 from ogive.data.weights import Weights
 from ogive.errors import InputError
-from ogive.files import PathLike
+from ogive.files import PathLike, as_path
+from ogive.messages import Option, joined
 from ogive.wording import counted, listing, people
 
 
@@ -93,6 +94,7 @@ class Responses:
     scoring_notes: tuple[str, ...] = ()
     """Those of the notes that turn on how the items are scored. They are made anew after a change."""
 
+    @method_taking(Options)
     def __init__(self, data: object, **options: Any) -> None:
         options = {name: list(own) if isinstance(own, Iterator) else own for name, own in options.items()}
         given = Options(**options)
@@ -123,7 +125,7 @@ class Responses:
         return made
 
     def item(self, name: object) -> Item:
-        place = self._places[name] if name in self._places else item_indices(self.items, [name], "items=")[0]
+        place = self._places[name] if name in self._places else item_indices(self.items, [name], Option("items"))[0]
         return self.columns[place]
 
     def dichotomized(self, cut: float | Mapping[str, float]) -> Self:
@@ -139,7 +141,7 @@ class Responses:
         return self._changed(*rescoring.reversed_items(self.columns, items), f".reversed({literal(items)})")
 
     def without(self, items: Iterable[object]) -> Self:
-        gone = self._named(as_names(items), "items=")
+        gone = self._named(as_names(items), "items")
         kept = self.select(name for name in self.items if name not in gone).columns
         scales = {name: [own for own in members if own not in gone] for name, members in self.scales.items()}
         made = self._changed(kept, [f"Dropped: {listing(gone, 12)}."], f".without({literal(list(gone))})")
@@ -147,7 +149,7 @@ class Responses:
 
     def select(self, items: Iterable[object]) -> Self:
         """With these items only, as one test."""
-        chosen = self._named(as_names(items), "items=")
+        chosen = self._named(as_names(items), "items")
         if not any(item.size for item in chosen.values()):
             raise InputError("That leaves no item with any scores.")
         columns = (
@@ -163,12 +165,12 @@ class Responses:
     def with_scales(self, scales: ScaleSource) -> Self:
         """With subscales: a dict of item names by scale, or a file with the columns item and scale."""
         named, path = read_scales(scales)
-        members = {name: list(self._named(items, "scales=")) for name, items in named.items()}
+        members = {name: list(self._named(items, "scales")) for name, items in named.items()}
         return self._but(scales=members, sources=(*self.sources, path.resolve()) if path else self.sources)
 
     def _named(self, names: Iterable[object], option: str) -> dict[str, Item]:
         """Each of these items once, under its own spelling."""
-        return {self.columns[index].name: self.columns[index] for index in item_indices(self.items, names, option)}
+        return {self.columns[at].name: self.columns[at] for at in item_indices(self.items, names, Option(option))}
 
     def _changed(self, columns: Sequence[Item], notes: Sequence[str], call: str) -> Self:
         made = self._but(
@@ -201,9 +203,8 @@ class Responses:
         return self.weights.rows
 
     def __repr__(self) -> str:
-        return "\n".join(
-            [f"Responses of {people(self.weights.people)} to {counted(len(self.columns), 'item')}", *self.notes]
-        )
+        headline = f"Responses of {people(self.weights.people)} to {counted(len(self.columns), 'item')}"
+        return joined([headline, *self.notes], "\n")
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
@@ -278,15 +279,8 @@ def _frame(columns: Sequence[Column], cells: Callable[[Column], pl.Series]) -> p
     return pl.DataFrame([cells(own).alias(name) for own, name in zip(columns, names, strict=True)])
 
 
-def read(
-    path: PathLike,
-    *,
-    sheet: str | None = None,
-    header: bool | None = None,
-    encoding: str | None = None,
-    id_width: int | None = None,
-    **options: Any,
-) -> Responses:
+@function_taking(FileOptions)
+def read(path: PathLike, **options: Any) -> Responses:
     """Read a table, a workbook, an SPSS, Stata, Parquet or JSON Lines file, or an export of a quiz or survey program.
 
     A folder is read as logs of lm-evaluation-harness.
@@ -304,14 +298,14 @@ def read(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"ogive.read takes a file's path, not a {type(path).__name__}. Use ogive.Responses for that.")
-    own: dict[str, Any] = {"sheet": sheet, "header": header, "encoding": encoding, "id_width": id_width}
-    data = Responses(read_table(Path(path).expanduser(), answers=True, **own), **options)
+    of_file = {name: options.pop(name, None) for name in FileOptions.__annotations__}
+    data = Responses(read_table(as_path(path), answers=True, **of_file), **options)
     files = {
         name: Path(value)
         for name, value in options.items()
         if isinstance(value, str) and Path(value).suffix and Path(value).expanduser().resolve() in data.sources
     }
-    return data._but(recipe=call_text("ogive.read", [literal(Path(path))], options | files | own))
+    return data._but(recipe=call_text("ogive.read", [literal(Path(path))], options | files | of_file))
 
 
 def as_responses(data: object) -> Responses:

@@ -11,6 +11,7 @@ from ogive.data.decision import Decision
 from ogive.data.proposals import find_id, find_items, like_named
 from ogive.data.table import Key, Table
 from ogive.errors import InputError
+from ogive.messages import Message, Option
 from ogive.wording import counted, listing
 
 
@@ -39,9 +40,9 @@ class Roles:
 def assign(table: Table, said: Said, key: Key | None, *, bare: bool) -> Roles:
     """`bare` says that the table is a plain matrix, of items alone."""
     by_key = None if key is None or key.names is None else [table.index(name, "The key") for name in key.names]
-    for indices, source in ((by_key, "The key"), (said.items, "items=")):
+    for indices, source in ((by_key, "The key"), (said.items, Option("items"))):
         if repeated := [index for index, times in Counter(indices or ()).items() if times > 1]:
-            raise InputError(f"{source} names {table.columns[repeated[0]].name!r} more than once.")
+            raise InputError(Message("{} names {!r} more than once.", source, table.columns[repeated[0]].name))
     known = None if table.known.items is None else [table.index(name, "The layout") for name in table.known.items]
     no_items = set(table.known.no_items)
     reserved = {index for index, own in enumerate(table.columns) if own.name in no_items}
@@ -50,7 +51,7 @@ def assign(table: Table, said: Said, key: Key | None, *, bare: bool) -> Roles:
 
     sums: list[int] = []
     if said.items is not None:
-        chosen, on_items = said.items, Decision("items", "items= names them.", True)
+        chosen, on_items = said.items, Decision("items", Message("{items} names them."), True)
     elif known is not None or bare:
         chosen, on_items = known or free, Decision("items", "The layout shows which they are.", True)
     elif by_key is not None and key is not None:
@@ -69,7 +70,7 @@ def assign(table: Table, said: Said, key: Key | None, *, bare: bool) -> Roles:
             chosen = sorted([*chosen, *extra])
         chosen = [index for index in chosen if index not in said.not_items]
     if not chosen:
-        raise InputError(f"Found no items in {table.source}. Name their columns with items=, or give a key.")
+        raise InputError(Message("Found no items in {}. Name their columns with {items}, or give a key.", table.source))
     if person in chosen and person is not None:
         raise InputError(f"{table.columns[person].name!r} cannot be both the id and an item.")
     if any(not table.columns[index].name for index in chosen):
@@ -80,7 +81,7 @@ def assign(table: Table, said: Said, key: Key | None, *, bare: bool) -> Roles:
 
 def _person(table: Table, said: Said, taken: set[int], bare: bool) -> tuple[int | None, Decision]:
     if said.id is not None:
-        return said.id, Decision("ids", "id= names them.", True)
+        return said.id, Decision("ids", Message("{id} names them."), True)
     if table.known.id is not None:
         return table.index(table.known.id, "The layout"), Decision("ids", "The layout shows where they are.", True)
     if bare or (found := find_id(table, taken)) is None:
@@ -101,7 +102,7 @@ def _entries(table: Table, items: list[int], key: Key, by_key: list[int] | None,
         span = f" ({columns[items[0]].name} to {columns[items[-1]].name})" if items else ""
         raise InputError(
             f"The key has {counted(len(key.entries), 'entry', 'entries')}, but {table.source} has "
-            f"{counted(len(items), 'item')}{span}. Correct the key, or name the items with items=."
+            f"{counted(len(items), 'item')}{span}. " + Message("Correct the key, or name the items with {items}.")
         )
     entries = dict(zip(by_key or items, key.entries, strict=True))
     keyed = [columns[index] for index, entry in entries.items() if entry]
@@ -114,8 +115,8 @@ def _entries(table: Table, items: list[int], key: Key, by_key: list[int] | None,
     ]
     if lacking:
         raise InputError(
-            f"The key has no entry for {listing(lacking)}. Add it, or name the items with items=. "
-            "For a question that holds marks, give its maximum with points=.",
+            Message("The key has no entry for {}. Add it, or name the items with {items}. ", listing(lacking))
+            + Message("For a question that holds marks, give its maximum with {points}."),
             {f"Leave out {listing(lacking, 3)}": {"not_items": lacking}} if said.items is None else {},
         )
     return entries

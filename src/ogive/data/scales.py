@@ -7,7 +7,8 @@ from pathlib import Path
 from ogive.data.formats import read_table
 from ogive.data.frames import cell_text
 from ogive.errors import InputError
-from ogive.files import PathLike
+from ogive.files import PathLike, as_path
+from ogive.messages import Message
 
 ScaleSource = Mapping[str, Iterable[object]] | PathLike
 
@@ -20,11 +21,11 @@ def read_scales(source: ScaleSource) -> tuple[dict[str, list[str]], Path | None]
             for name, items in source.items()
         }
         if empty := [name for name, items in scales.items() if not items]:
-            raise InputError(f"scales= gives no list of items for {empty[0]!r}.")
+            raise InputError(Message("{scales} gives no list of items for {!r}.", empty[0]))
         return scales, None
     if not isinstance(source, str | os.PathLike):
-        raise InputError('scales= takes a dict such as {"anxiety": ["R1", "R2"]}, or a file.')
-    table = read_table(path := Path(source).expanduser(), header=True)
+        raise InputError(Message('{scales} takes a dict such as {{"anxiety": ["R1", "R2"]}}, or a file.'))
+    table = read_table(path := as_path(source), header=True)
     item, scale = (
         next((table.columns[index] for name in names if (index := table.find(name)) is not None), None)
         for names in (("item", "question", "variable"), ("scale", "subscale"))

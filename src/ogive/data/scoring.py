@@ -13,6 +13,7 @@ from ogive.data.marking import MissingCodes, blank_values, keyed_item, out_of, s
 from ogive.data.options import Options
 from ogive.data.table import Table
 from ogive.errors import InputError, choice
+from ogive.messages import Message, Typed
 from ogive.wording import listing
 
 
@@ -106,9 +107,10 @@ def _refuse_words(
         (column, row), names = worded[0], [own.name for own, _ in worded]
         optional = len(worded) < len(columns) and table.named and options.items is None
         optional &= set(names).isdisjoint(options.listed("also_items"))
+        words = listing((Typed(label, label) for label in column.labels if label), 8)
         raise InputError(
-            f"{table.place(row, column)} holds {column.label_at(row)!r}, which is not a score. If these are answers, "
-            f"give a key; if ratings ({listing(filter(None, column.labels), 8)}), their order with levels=; if no "
-            "item, name the items with items=.",
+            table.quoting(row, column)
+            + Message(", which is not a score. If these are answers, give a key; if ratings ({}), ", words)
+            + Message("their order with {levels}; if no item, name the items with {items}."),
             {f"Leave out {listing(names, 3)}": {"not_items": names}} if optional else {},
         )

@@ -16,6 +16,7 @@ from ogive.data import vocabulary
 from ogive.data.column import Column, parse_numbers
 from ogive.data.decision import Decision, Subject
 from ogive.errors import InputError
+from ogive.messages import Message, Option, Typed
 from ogive.wording import hint
 
 
@@ -94,8 +95,8 @@ class Table:
 
     @property
     def source(self) -> str:
-        """What to call it in a message."""
-        return str(self.path or "the data")
+        """What messages call the table."""
+        return f"{self.path or 'the data'}"
 
     @property
     def height(self) -> int:
@@ -105,6 +106,10 @@ class Table:
         lines = self.lines if column.lines is None else column.lines
         where = f"row {row + 1}" if lines is None else f"{'line' if self.path else 'row'} {lines[row]}"
         return f"{self.source}, {where}, column {column.name!r}"
+
+    def quoting(self, row: int, column: Column) -> str:
+        """The start of a message about one cell: where it is, and what it holds."""
+        return Message("{} holds {}", self.place(row, column), Typed(column.label_at(row)))
 
     def row(self, row: int) -> list[str]:
         return [column.label_at(row) for column in self.columns]
@@ -116,11 +121,11 @@ class Table:
             raise InputError(f"{self.source} has {len(found)} columns named {name!r}. Give each its own name.")
         return found[0] if found else None
 
-    def index(self, name: object, option: str) -> int:
-        found = self.find(name)
-        if found is None:
+    def index(self, name: object, option: Option | str) -> int:
+        """As `find`, but a column that is not there is an error, which blames the `option`."""
+        if (found := self.find(name)) is None:
             remedy = hint(name, [column.name for column in self.columns], "Its columns")
-            raise InputError(f"{option} names {name!r}, but {self.source} has no such column. {remedy}")
+            raise InputError(Message("{} names {!r}, but {} has no such column. {}", option, name, self.source, remedy))
         return found
 
     def column(self, *names: str) -> Column | None:

@@ -25,15 +25,14 @@ def person_variable(
         ]
         if len(found) == 1:
             return variables[found[0]]
-        if others or variables.width:
-            known = f"Choose from {listing([*others, *variables.columns], 12)}, or give"
-        else:
-            known = "Give"
-        raise InputError(f"{option}={source!r} is not a column beside the items. {known} a value for each person.")
+        names = listing([*others, *variables.columns], 12)
+        remedy = f"{f'Choose from {names}, or give' if names else 'Give'} a value for each person."
+        raise InputError(Message("{} is not a column beside the items. {}", Option(option, source), remedy))
     if isinstance(source, Mapping | set) or np.ndim(source) != 1:
-        raise InputError(f"{option}= must be the name of a column, or a value for each person.")
+        raise InputError(Message("{} must be the name of a column, or a value for each person.", Option(option)))
     if len(source) != rows:
-        raise InputError(f"{option}= has {counted(len(source), 'value')} for {counted(rows, 'row')}. Give one each.")
+        sizes = counted(len(source), "value"), counted(rows, "row")
+        raise InputError(Message("{} has {} for {}. Give one each.", Option(option), *sizes))
     return as_table({option: source}).columns[0].series()
 
 

@@ -17,7 +17,8 @@ from ogive.data.marking import MissingCodes, blank_values, keyed_item
 from ogive.data.table import Table, plain_name
 from ogive.data.versions import SAME_ORDER, keys_differ, version_column
 from ogive.errors import InputError
-from ogive.files import PathLike
+from ogive.files import PathLike, as_path
+from ogive.messages import Message
 from ogive.wording import listing
 
 VersionSource = Mapping[str, object] | PathLike
@@ -33,15 +34,17 @@ class Version:
 
 def read_versions(source: VersionSource, table: Table) -> tuple[dict[str, Version], Path | None]:
     if isinstance(source, str | os.PathLike):
-        return _from_file(path := Path(source).expanduser()), path
+        return _from_file(path := as_path(source)), path
     if not isinstance(source, Mapping) or not source:
-        raise InputError(f"versions= takes a file, or a dict such as {_FORMS}.")
+        raise InputError(Message("{versions} takes a file, or a dict such as {}.", _FORMS))
     versions = {}
     for name, given in source.items():
         parts: Mapping[str, Any] = given if isinstance(given, Mapping) else {"items": given}
         items, key = parts.get("items"), parts.get("key")
         if parts.keys() - {"items", "key"} or isinstance(items, str) or not isinstance(items, Iterable | None):
-            raise InputError(f"versions= cannot use {given!r} for {name!r}. It takes a dict such as {_FORMS}.")
+            raise InputError(
+                Message("{versions} cannot use {!r} for {!r}. It takes a dict such as {}.", given, name, _FORMS)
+            )
         if key is not None and (found := read_key(key, table)).names is not None:
             raise InputError(f"The key of version {name!r} must be in the order of its columns: a list, or a string.")
         versions[cell_text(name).upper()] = Version(
@@ -80,10 +83,8 @@ def merged(
     had = column.text().str.to_uppercase()
     columns = [table.columns[index] for index in slots]
     if unknown := sorted(set(had) - versions.keys()):
-        raise InputError(
-            f"{table.place((had == unknown[0]).arg_max() or 0, column)} holds {unknown[0]!r}, a version that "
-            "versions= lacks."
-        )
+        row = (had == unknown[0]).arg_max() or 0
+        raise InputError(table.quoting(row, column) + Message(", a version that {versions} lacks."))
     versions = {name: own for name, own in versions.items() if name in set(had)}
     unmapped = not any(own.items for own in versions.values())
     if unmapped and len({own.key for own in versions.values()}) > 1 and version != SAME_ORDER:
@@ -92,7 +93,7 @@ def merged(
     entries = {name: own.key for name, own in versions.items() if own.key}
     keys = [{entries[name][slot] for name, slot in own.items() if name in entries} for own in places.values()]
     if len({own.key is None for own in versions.values()}) > 1:
-        raise InputError("versions= gives a key for some versions only. Give one for each, or none.")
+        raise InputError(Message("{versions} gives a key for some versions only. Give one for each, or none."))
     shuffled = any(len(own) > 1 for own in keys)
 
     def cells(name: str, slot: int) -> pl.Series:

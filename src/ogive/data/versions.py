@@ -11,6 +11,7 @@ from ogive.data.column import Column
 from ogive.data.frames import cell_text
 from ogive.data.table import Table
 from ogive.errors import Choices, InputError
+from ogive.messages import Message
 from ogive.wording import counted, listing
 
 SAME_ORDER = "same-order"
@@ -88,7 +89,7 @@ def _question(table: Table, column: Column, doubt: str, more: Choices) -> InputE
     found = _versions(column)
     return InputError(
         f"{table.source} holds the versions {listing(found)} (column {column.name!r}), and {doubt}. "
-        "Choose one with version=, or map them onto the same items with versions=.",
+        + Message("Choose one with {version}, or map them onto the same items with {versions}."),
         {**{f"Only version {own}": {"version": own} for own in found[:_MOST_VERSIONS]}, **more},
     )
 
@@ -109,11 +110,11 @@ def _version_of_the_key(
     fitting = [own for own, mean in means.items() if mean >= 0.75 * max(means.values())]
     if version not in (None, "all") and cell_text(version).upper() not in means.keys() - fitting:
         return only_version(table, column, version)
-    choices: dict[str, dict[str, object]] = {f"Only version {own}": {"version": own} for own in fitting}
+    choices: Choices = {f"Only version {own}": {"version": own} for own in fitting}
     raise InputError(
         f"{table.source} holds the versions {listing(means)} (column {column.name!r}), and they drew different "
-        f"answers, as if their keys differ by position. This key fits {listing(fitting)}. Choose one with version= and "
-        "give its key, or map them onto the same items with versions=.",
+        f"answers, as if their keys differ by position. This key fits {listing(fitting)}. "
+        + Message("Choose one with {version} and give its key, or map them onto the same items with {versions}."),
         choices if named else choices | {f"{column.name} is no version": {"not_items": [column.name]}},
     )
 

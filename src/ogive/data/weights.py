@@ -9,6 +9,7 @@ import numpy as np
 from ogive.arrays import Flags, Floats, Who
 from ogive.data.table import Table
 from ogive.errors import InputError
+from ogive.messages import Message, Option
 from ogive.wording import counted
 
 
@@ -84,23 +85,25 @@ def weight_column(table: Table, source: object, option: str) -> Floats | None:
     if source is None:
         return None
     if isinstance(source, str):
-        column = table.columns[table.index(source, f"{option}=")]
+        column = table.columns[table.index(source, Option(option))]
         values = column.cells
     else:
         try:
             values = np.asarray(source, float)
         except (TypeError, ValueError):
-            raise InputError(f"{option}= must be the name of a column, or a number for each row.") from None
+            raise InputError(
+                Message("{} must be the name of a column, or a number for each row.", Option(option))
+            ) from None
         if values.shape != (table.height,):
-            raise InputError(f"{option}= has {counted(values.size, 'value')} for {counted(table.height, 'row')}.")
+            sizes = counted(values.size, "value"), counted(table.height, "row")
+            raise InputError(Message("{} has {} for {}.", Option(option), *sizes))
     whole = option == "frequencies"
     wrong = ~(np.isfinite(values) & (values >= 0))
     if whole:
         wrong |= np.rint(values) != values
     if wrong.any():
         row = int(wrong.argmax())
-        found = f"{option}= has {values[row]:g} in row {row + 1}"
-        if isinstance(source, str):
-            found = f"{table.place(row, column)} holds {column.label_at(row)!r}"
-        raise InputError(f"{found}, but {option} must be {'whole numbers' if whole else 'numbers'}, 0 or more.")
+        in_list = Message("{} has {:g} in row {}", Option(option), values[row], row + 1)
+        cell = table.quoting(row, column) if isinstance(source, str) else in_list
+        raise InputError(cell + f", but {option} must be {'whole numbers' if whole else 'numbers'}, 0 or more.")
     return values

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ from ogive.data.item import by_index
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses
 from ogive.errors import InputError, choice
-from ogive.files import PathLike, write_bank
+from ogive.files import PathLike, as_path, write_bank
 from ogive.latent.grid.quadrature import Grid
 from ogive.wording import counted, listing
 
@@ -53,7 +52,7 @@ class ItemBank(Contents, Result):
         What a file does not show, it needs: `scale` (1 for logistic slopes, 1.7 for the normal metric), the `model` of
         ratings or of bare difficulties, and the `lowest` rating. `items` names its rows, where the file does not.
         """
-        path = Path(path).expanduser()
+        path = as_path(path)
         raw = contents(path)
         if not (path.suffix.lower() == ".json" or raw.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")):
             return cls(**vars(foreign.read(path, raw, scale, items, model, lowest, encoding)))
@@ -70,7 +69,7 @@ class ItemBank(Contents, Result):
 
     def save(self, path: PathLike) -> None:
         """Write it as JSON. It replaces no file other than a bank, and a failure leaves that whole."""
-        write_bank(Path(path).expanduser(), self.to_json())
+        write_bank(as_path(path), self.to_json())
 
     def to_json(self) -> str:
         return bank_file.dumps(self)

@@ -9,6 +9,7 @@ from ogive.data.checks.reading import Reading
 from ogive.data.options import Options
 from ogive.data.roles import Roles
 from ogive.data.table import Key, Table
+from ogive.messages import Message
 
 __all__ = ["Reading", "of_reading", "of_rows", "of_shape"]
 
@@ -56,4 +57,4 @@ def of_reading(reading: Reading) -> Table:
         table = table.decided("items", f"They add up to {reading.agreeing_total.name!r}.", sure=True)
     if reading.options.missing is None:
         return table.decided("codes", "No number stands apart from the scores.", sure=reading.from_an_export)
-    return table.decided("codes", "missing= gives them.", sure=reading.options.lists_all("missing"))
+    return table.decided("codes", Message("{missing} gives them."), sure=reading.options.lists_all("missing"))

@@ -11,7 +11,8 @@ from ogive.data.checks.reading import Reading, standardised
 from ogive.data.column import number_label
 from ogive.data.item import Item
 from ogive.data.profiles import USUAL_CODES
-from ogive.errors import InputError
+from ogive.errors import Choices, InputError
+from ogive.messages import Message, Option
 
 
 def over_the_maximum(reading: Reading) -> None:
@@ -26,7 +27,7 @@ def over_the_maximum(reading: Reading) -> None:
             row = column.first_row(np.isin(column.numbers, over))
             raise InputError(
                 f"{table.place(row, column)} holds {column.label_at(row)}, but is out of {maximum:g}. Correct it; "
-                "or if it means no score, say so with missing=.",
+                + Message("or if it means no score, say so with {missing}."),
                 {"It means no score": {"missing": [column.label_at(row)]}, "Marks may exceed that": {"missing": []}},
             )
 
@@ -115,7 +116,7 @@ def _ask(reading: Reading, items: Sequence[Item], codes: Floats, pooled: Floats)
         column, found = holding[0]
         row, rest = column.first_row(found), np.setdiff1d(pooled, codes)
         listed = [int(own) if own % 1 == 0 else own for own in codes.tolist()]
-        choices: dict[str, dict[str, object]] = {
+        choices: Choices = {
             "It means no score": {"missing": listed},
             "Every number is a score": {"missing": []},
         }
@@ -123,8 +124,8 @@ def _ask(reading: Reading, items: Sequence[Item], codes: Floats, pooled: Floats)
             choices["The column is no item"] = {"not_items": [column.name]}
         raise InputError(
             f"{table.place(row, column)} holds {column.label_at(row)}, but the other scores run from "
-            f"{number_label(rest[0].item())} to {number_label(rest[-1].item())}. If it means no score, use "
-            f"missing={listed}; if every number is a score, missing=[].",
+            f"{number_label(rest[0].item())} to {number_label(rest[-1].item())}. If it means no score, "
+            + Message("use {missing}; if every number is a score, {}.", Option("missing", []), missing=listed),
             choices,
         )
 

@@ -8,6 +8,7 @@ from ogive.arrays import Floats
 from ogive.data.checks.item_question import which_are_items
 from ogive.data.checks.reading import Reading, standardised
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.wording import listing
 
 
@@ -23,7 +24,7 @@ def made_from_others(reading: Reading) -> None:
             choices[f"Leave out {listing(earlier, 3)}"] = {"not_items": earlier}
         raise InputError(
             f"In {reading.table.source}, the scores of {listing(later)} are those of {listing(earlier)}, perhaps "
-            "reversed. Choose below, or name the items with items=.",
+            + Message("reversed. Choose below, or name the items with {items}."),
             choices | {"They are all items": {"also_items": later}},
         )
     if sums := [own for own in _sums(reading) if own in open_]:

@@ -9,7 +9,8 @@ from ogive.data import vocabulary
 from ogive.data.checks.reading import Reading, rounding_slack, standardised
 from ogive.data.column import Column, number_label
 from ogive.data.item import item_indices
-from ogive.errors import InputError
+from ogive.errors import Choices, InputError
+from ogive.messages import Message, Option
 from ogive.wording import listing, people
 
 _FEWEST_PEOPLE = 5
@@ -35,7 +36,7 @@ def shows_a_key(reading: Reading) -> None:
         entries = {own.name: number_label(entry) for own, entry in zip(reading.columns, key.tolist(), strict=True)}
         raise InputError(
             f"In {reading.table.source}, the items hold the numbers of options, and not scores: {total.name!r} counts "
-            "the answers that match a key. Give the key with key=.",
+            + Message("the answers that match a key. Give the key with {key}."),
             {f"Use the key that gives {total.name}": {"key": entries}},
         )
 
@@ -43,14 +44,14 @@ def shows_a_key(reading: Reading) -> None:
 def disagrees(reading: Reading) -> None:
     if (total := _unexplained(reading)) is None:
         return
-    choices: dict[str, dict[str, object]] = {
+    choices: Choices = {
         **_remedies(reading, total),
         f"{total.name} is not their sum; leave it aside": {"not_items": [total.name]},
     }
     raise InputError(
         f"In {reading.table.source}, the column {total.name!r} is not the sum of the items "
         f"({listing((own.name for own in reading.items), 4)}) for nearly anybody. If they are answers and not scores, "
-        "give a key with key=. If the items are wrong, name them with items=.",
+        + Message("give a key with {key}. If the items are wrong, name them with {items}."),
         choices,
     )
 
@@ -64,7 +65,7 @@ def _unexplained(reading: Reading) -> Column | None:
         return None
     sums = reading.sums
     if reading.options.reverse and reading.all_sampled:
-        turned = item_indices([own.name for own in reading.items], reading.options.listed("reverse"), "reverse=")
+        turned = item_indices([own.name for own in reading.items], reading.options.listed("reverse"), Option("reverse"))
         variants = [sums, sums - 2 * np.nansum(reading.matrix[:, turned], axis=1)]
     else:
         variants = [sums]
@@ -92,7 +93,7 @@ def _rises_with(total: Floats, sums: Floats) -> bool:
     return any(standardised(own).prod(axis=1).mean() > 0.995 for own in pairs)
 
 
-def _remedies(reading: Reading, total: Column) -> dict[str, dict[str, object]]:
+def _remedies(reading: Reading, total: Column) -> Choices:
     """Where the total is exactly a weighted sum of the items, the options that give those weights."""
     rows = ~np.isnan(reading.matrix).any(axis=1) & ~np.isnan(totals := reading.cells(total))
     if not reading.all_sampled or rows.sum() < len(reading.items) + 5:

@@ -7,7 +7,8 @@ from ogive.data import vocabulary
 from ogive.data.checks.reading import Reading
 from ogive.data.column import Column
 from ogive.data.profiles import Profile, Scale
-from ogive.errors import InputError
+from ogive.errors import Choices, InputError
+from ogive.messages import Message
 from ogive.wording import listing, shortened
 
 _MOST_CHOICES = 12
@@ -17,18 +18,16 @@ def which_are_items(reading: Reading, columns: Sequence[Column], sign: str, *, o
     """The question about columns that show a `sign`. The choices can reach any subset, unless they are one run."""
     names = [own.name for own in columns]
     no, yes = ("It is no item", "It is an item") if len(names) == 1 else ("They are not items", "They are items")
-    choices: dict[str, dict[str, object]] = {no: {"not_items": names}, yes: {"also_items": names}}
+    choices: Choices = {no: {"not_items": names}, yes: {"also_items": names}}
     if len(names) > 2 and one_run and not reading.keyed:
         choices["They are the only items"] = {"items": names}
     if len(names) > 1 and not one_run:
         choices |= {f"{own} is an item; ask about the rest": {"also_items": [own]} for own in names[:_MOST_CHOICES]}
-    return InputError(
-        f"In {reading.table.source}, {listing(map(repr, names))} {sign}. Choose below, or name the items with items=.",
-        choices | _whole_tests(reading),
-    )
+    doubt = Message("In {}, {} {}. ", reading.table.source, listing(map(repr, names)), sign)
+    return InputError(doubt + Message("Choose below, or name the items with {items}."), choices | _whole_tests(reading))
 
 
-def _whole_tests(reading: Reading) -> dict[str, dict[str, object]]:
+def _whole_tests(reading: Reading) -> Choices:
     """In a file of several questionnaires, the short way: those on one scale, or one of them alone."""
     blocks: dict[str | None, list[Column]] = {}
     for index in sorted([*reading.roles.items, *reading.others]) if reading.table.named and not reading.keyed else ():

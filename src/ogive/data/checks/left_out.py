@@ -7,6 +7,7 @@ from ogive.data.checks.item_question import which_are_items
 from ogive.data.checks.reading import Reading
 from ogive.data.column import Column
 from ogive.data.profiles import FEW, Profile, Scale, worded_alike
+from ogive.messages import Message
 
 
 def like_the_items(reading: Reading) -> None:
@@ -35,7 +36,9 @@ def like_the_items(reading: Reading) -> None:
         raise which_are_items(reading, columns, f"{holds} numbers that may be {_kind(reading)}")
     columns = worded_alike([own for own in others.values() if not vocabulary.is_no_item(own.name)])
     if not reading.keyed and len(columns) > 2 and not _go_with_items(reading, columns):
-        sign = "hold the same few answers. As items they need a key, or the order of their ratings with levels="
+        sign = Message(
+            "hold the same few answers. As items they need a key, or the order of their ratings with {levels}"
+        )
         raise which_are_items(reading, columns, sign, one_run=True)
 
 

@@ -10,6 +10,7 @@ from ogive.data.checks.item_question import which_are_items
 from ogive.data.checks.reading import Reading, Relation, standardised
 from ogive.data.profiles import FEW, Profile, Scale
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.wording import listing
 
 _FEWEST_PEOPLE = 8
@@ -51,7 +52,7 @@ def keyed_marks(reading: Reading) -> None:
         rest = {name: entry for name, entry in key.items() if name not in maxima}
         raise InputError(
             f"In {reading.table.source}, the key has a number for {listing(maxima)} that nobody exceeds. "
-            "If that is the maximum of its marks, leave it out of key= and give it with points=.",
+            + Message("If that is the maximum of its marks, leave it out of {key} and give it with {points}."),
             {"It is the maximum": {"key": rest, "points": maxima}, "It is the right answer": {"key": key}},
         )
 

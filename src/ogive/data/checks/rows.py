@@ -9,7 +9,8 @@ from ogive.data.layouts.crossing import crossings
 from ogive.data.options import Options
 from ogive.data.table import Table
 from ogive.data.versions import occasion_column, version_column
-from ogive.errors import InputError
+from ogive.errors import Choices, InputError
+from ogive.messages import Message, Option
 from ogive.wording import counted, listing
 
 _SURELY_A_PERSON = re.compile(
@@ -28,7 +29,7 @@ def are_answers(table: Table, options: Options) -> None:
     found = crossings(table, options.id, options.item, options.response)
     if not found:
         return
-    choices: dict[str, dict[str, str]] = {
+    choices: Choices = {
         f"People in {own.id}, items in {own.item}, answers in {own.response}": {
             "id": own.id,
             "item": own.item,
@@ -38,8 +39,8 @@ def are_answers(table: Table, options: Options) -> None:
     }
     raise InputError(
         f"{table.source} seems to be a long table, with a row for each answer: its columns {found[0].id!r} and "
-        f"{found[0].item!r} repeat, as people and items would. Name its columns with id=, item= and response=, or use "
-        'layout="wide" if each row is a person.',
+        f"{found[0].item!r} repeat, as people and items would. Name its columns with "
+        + Message("{id}, {item} and {response}, or use {layout} if each row is a person.", layout="wide"),
         choices if found[0].by_name else choices | _WIDE,
     )
 
@@ -65,7 +66,8 @@ def are_items(table: Table) -> None:
     if across > down or (across == down and len(others) > table.height and table.named):
         raise InputError(
             f"{table.source} seems to have a row for each item, and a column for each person "
-            f'({listing((own.name for own in others), 3)}). Use layout="transposed" if so, or layout="wide" if not.',
+            f"({listing((own.name for own in others), 3)}). "
+            + Message("Use {} if so, or {} if not.", Option("layout", "transposed"), Option("layout", "wide")),
             {"Each row is an item": {"layout": "transposed"}} | _WIDE,
         )
 
@@ -93,7 +95,7 @@ def header_is_a_person(reading: Reading) -> None:
     if len(set(names)) < len(names) and sum(name in given for name in names) >= 0.8 * len(names):
         raise InputError(
             f"The first row of {table.source} looks like a person's answers ({listing(names)}), and not like names. "
-            "Say which it is with header=.",
+            + Message("Say which it is with {header}."),
             {"It is a person": {"header": False}, "It holds the columns' names": {"header": True}},
         )
 
@@ -109,7 +111,7 @@ def people_repeat(reading: Reading) -> None:
     by_name = by_name and table.known.id is None and vocabulary.words(ids.name) not in ("username", "login")
     if not repeated.any() or ids.variety < 2 or (by_name and 2 * repeated.sum() < ids.variety):
         return
-    choices: dict[str, dict[str, object]] = {
+    choices: Choices = {
         "Use each person's first row": {"attempt": "first"},
         "Use each person's last row": {"attempt": "last"},
         "Count each row as a person": {"attempt": "all"},
@@ -120,7 +122,7 @@ def people_repeat(reading: Reading) -> None:
         choices |= {f"Only {occasions.name} {own}": {"version": own} for own in sorted(occasions.labels) if own}
     raise InputError(
         f"In {table.source}, the column {ids.name!r} has {counted(int(repeated.sum()), 'id')} on several rows{apart}, "
-        f"such as {ids.label_at(ids.first_row(repeated))!r}. Say which rows count with attempt=, or name another "
-        "column with id=.",
+        f"such as {ids.label_at(ids.first_row(repeated))!r}. "
+        + Message("Say which rows count with {attempt}, or name another column with {id}."),
         choices,
     )

@@ -10,6 +10,7 @@ from ogive.data.roles import Roles
 from ogive.data.rows import NO_LABEL
 from ogive.data.table import Table
 from ogive.errors import Choices, InputError
+from ogive.messages import Message
 from ogive.wording import listing
 
 _MOST_ITEMS, _MOST_ROWS, _AT_AN_END = 100, 5_000, 15
@@ -38,7 +39,7 @@ def among_the_people(table: Table, options: Options, roles: Roles) -> None:
         if len(said := {own.label_at(row) for own in columns} - {""}) == 1 and (word := said.pop()).isalpha():
             raise InputError(
                 f"{table.place(row, columns[0])} holds {word!r}, as does every other item in that row. "
-                "If it means no score, say so with missing=.",
+                + Message("If it means no score, say so with {missing}."),
                 {"That person has no scores": {"missing": [word]}, "They score 0": _scoring_0(word, roles)},
             )
     # A code such as 99 all along a row is a matter for `codes`.

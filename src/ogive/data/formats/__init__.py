@@ -9,6 +9,7 @@ from ogive.data.limits import within_limit
 from ogive.data.table import Table
 from ogive.errors import InputError
 from ogive.files import read_bytes
+from ogive.messages import Message
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -40,7 +41,7 @@ def opened(
     if raw.startswith(_WORKBOOKS):
         return workbook.read(path, raw, sheet, header)
     if sheet is not None:
-        raise InputError(f"{path} is not a workbook, so it has no sheets. Leave out sheet=.")
+        raise InputError(Message("{} is not a workbook, so it has no sheets. Leave out {sheet}.", path))
     return statistical.read(path, raw, encoding) or TextFile.of(path, raw, encoding)
 
 

@@ -17,6 +17,7 @@ from ogive.data.formats.records import Record
 from ogive.data.limits import within_limit
 from ogive.data.table import Table
 from ogive.errors import InputError, empty_file
+from ogive.messages import Message
 from ogive.wording import counted
 
 
@@ -45,12 +46,14 @@ class Heading:
             raise InputError(f"{path} has a header, but no rows below it.")
         names = first.cells
         reason = f"Line {first.line} holds {'the names of the columns' if named else 'answers'}, "
-        reason += "as header= says." if header is not None else f"as it is {'un' * named}like the lines below it."
+        reason += f"as it is {'un' * named}like the lines below it." if header is None else Message("as {header} says.")
         notes = [f"Skipped {counted(top, 'title row')} above the table."] if top else []
         if not named:
             names = [str(index + 1) for index in range(max(len(first.cells), _usual_width(records[top:])))]
             notes.append(
-                "The first row looks like answers, not names, so the columns are numbered (header= overrides)."
+                Message(
+                    "The first row looks like answers, not names, so the columns are numbered ({header} overrides)."
+                )
             )
         elif all(len(own.cells) == len(names) + 1 for own in body) and all(own.cells[-1] for own in body[:3]):
             names = ["", *names]  # R's write.table leaves out the header of the row names

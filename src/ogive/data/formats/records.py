@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import chardet
 
 from ogive.errors import InputError, empty_file
+from ogive.messages import Message
 
 SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
@@ -46,7 +47,9 @@ class TextFile:
             text = raw.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError):
             raise InputError(
-                f"{path} cannot be read as {encoding}. Save it as CSV, or name its encoding with encoding=."
+                Message(
+                    "{} cannot be read as {}. Save it as CSV, or name its encoding with {encoding}.", path, encoding
+                )
             ) from None
         # Each step is taken only where it is needed, as each copies the whole text.
         text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
@@ -61,8 +64,8 @@ class TextFile:
     def notes(self) -> list[str]:
         if self.encoding.lower().startswith(("utf", "ascii")):
             return []
-        remedy = 'If names look wrong, give its encoding, as in encoding="cp1251" for Russian.'
-        return [f"The text was read as {self.encoding}. {remedy}"]
+        remedy = Message("If names look wrong, give its encoding, as in {encoding} for Russian.", encoding="cp1251")
+        return [f"The text was read as {self.encoding}. " + remedy]
 
     def records(self, *, strict: bool = True) -> Iterator[Record]:
         """Every row, empty ones too, with the line that it starts on."""

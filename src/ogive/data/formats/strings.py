@@ -17,6 +17,7 @@ from ogive.data.formats.records import TextFile
 from ogive.data.limits import within_limit
 from ogive.data.table import Key, Table
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.wording import counted
 
 _ITEMAN = re.compile(r" *(\d{1,3}) (\S| ) (\S| ) +(\d{1,2}) *")
@@ -32,7 +33,7 @@ Lines = list[tuple[int, str]]
 
 def read(file: TextFile, id_width: int | None) -> Table | None:
     if id_width is not None and (not isinstance(id_width, int) or id_width < 0):
-        raise InputError(f"id_width={id_width!r} must be a whole number of characters, 0 or more.")
+        raise InputError(Message("{id_width} must be a whole number of characters, 0 or more.", id_width=id_width))
     sample = [line for line in file.text[:100_000].split("\n")[:100] if line.strip()]
     control = next(
         (index for index, line in enumerate(sample[:4]) if _is_iteman(line, sample[index + 1 : index + 4])), None
@@ -112,7 +113,7 @@ def _scanned(file: TextFile, lines: Lines, id_width: int | None) -> Table | None
     places = (start + np.flatnonzero(used[start:])).tolist()
     if not places:
         raise InputError(
-            f"{file.path} has no answers after the first {start} characters of its lines. Check id_width=."
+            Message("{} has no answers after the first {} characters of its lines. Check {id_width}.", file.path, start)
         )
     keyed = [index for index, (_, line) in enumerate(lines) if vocabulary.is_key(line[:start])]
     if len(keyed) > 1:
@@ -120,9 +121,8 @@ def _scanned(file: TextFile, lines: Lines, id_width: int | None) -> Table | None
     key = Key(tuple(own.strip() for own in grid[keyed[0], places].tolist())) if keyed else None
     people = [line for index, line in enumerate(lines) if index not in keyed]
     table = _table(file, people, start, places, longest, dict.fromkeys(_OMITTED, ""))
-    note = f"Read as one character for each answer, from column {start + 1} (id_width= overrides)." + (
-        " A line holds the key." if key else ""
-    )
+    note = Message("Read as one character for each answer, from column {} ({id_width} overrides).", start + 1)
+    note += " A line holds the key." if key else ""
     return table.noting(note).understood(items=tuple(own.name for own in table.columns[bool(start) :]), key=key)
 
 
@@ -152,7 +152,9 @@ def _answers_start(file: TextFile, grid: NDArray[np.str_], used: Flags) -> int |
         return int(np.flatnonzero(~lettered)[-1] + 1)
     varieties = np.array([len(np.unique(column)) for column in grid.T[used]])
     if varieties[:12].max() > np.median(varieties) + 2 or (len(grid) > 20 and varieties[0] == 1):
-        raise InputError(f"Cannot tell where the ids end and the answers start in {file.path}. Say so with id_width=.")
+        raise InputError(
+            Message("Cannot tell where the ids end and the answers start in {}. Say so with {id_width}.", file.path)
+        )
     return 0
 
 

@@ -15,6 +15,7 @@ from ogive.data.formats.records import LOOK, Record
 from ogive.data.limits import within_limit
 from ogive.data.table import Table, plain_name
 from ogive.errors import InputError, empty_file, unreadable
+from ogive.messages import Message
 from ogive.wording import listing
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ def _chosen(path: Path, sheets: dict[str, pl.DataFrame], wanted: str | None, key
     tables = [name for name in others if min(sheets[name].shape) > 2] or others
     if len(tables) > 1:
         raise InputError(
-            f"{path} has tables on the sheets {listing(tables)}. Choose one with sheet=.",
+            Message("{} has tables on the sheets {}. Choose one with {sheet}.", path, listing(tables)),
             {name: {"sheet": name} for name in tables},
         )
     return tables[0]

@@ -10,6 +10,7 @@ from ogive.arrays import Flags, Floats
 from ogive.data import vocabulary
 from ogive.data.column import Column
 from ogive.data.table import Table
+from ogive.messages import Message
 from ogive.wording import counted
 
 ATTEMPTS = ("first", "last", "all")
@@ -59,11 +60,8 @@ def one_attempt(table: Table, person: Column, attempt: str | None) -> Table:
     attempt = attempt or "first"
     ranks = np.lexsort((np.arange(table.height), np.zeros(table.height) if order is None else order)).argsort()
     dropped = other_attempts(person, ranks.astype(float), attempt)
-    note = (
-        f"Only each person's {attempt} finished attempt is used, which leaves out "
-        f"{counted(int(dropped.sum()), 'other')} (attempt= overrides)."
-    )
-    return table.without_rows(dropped, note)
+    note = f"Only each person's {attempt} finished attempt is used, which leaves out "
+    return table.without_rows(dropped, note + Message("{} ({attempt} overrides).", counted(dropped.sum(), "other")))
 
 
 def other_attempts(person: Column, order: Floats, attempt: str) -> Flags:

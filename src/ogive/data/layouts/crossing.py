@@ -8,6 +8,7 @@ import numpy as np
 from ogive.data import vocabulary
 from ogive.data.column import Column
 from ogive.data.table import Table
+from ogive.messages import Option
 
 _MOST_COLUMNS = 40
 
@@ -27,7 +28,7 @@ def crossings(table: Table, person: str | None, item: str | None, response: str 
     if not 3 <= len(table.columns) <= _MOST_COLUMNS:
         return []
     wanted = [
-        None if name is None else table.columns[table.index(name, f"{option}=")]
+        None if name is None else table.columns[table.index(name, Option(option))]
         for option, name in (("id", person), ("item", item), ("response", response))
     ]
     asked = [own for own in table.columns if vocabulary.names_questions(own.name) and 1 < own.variety < table.height]

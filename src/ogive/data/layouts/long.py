@@ -12,6 +12,7 @@ from ogive.data.layouts.attempts import attempt_column, joined, other_attempts
 from ogive.data.limits import within_limit
 from ogive.data.table import Key, Table
 from ogive.errors import Choices, InputError
+from ogive.messages import Message, Option
 from ogive.wording import counted, listing
 
 _ITEM = (
@@ -51,7 +52,7 @@ def widened(
     if metrics := table.known.metrics:
         person, item, response = "model", "item", response or _only_metric(table, metrics)
     names = [vocabulary.words(column.name) for column in table.columns]
-    items = table.index(item, "item=") if item is not None else _first(names, _ITEM)
+    items = table.index(item, Option("item")) if item is not None else _first(names, _ITEM)
     if items is None or (item is None and (not table.named or table.columns[items].variety in (1, table.height))):
         return None
     table = _without_footer(table)
@@ -61,7 +62,7 @@ def widened(
         table, people = _with_person(table, items)
         names = [vocabulary.words(column.name) for column in table.columns]
     else:
-        people = table.index(person, "id=")
+        people = table.index(person, Option("id"))
     names[items] = "\0"
     answers, key = _first(names, _ANSWERS), _key_column(table, items, names)
     if key is not None and response is None:
@@ -69,7 +70,7 @@ def widened(
     elif key is not None:
         keyed = keyed or table.find(response) == answers
     if response is not None:
-        value: int | None = table.index(response, "response=")
+        value: int | None = table.index(response, Option("response"))
     else:
         value = answers if keyed and answers is not None else _scores(table, names, people, items)
     if people is None or value is None or len({people, items, value}) < 3:
@@ -84,7 +85,8 @@ def widened(
             both = Column.of_text(table.columns[people].name, table.columns[people].text() + " #" + numbers.text())
             table = replace(table, columns=(*table.columns[:people], both, *table.columns[people + 1 :]))
         dropped = other_attempts(table.columns[people], order, attempt)
-        table = table.without_rows(dropped, f"Only each person's {attempt} attempt is used (attempt= overrides).")
+        note = Message("Only each person's {} attempt is used ({attempt} overrides).", attempt)
+        table = table.without_rows(dropped, note)
     elif attempt in ("first", "last"):
         both = Column.of_text("", table.columns[people].text() + "\t" + table.columns[items].text())
         dropped = other_attempts(both, np.arange(table.height, dtype=float), attempt)
@@ -101,7 +103,7 @@ def widened(
 def with_joined(table: Table, *names: str | None) -> Table:
     """With a column for each name such as 'quiz+question', which joins those columns."""
     for name in (own for own in names if isinstance(own, str) and "+" in own and table.find(own) is None):
-        parts = [table.columns[table.index(part, "id= or item=")] for part in name.split("+")]
+        parts = [table.columns[table.index(part, Message("{id} or {item}"))] for part in name.split("+")]
         table = replace(table, columns=(*table.columns, replace(joined(parts), name=name)))
     return table
 
@@ -129,7 +131,8 @@ def _key_column(table: Table, items: int, names: list[str]) -> int | None:
 def _only_metric(table: Table, metrics: tuple[str, ...]) -> str:
     if len(metrics) > 1:
         raise InputError(
-            f"{table.source} scores its questions in several ways: {listing(metrics)}. Choose one with response=.",
+            f"{table.source} scores its questions in several ways: {listing(metrics)}. "
+            + Message("Choose one with {response}."),
             {f"Use {name}": {"response": name} for name in metrics},
         )
     return metrics[0]
@@ -151,7 +154,7 @@ def _spread(table: Table, people: int, items: int, value: int, answers: int | No
         raise InputError(
             f"{table.place(row, table.columns[items])}: {table.columns[people].label_at(row)!r} has a second answer to "
             f"{table.columns[items].label_at(row)!r}. "
-            'Choose which counts with attempt=, or join columns in id= or item=, as in "student+wave".',
+            + Message('Choose which counts with {attempt}, or join columns in {id} or {item}, as in "student+wave".'),
             _ways_apart(table, people, items, value, cells),
         )
     parts = np.split(order, np.flatnonzero(np.diff(item[order])) + 1)
@@ -195,7 +198,7 @@ def _spread(table: Table, people: int, items: int, value: int, answers: int | No
 
 def _ways_apart(table: Table, people: int, items: int, value: int, cells: Integers) -> Choices:
     """For repeated pairs of a person and an item: another column that tells the rows apart, or one row of each."""
-    choices: dict[str, dict[str, object]] = {}
+    choices: Choices = {}
     person, item = table.columns[people].name, table.columns[items].name
     for index, column in enumerate(table.columns[:40]):
         few = index not in (people, items, value) and 1 < column.variety <= table.height / 2 and column.name

@@ -13,6 +13,7 @@ from ogive.data.column import Column
 from ogive.data.limits import within_limit
 from ogive.data.table import Key, Table
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.wording import listing
 
 _DESCRIBING = re.compile(
@@ -39,7 +40,7 @@ def transposed(table: Table) -> Table:
     about = _describing(table, headings, ids)
     people = [index for index in range(len(ids)) if index not in about]
     if not people:
-        raise InputError(f"{table.source} has no columns of people's answers. Leave out layout=.")
+        raise InputError(Message("{} has no columns of people's answers. Leave out {layout}.", table.source))
     described = {headings[index]: table.columns[index] for index in about}
     labels = next((own for own in described.values() if own.variety >= 0.9 * table.height), None)
     names = labels.text().to_list() if labels else [str(number + 1) for number in range(table.height)]
