@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 import ogive
-from ogive.analyses.review import reviewed
+from ogive.analyses.review import review_test
 
 ITEMS = 20
 SIZES = (30, 100, 300, 1000)
@@ -83,7 +83,7 @@ def measure(persons, tests):
             first, noise = random.normal(size=(2, persons))
             second = correlation * first + np.sqrt(1 - correlation**2) * noise
             scores = ratings(random, np.repeat(np.column_stack([first, second]), ITEMS // 2, axis=1))
-            count["several traits"] += bool(reviewed(ogive.Responses(scores)).grouping)
+            count["several traits"] += bool(review_test(ogive.Responses(scores)).grouping)
     planted_in["several traits"] = sound["several traits"] = tests
     return {kind: (hits[kind] / planted_in[kind], alarms[kind] / sound[kind]) for kind in planted_in}
 

@@ -4,7 +4,7 @@ import simulated
 
 import ogive
 from ogive.analyses.examples import example
-from ogive.analyses.review import reviewed
+from ogive.analyses.review import review_test
 
 THETA = simulated.abilities(600)
 
@@ -165,7 +165,7 @@ def test_where_half_run_backward_the_order_of_the_columns_does_not_choose_the_ha
 
 def test_several_traits_are_named_and_verdicts_withheld():
     scores = np.hstack([simulated.survey(400, 6, seed=1), simulated.survey(400, 5, seed=2)])
-    found = reviewed(ogive.Responses(scores))
+    found = review_test(ogive.Responses(scores))
     assert found.grouping == [list("123456"), ["7", "8", "9", "10", "11"]]
     assert set(found.table["finding"]) == {"not judged"}
     named = ogive.Responses(scores, scales=dict(zip("xy", found.grouping, strict=True)))
@@ -174,7 +174,7 @@ def test_several_traits_are_named_and_verdicts_withheld():
 
 def test_items_of_unlike_difficulty_are_one_trait():
     scores = simulated.binary(simulated.abilities(5000), np.full(20, 2.5), np.repeat([-1.3, 1.3], 10))
-    assert reviewed(ogive.Responses(scores)).grouping == []
+    assert review_test(ogive.Responses(scores)).grouping == []
 
 
 def test_an_item_that_runs_backward_is_told_so_where_the_items_measure_two_things():

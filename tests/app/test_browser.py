@@ -167,7 +167,7 @@ def test_fairness_reversal_and_learning(visit):
     page.locator('.irs-line[aria-label="Discrimination (a)"]').press("ArrowRight")
     page.wait_for_function("old => document.querySelector('[aria-label=\"Item curve\"]').innerHTML !== old", arg=before)
     page.get_by_label("Rating: graded").check()
-    expect(curve).to_contain_text("Chance of each score")
+    expect(curve).to_contain_text("Category probability")
 
 
 def test_two_visitors_a_cancelled_fit_and_nothing_left_behind(visit, saved, server):

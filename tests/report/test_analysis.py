@@ -1,6 +1,10 @@
 import csv
 import io
 import os
+import pickle
+import re
+import subprocess
+import sys
 from html.parser import HTMLParser
 
 import fastexcel
@@ -12,6 +16,13 @@ from pypdf import PdfReader
 
 import ogive
 from ogive.analyses.irt import suitable
+from ogive.app.fields import with_fields
+from ogive.app.pages import overview
+from ogive.messages import Message
+from ogive.report import analysis as report
+from ogive.report import summary
+from ogive.report.blocks import Table
+from ogive.report.headings import Column
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x$ and $y^$", "#set page(width: 1pt)", "問題 سؤال", "_a\\b"]
 
@@ -70,8 +81,8 @@ def test_spreadsheets_run_nothing(hostile):
         ]
         assert not [cell for cell in cells if cell.startswith(("=", "@"))]
     book = fastexcel.read_excel(hostile / "tables.xlsx")
-    assert book.load_sheet("items").to_polars()["item"].to_list() == HOSTILE
-    assert book.load_sheet("persons").to_polars()["person"][0] == "=Person0Secret"
+    assert book.load_sheet("items").to_polars()["Item"].to_list() == HOSTILE
+    assert book.load_sheet("persons").to_polars()["Person"][0] == "=Person0Secret"
 
 
 def test_the_model_suits_the_data():
@@ -113,11 +124,84 @@ def test_next_to_no_data_still_gives_a_report(scores):
     assert "Error" not in files["report.html"]
 
 
-def test_one_part_failing_loses_no_other(monkeypatch):
-    monkeypatch.setattr(suitable, "calibrate", lambda *given: 1 / 0)
+def broken(*given):
+    return {}["Zq7 at /home/ann"]
+
+
+def test_a_bug_in_one_part_loses_no_other_and_keeps_its_traceback(monkeypatch, caplog):
+    monkeypatch.setattr(suitable, "calibrate", broken)
     analysis = ogive.analyze(simulated.exam(150, 4))
-    assert "calibration could not be done" in analysis.files()["report.html"]
     assert analysis.items["verdict"].count() == 4
+    (failure,) = pickle.loads(pickle.dumps(analysis.failures))
+    for traceback in (failure.traceback, caplog.text):
+        assert all(words in traceback for words in ("in suitable_calibration", "in broken", "KeyError: 'Zq7"))
+    told = "The IRT calibration could not be done: Ogive has a bug (KeyError)"
+    assert all(told in text for text in (analysis.notes[-1], analysis.conclusions[-1], str(overview._view(analysis))))
+    assert "calibration could not be done" in analysis.files()["report.html"]
+
+
+def test_bad_input_for_one_part_is_no_bug(monkeypatch, caplog):
+    def refuse(*given):
+        raise ogive.InputError(Message("Leave out {group}."))
+
+    monkeypatch.setattr(suitable, "calibrate", refuse)
+    analysis = ogive.analyze(simulated.exam(150, 4), scales={"all": range(1, 5)})
+    assert [(failure.cause, failure.traceback) for failure in analysis.failures] == [("Leave out group=.", None)]
+    assert with_fields(analysis.notes[-1]) == "all: The IRT calibration could not be done: Leave out “Groups”."
+    assert not caplog.text
+
+
+def test_no_file_holds_a_traceback_and_the_log_has_each(monkeypatch, caplog, tmp_path):
+    for module, name in ((suitable, "calibrate"), (summary, "tally"), (report, "as_pdf")):
+        monkeypatch.setattr(module, name, broken)
+    written = ogive.analyze(simulated.exam(40, 3)).save(tmp_path)
+    assert [record.exc_info[0] for record in caplog.records] == [KeyError] * 3
+    assert not [path for path in written if re.search(rb"Zq7|/home/ann|Traceback|\.py\b", path.read_bytes())]
+    monkeypatch.undo()
+    ogive.analyze(simulated.exam(40, 3)).save(tmp_path)
+    assert (tmp_path / "earlier/1/pdf-error.txt").exists()
+
+
+def test_the_command_prints_a_bugs_traceback_and_still_writes_the_report(saved, tmp_path):
+    path = saved(pl.DataFrame(simulated.exam(40, 3), schema=["Q1", "Q2", "Q3"]).write_csv())
+    code = "import ogive.cli, ogive.analyses.irt.suitable as s; s.calibrate = lambda *given: 1 / 0; ogive.cli.main()"
+    command = [sys.executable, "-c", code, "analyze", path, "-o", tmp_path / "out"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "in suitable_calibration" in run.stderr
+    assert "Ogive has a bug (ZeroDivisionError)" in run.stdout
+    assert (tmp_path / "out/report.pdf").exists()
+
+
+def test_each_term_is_explained_once_and_the_workbook_names_each_column():
+    analysis = ogive.analyze(simulated.exam(150, 8), scales={"a": range(1, 5), "b": range(5, 9)})
+    files, tables = analysis.files(), [block for block in analysis.document.blocks if block.kind == "table"]
+    for term in ("Item-rest correlation", "Upper-lower index", "95% interval", "Discrimination (a)", "Infit"):
+        assert (sum(term in table.headings for table in tables), files["report.html"].count(f"{term}: ")) == (2, 1)
+    book = fastexcel.read_excel(files["tables.xlsx"])
+    terms = set(book.load_sheet("terms").to_polars().select("Heading", "Column").rows())
+    for name, table in analysis.tables.items():
+        assert set(zip(book.load_sheet(name).to_polars().columns, table.columns, strict=True)) <= terms
+    assert {("Item-rest correlation", "item_rest"), ("Option-rest correlation", "item_rest")} <= terms
+
+
+def test_a_flat_item_shows_no_difficulty():
+    scores = simulated.exam(600, 6)
+    scores = np.vstack([np.column_stack([scores, np.full(600, right)]) for right in (0, 1, 1)])
+    (table,) = (
+        block for block in ogive.analyze(scores).document.blocks if getattr(block, "caption", "") == "IRT estimates"
+    )
+    assert [bool(row[table.headings.index("Difficulty (b)")]) for row in table.rows] == [True] * 6 + [False]
+
+
+def test_a_users_own_columns_are_not_taken_for_the_librarys():
+    table = Table.of("First rows", pl.DataFrame({"p": [0.0001], "share": [0.5], "score %": [50.0]}), Column)
+    assert (table.headings, table.rows) == (["p", "share", "score %"], [["0.00", "0.50", "50.00"]])
+
+
+def test_the_title_is_the_name_of_the_answers_and_never_of_the_key(saved):
+    answers, key = pl.DataFrame(simulated.letters(simulated.exam(9, 3))), saved("key\nA\nA\nA\n", "key.csv")
+    assert ogive.analyze(ogive.Responses(answers, key=key)).title == "Responses"
+    assert ogive.analyze(ogive.read(saved(answers.write_csv()), key=key).without(["Q1"])).title == "answers.csv"
 
 
 def test_output_never_overwrites_an_input_and_a_failure_leaves_the_old_report(saved, tmp_path, monkeypatch):

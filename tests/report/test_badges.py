@@ -5,7 +5,7 @@ import simulated
 from pypdf import PdfReader
 
 import ogive
-from ogive.app import widgets
+from ogive.app.pages import overview
 
 
 def test_an_item_that_is_not_known_to_work_wears_no_green_keep():
@@ -19,6 +19,6 @@ def test_an_item_that_is_not_known_to_work_wears_no_green_keep():
     assert files["report.html"].count('"badge keep"') == 2 * sound
     pdf = " ".join(page.extract_text() for page in PdfReader(io.BytesIO(files["report.pdf"])).pages)
     assert (pdf.count("keep"), pdf.count("unsure") >= 2 * unsure) == (2 * sound, True)
-    app = str(widgets.table(analysis.items, "Items"))
+    app = str(overview._view(analysis))
     assert (app.count(">keep<"), app.count(">unsure<")) == (sound, unsure)
     assert "unsure" not in files["items.csv"]

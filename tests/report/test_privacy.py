@@ -1,6 +1,7 @@
 """Whatever one person typed stays out of the HTML and the PDF, and stays in the tables."""
 
 import io
+from html import unescape
 
 import numpy as np
 import polars as pl
@@ -10,8 +11,10 @@ from pypdf import PdfReader
 
 import ogive
 from ogive.analyses.irt import suitable
+from ogive.messages import Message, Typed
 from ogive.report import sections
 from ogive.report.rendering import as_html
+from ogive.wording import listing
 
 SECRET = "Zq7"
 TYPED = "Zq7 was ill"
@@ -144,7 +147,7 @@ def test_cells_that_the_user_quoted_are_withheld_from_the_notes_and_the_script(l
 
 def test_the_cause_of_a_failure_is_told_to_the_user_and_not_to_the_reader(monkeypatch, caplog):
     def fail(*given):
-        raise KeyError(TYPED)
+        raise ogive.InputError(TYPED)
 
     monkeypatch.setattr(suitable, "calibrate", fail)
     monkeypatch.setattr(sections.summary, "tally", fail)
@@ -161,3 +164,28 @@ def test_an_excuse_that_means_no_rating_is_withheld_from_the_notes():
     given = {f"Q{number}": [words[own] for own in column] for number, column in enumerate(simulated.survey(40, 4).T, 1)}
     given["Q1"][0] = f"{TYPED}, N/A"
     assert SECRET not in page(ogive.Responses(given))
+
+
+def test_typed_text_in_any_message_is_withheld_unless_it_is_known_to_be_public():
+    data = ogive.Responses(answers(spelling=CITIES), key=["Paris"] * 3)
+    note = Message("Seen: {}.", listing(map(Typed, ["Lyon", "KEY", "N/A", "ann@example.org", "Lyon|Nice", "Lyon|Zq7"])))
+    html = page(ogive.Responses.of(data.columns, data.weights, [note]))
+    assert "Seen: 'Lyon', 'KEY', 'N/A', (withheld), 'Lyon|Nice' and (withheld)." in unescape(html)
+
+
+@pytest.mark.parametrize("scales", [None, {"one": ["Q1", "Q2"], "two": ["Q2", "Q3"]}])
+def test_a_key_that_accepts_a_typed_answer_is_withheld_however_it_is_spelt(scales):
+    given = answers(100)
+    given["Q1"][0] = given["Q2"][1] = "Zq7@example.org"
+    given["Q3"][2] = LONG
+    data = ogive.Responses(given, key=["A|Zq7@example.org", "A", "A"])
+    assert "zq7" not in page(data.rekeyed({"Q2": "A | ZQ7@example.org", "Q3": LONG}), scales=scales).lower()
+
+
+@pytest.mark.xfail(strict=True, reason="a calibration's notes do not hold the labels of groups as Typed")
+def test_a_calibrations_notes_withhold_the_label_of_a_tiny_group():
+    scores = simulated.exam(400, 12)
+    scores[:200, :4] = scores[200:, 8:] = np.nan
+    assert SECRET not in page(
+        ogive.Responses(scores), group=[TYPED, "north", *["north", "south"] * 199], reference=TYPED
+    )

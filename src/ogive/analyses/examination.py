@@ -1,8 +1,10 @@
 """Everything that suits one test's data, and what was chosen or left out, and why."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from traceback import format_exception
 from typing import TypeVar
 
 import polars as pl
@@ -15,12 +17,12 @@ from ogive.analyses.irt.suitable import suitable_calibration
 from ogive.analyses.model_choice import ModelNames
 from ogive.analyses.regression.regressed import Regression
 from ogive.analyses.regression.regression import regress
-from ogive.analyses.review import Review, needing_attention, reviewed
+from ogive.analyses.review import Review, review_test
 from ogive.data.rescoring import with_common_options
 from ogive.data.responses import Responses
 from ogive.errors import InputError
+from ogive.messages import Message
 
-FAILED = "could not be done"
 MOST_CURVES = 150
 """A longer test gets curves for its flagged items only."""
 _MOST_OPTIONS = 6  # for a plot to be read
@@ -30,6 +32,8 @@ _Part = TypeVar("_Part")
 
 @dataclass(frozen=True)
 class Settings:
+    """The options of `analyze` that apply to each test."""
+
     model: ModelNames = None
     group: object = None
     reference: object = None
@@ -37,14 +41,23 @@ class Settings:
     pass_mark: float | None = None
 
 
+@dataclass(frozen=True)
+class Failure:
+    """An optional part that could not be done. Its cause may quote the data, so a report names only the `part`."""
+
+    part: str
+    cause: str
+    traceback: str | None = None
+    """In full, where the cause is a bug and not the input."""
+
+
 @dataclass(frozen=True, eq=False)
 class Examination:
-    """A part is None where it does not suit the data, or failed. `choices` says which."""
+    """One test's results. A part is None where it does not suit the data (see `choices`), or is among `failures`."""
 
     name: str | None
     statistics: Classical
     review: Review | None
-    verdicts: pl.DataFrame | None
     curves: Regression | None
     option_curves: Regression | None
     calibration: Calibration | None
@@ -54,6 +67,7 @@ class Examination:
     scores: pl.DataFrame | None
     dif: Dif | None
     choices: tuple[str, ...]
+    failures: tuple[Failure, ...]
 
     @property
     def data(self) -> Responses:
@@ -64,10 +78,17 @@ class Examination:
         return self.review.warning if self.review else None
 
     @property
+    def flagged(self) -> list[str]:
+        """The items to fix, and then those to review."""
+        return [judged.item for judged in self.review.flagged] if self.review else []
+
+    @property
+    def failure_notes(self) -> list[str]:
+        return [Message("{} could not be done: {}", failure.part, failure.cause) for failure in self.failures]
+
+    @property
     def items(self) -> pl.DataFrame:
-        parts = [self.statistics.items]
-        if self.verdicts is not None:
-            parts.insert(0, self.verdicts)
+        parts = [self.review.table, self.statistics.items] if self.review else [self.statistics.items]
         if self.calibration is not None:
             table = self.calibration.curves.wide_table()
             parts.append(table.with_columns(irt_status=pl.Series(self.calibration.statuses)))
@@ -81,26 +102,35 @@ class Examination:
         return table if self.scores is None else table.hstack(self.scores.select("theta", "se", irt_status="status"))
 
 
+def logged_bug(part: str, error: Exception) -> str:
+    """Log a bug with its traceback, for work that goes on without this part. The words given hold no data or path."""
+    logging.getLogger("ogive").error("%s failed. Please report this traceback:", part, exc_info=error)
+    return (
+        f"Ogive has a bug ({type(error).__name__}). Please report it, with the traceback from the terminal or the log."
+    )
+
+
 def examine(data: Responses, name: str | None, settings: Settings) -> Examination:
     """A mistake in the settings is an error. Any other part that fails is left out, and the rest goes on."""
     choices: list[str] = []
+    failures: list[Failure] = []
 
-    def attempt(what: str, work: Callable[[], _Part]) -> _Part | None:
+    def attempt(part: str, work: Callable[[], _Part]) -> _Part | None:
         try:
             return work()
+        except InputError as error:
+            failures.append(Failure(part, error.message))
         except Exception as error:
-            choices.append(f"{what} {FAILED}: {error if isinstance(error, InputError) else repr(error)}")
-            return None
+            failures.append(Failure(part, logged_bug(part, error), "".join(format_exception(error))))
+        return None
 
     statistics = classical(data, criterion=settings.criterion, pass_mark=settings.pass_mark)
     Membership.of(data, settings.group, settings.reference)  # so that a wrong name stops it here
-    review = attempt("The review", lambda: reviewed(data))
+    review = attempt("The review", lambda: review_test(data))
 
     comparable = sum(item.varies for item in data.columns) > 1
     if not comparable:
-        choices.append(
-            "There are no item curves and no fairness check, as those need two items on which people differ."
-        )
+        choices.append("There are no item curves and no fairness check: those need two items on which people differ.")
     calibration = fairness = curves = option_curves = None
     calibrated = partial(suitable_calibration, data, choices, settings.model, settings.group, settings.reference)
     if settings.model is not None:
@@ -112,15 +142,13 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
     if settings.group is not None and comparable:
         fairness = attempt("The fairness check", lambda: dif(data, settings.group, reference=settings.reference))
     review = review.adding(fairness.findings) if review and fairness else review
-    verdicts = review.table if review else None
-    if comparable and not (review and review.grouping) and (shown := _shown(data, verdicts, choices)):
+    if comparable and not (review and review.grouping) and (shown := _shown(data, review, choices)):
         curves = attempt("Fitting item curves", lambda: _curves(data, shown, calibration))
         option_curves = attempt("Fitting option curves", lambda: _option_curves(data, shown))
     return Examination(
         name=name,
         statistics=statistics,
         review=review,
-        verdicts=verdicts,
         curves=curves,
         option_curves=option_curves,
         calibration=calibration,
@@ -130,13 +158,14 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
         scores=attempt("IRT scoring", lambda: calibration.bank.score(data)) if calibration else None,
         dif=fairness,
         choices=tuple(choices),
+        failures=tuple(failures),
     )
 
 
-def _shown(data: Responses, verdicts: pl.DataFrame | None, choices: list[str]) -> list[str]:
+def _shown(data: Responses, review: Review | None, choices: list[str]) -> list[str]:
     if len(data.columns) <= MOST_CURVES:
         return data.items
-    flagged = [] if verdicts is None else needing_attention(verdicts)["item"].to_list()
+    flagged = [judged.item for judged in review.flagged] if review else []
     which = f"the first {MOST_CURVES} flagged items" if len(flagged) > MOST_CURVES else "flagged items"
     choices.append(f"With over {MOST_CURVES} items, only {which} get a card. items.csv has every item.")
     return flagged[:MOST_CURVES]
@@ -145,7 +174,7 @@ def _shown(data: Responses, verdicts: pl.DataFrame | None, choices: list[str]) -
 def _curves(data: Responses, shown: list[str], calibration: Calibration | None) -> Regression:
     """An item's curve allows for guessing where its calibration does."""
     models = calibration.curves.models if calibration else ()
-    guessing = {each.name: "3pl" for each in models if each.model.name == "3pl" and each.name in shown}
+    guessing = {item.name: "3pl" for item in models if item.model.name == "3pl" and item.name in shown}
     return regress(data, guessing, ability="rest", items=shown)
 
 

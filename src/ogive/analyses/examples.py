@@ -32,7 +32,7 @@ def example(name: str) -> Example:
 
 
 def one_item(model: str, parameters: Sequence[float]) -> ItemBank:
-    """From parameters in IRT form."""
+    """A bank of one item, for the app's lessons, from its parameters in IRT form."""
     if model == "graded" and (np.diff(parameters[1:]) <= 0).any():
         raise InputError("A graded item's thresholds must rise. A partial-credit item's may be in any order.")
     kind = model_named(model)
@@ -48,9 +48,9 @@ def _exam(random: np.random.Generator) -> Example:
     keys, columns = random.integers(0, 4, 24), {}
     for index, key in enumerate(keys):
         knows = _scores(random, theta - 1.2 * evening * (index == 17), slopes[index], difficulties[index, None])
-        pulls = random.normal(0, 0.4, 4) + random.normal(0, 0.25, 4) * theta[:, None] + random.gumbel(size=(400, 4))
-        pulls[:, key] -= 0.7
-        columns[f"Q{index + 1}"] = np.array(list("ABCD"))[np.where(knows, key, pulls.argmax(axis=1))]
+        utilities = random.normal(0, 0.4, 4) + random.normal(0, 0.25, 4) * theta[:, None] + random.gumbel(size=(400, 4))
+        utilities[:, key] -= 0.7
+        columns[f"Q{index + 1}"] = np.array(list("ABCD"))[np.where(knows, key, utilities.argmax(axis=1))]
     keys[6] = (keys[6] + 1) % 4
     people = {"student": [f"S{number:03}" for number in range(1, 401)], "class": np.where(evening, "evening", "day")}
     return Example(
@@ -61,31 +61,23 @@ def _exam(random: np.random.Generator) -> Example:
 def _survey(random: np.random.Generator) -> Example:
     """R5 is worded in reverse."""
     theta = random.normal(size=500)
-    columns = {
-        f"R{number}": 1
-        + _scores(
-            random,
-            -theta if number == 5 else theta,
-            random.uniform(1.2, 2.4),
-            random.normal(0, 0.4) + np.linspace(-1.6, 1.6, 4),
-        )
-        for number in range(1, 13)
-    }
+    columns = {}
+    for number in range(1, 13):
+        slope, thresholds = random.uniform(1.2, 2.4), random.normal(0, 0.4) + np.linspace(-1.6, 1.6, 4)
+        columns[f"R{number}"] = 1 + _scores(random, -theta if number == 5 else theta, slope, thresholds)
     people = {"respondent": np.arange(1, 501), "region": random.choice(["north", "south"], 500)}
     return Example(pl.DataFrame(people | columns), None)
 
 
 def _mixed(random: np.random.Generator) -> Example:
     theta = random.normal(size=600)
-    columns = {
-        f"Task {number}": _scores(
-            random,
-            theta,
+    columns = {}
+    for number in range(1, 16):
+        slope, thresholds = (
             random.uniform(1.0, 2.0),
-            random.normal(0, 0.6) + (np.array([-1, 0, 1]) if number > 10 else np.zeros(1)),
+            random.normal(0, 0.6) + np.array([-1, 0, 1] if number > 10 else [0]),
         )
-        for number in range(1, 16)
-    }
+        columns[f"Task {number}"] = _scores(random, theta, slope, thresholds)
     people = {"candidate": np.arange(1, 601), "school": random.choice(["city", "rural"], 600)}
     return Example(pl.DataFrame(people | columns), None)
 

@@ -4,7 +4,6 @@ Shiny runs all visitors' reactions on one loop, so none may be slow.
 """
 
 import asyncio
-import logging
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -12,6 +11,7 @@ from typing import Any, Generic, TypeVar
 from htmltools import Tag, TagChild
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
+from ogive.analyses.examination import logged_bug
 from ogive.app.fields import with_fields
 from ogive.errors import InputError
 from ogive.progress import Stopped, listening, stoppable
@@ -75,10 +75,7 @@ class Job(Generic[_Result]):
         except InputError as error:
             problem = error
         except Exception as error:
-            logging.getLogger("ogive").exception("A job failed")
-            problem = InputError(
-                f"Ogive failed on this ({type(error).__name__}). Try another choice, and please report it."
-            )
+            problem = InputError(f"This could not be done: {logged_bug('A page', error)}")
         async with reactive.lock():
             if not stop.is_set():
                 self._finish(result, problem)

@@ -17,6 +17,8 @@ from ogive.app.shell import application
 from ogive.app.visit import MOST_UPLOAD_BYTES
 from ogive.errors import InputError
 
+_TOO_LONG = MOST_UPLOAD_BYTES + 1
+
 
 @dataclass(frozen=True)
 class Guarded:
@@ -28,19 +30,14 @@ class Guarded:
             return await self.app(scope, receive, send)
         headers = Headers(scope=scope)
         if not self._from_its_own_page(headers):
-            refusal = PlainTextResponse("This app answers only its own pages.", 403)
-            return await (
-                send({"type": "websocket.close"}) if scope["type"] == "websocket" else refusal(scope, receive, send)
-            )
-        if (
-            scope.get("method") == "POST"
-            and int(headers.get("content-length", MOST_UPLOAD_BYTES + 1)) > MOST_UPLOAD_BYTES
-        ):
+            if scope["type"] == "websocket":
+                return await send({"type": "websocket.close"})
+            return await PlainTextResponse("This app answers only its own pages.", 403)(scope, receive, send)
+        if scope.get("method") == "POST" and int(headers.get("content-length", _TOO_LONG)) >= _TOO_LONG:
             while (await receive()).get("more_body"):  # a browser shows no reply until it has sent everything
                 pass
-            return await PlainTextResponse(f"The file is over {MOST_UPLOAD_BYTES // 10**6} MB.", 413)(
-                scope, receive, send
-            )
+            refusal = PlainTextResponse(f"The file is over {MOST_UPLOAD_BYTES // 10**6} MB.", 413)
+            return await refusal(scope, receive, send)
         return await self.app(scope, receive, send)
 
     def _from_its_own_page(self, headers: Headers) -> bool:
@@ -59,15 +56,12 @@ def serve(file: Path | None, host: str, port: int, *, browser: bool, tell: Calla
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     tell(f"Ogive is at {address} (Ctrl-C stops it).")
     if not _is_loopback(host):
-        tell(
-            f"Anyone who can reach that address can use it{f', and see {file.name}' if file else ''}. It has no login."
-        )
+        exposed = f", and see {file.name}" if file else ""
+        tell(f"Anyone who can reach that address can use it{exposed}. It has no login.")
     if browser:
         webbrowser.open(address)
-    config = uvicorn.Config(
-        Guarded(application(file), _is_loopback(host)), log_level="warning", timeout_graceful_shutdown=2
-    )
-    uvicorn.Server(config).run([listener])
+    app = Guarded(application(file), _is_loopback(host))
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
 
 
 def _is_loopback(host: str) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from urllib.parse import quote
 
 import polars as pl
@@ -13,7 +13,7 @@ from shiny import render, ui
 from ogive.app.fields import with_fields
 from ogive.plots.style import as_svg
 from ogive.report.blocks import Table
-from ogive.report.headings import heading, with_shown_verdicts
+from ogive.report.headings import Column, column
 from ogive.report.tables import as_csv
 
 WIDE, HALF = (7.2, 3.7), (5.2, 3.3)
@@ -21,15 +21,9 @@ _MOST_ROWS = 200
 _MOST_ROWS_TO_SAVE = 20_000
 
 
-def page(title: str, controls: Iterable[TagChild], *content: TagChild) -> TagChild:
-    side = list(controls)
-    body = ui.div(*content, class_="content")
-    return ui.div(
-        ui.h1(title, class_="visually-hidden"),
-        ui.tags.aside(*side) if side else None,
-        body,
-        class_="page with-side" if side else "page",
-    )
+def page(title: str, controls: Sequence[TagChild], *content: TagChild) -> TagChild:
+    side, body = ui.tags.aside(*controls) if controls else None, ui.div(*content, class_="content")
+    return ui.div(ui.h1(title, class_="visually-hidden"), side, body, class_="page with-side" if controls else "page")
 
 
 def panel(title: str, *content: TagChild) -> Tag:
@@ -52,12 +46,8 @@ def action(label: str, name: str, value: object, *, primary: bool = False, descr
 
 
 def bullets(lines: Iterable[str]) -> Tag:
-    return ui.tags.ul(*map(ui.tags.li, lines))
-
-
-def notes(lines: Iterable[str]) -> Tag:
-    """The library's own, which may name its options."""
-    return bullets(map(with_fields, lines))
+    """With any option that a line names spelt as the app's field for it."""
+    return ui.tags.ul(*(ui.tags.li(with_fields(line)) for line in lines))
 
 
 def file_in_use(label: str, name: str, *remove: TagChild) -> Tag:
@@ -72,38 +62,35 @@ def facts(pairs: Iterable[tuple[str, str]]) -> Tag:
 
 def picture(figure: Figure, name: str) -> Tag:
     drawing = ui.div(ui.HTML(as_svg(figure)), role="img", aria_label=name)
-    return ui.tags.figure(
-        drawing,
-        ui.tags.button(
-            "Save plot", type="button", class_="save", data_save=f"{name}.svg", aria_label=f"Save plot: {name}"
-        ),
+    label = f"Save plot: {name}"
+    save = ui.tags.button("Save plot", type="button", class_="save", data_save=f"{name}.svg", aria_label=label)
+    return ui.tags.figure(drawing, save)
+
+
+def grid(shown: Table, name: str) -> TagChild:
+    head = (
+        ui.tags.th(text, scope="col", class_=style) for text, style in zip(shown.headings, shown.styles, strict=True)
     )
-
-
-def grid(shown: Table, name: str, headed: Callable[[str], str] = str) -> Tag:
-    kinds = ["number" if numeric else None for numeric in shown.numeric]
-    head = (ui.tags.th(headed(own), scope="col", class_=kind) for own, kind in zip(shown.headings, kinds, strict=True))
     body = (
-        ui.tags.tr(*(ui.tags.td(cell, class_=kind) for cell, kind in zip(row, kinds, strict=True)))
+        ui.tags.tr(*(ui.tags.td(cell, class_=style) for cell, style in zip(row, shown.styles, strict=True)))
         for row in shown.rows
     )
     cells = ui.tags.table(ui.tags.thead(ui.tags.tr(*head)), ui.tags.tbody(*body))
-    return ui.div(cells, class_="scroll", tabindex=0, role="region", aria_label=name)
+    terms = ui.p(" ".join(shown.terms), class_="hint") if shown.terms else None
+    return ui.TagList(terms, ui.div(cells, class_="scroll", tabindex=0, role="region", aria_label=name))
 
 
-def table(rows: pl.DataFrame, name: str, headed: Callable[[str], str] = heading) -> Tag:
-    shown = grid(Table.of(name, with_shown_verdicts(rows.head(_MOST_ROWS))), name, headed)
+def table(
+    rows: pl.DataFrame, name: str, describe: Callable[[str], Column] = column, shown: pl.DataFrame | None = None
+) -> Tag:
+    """With a link that saves the `rows`. `shown` stands for them on screen."""
+    cells = grid(Table.of(name, (rows if shown is None else shown).head(_MOST_ROWS), describe), name)
     cut = f"The first {_MOST_ROWS} of {len(rows):,} rows. " if len(rows) > _MOST_ROWS else ""
     link = None
     if len(rows) <= _MOST_ROWS_TO_SAVE:
-        link = ui.a(
-            "Save table",
-            href="data:text/csv;charset=utf-8," + quote(as_csv(rows)),
-            download=f"{name}.csv",
-            class_="save",
-            aria_label=f"Save table: {name}",
-        )
-    return ui.div(shown, ui.div(cut, link, class_="under"), data_table=name)
+        address = "data:text/csv;charset=utf-8," + quote(as_csv(rows))
+        link = ui.a("Save table", href=address, download=f"{name}.csv", class_="save", aria_label=f"Save table: {name}")
+    return ui.div(cells, ui.div(cut, link, class_="under"), data_table=name)
 
 
 def download(name: str, filename: str, maker: Callable[[], Callable[[], str | bytes]]) -> None:

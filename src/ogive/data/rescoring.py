@@ -18,6 +18,7 @@ from ogive.wording import listing
 
 Reversals = Iterable[str] | Mapping[str, tuple[float, float]]
 
+OTHER = "(other)"
 _MANY = 30  # if this many people gave an item's lowest or highest rating and nobody went further, the scale ends there
 
 
@@ -176,7 +177,7 @@ def with_common_options(item: Item, most: int) -> Item:
     kept = np.sort(order[: max(most - 1, np.count_nonzero(item.points))])
     places = np.full(len(order), len(kept))
     places[kept] = np.arange(len(kept))
-    written = (*(item.options[place] for place in kept), "(other)")
+    written = (*(item.options[place] for place in kept), OTHER)
     counts = np.bincount(places, item.counts, len(written))
     return replace(
         item,

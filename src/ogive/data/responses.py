@@ -76,6 +76,8 @@ class Responses:
     """Each item's answers."""
     weights: Weights
     notes: tuple[str, ...]
+    path: Path | None = None
+    """The file of answers, where they came from `read`."""
     sources: tuple[Path, ...] = ()
     """The files that were read, which no output may overwrite."""
     scales: Mapping[str, list[str]] = MappingProxyType({})
@@ -305,7 +307,8 @@ def read(path: PathLike, **options: Any) -> Responses:
         for name, value in options.items()
         if isinstance(value, str) and Path(value).suffix and Path(value).expanduser().resolve() in data.sources
     }
-    return data._but(recipe=call_text("ogive.read", [literal(Path(path))], options | files | of_file))
+    recipe = call_text("ogive.read", [literal(Path(path))], options | files | of_file)
+    return data._but(path=data.sources[0], recipe=recipe)
 
 
 def as_responses(data: object) -> Responses:

@@ -1,4 +1,7 @@
-"""Plots of results. Each returns a matplotlib `Figure`; save one with `figure.savefig("name.png")`."""
+"""Plots of results. Each returns a matplotlib `Figure`; save one with `figure.savefig("name.png")`.
+
+Where a plot takes a `size`, that is its width and height in inches. A `width` is in inches too.
+"""
 
 from ogive.plots.fairness import dif_effects, dif_item, dif_totals
 from ogive.plots.item_curves import curves, empirical, item

@@ -1,4 +1,4 @@
-"""Groups side by side. Every mark of a flag here is read from the table's own decision."""
+"""Plots of the `result` of `dif`. Every mark of a flag here is read from its table."""
 
 import numpy as np
 import polars as pl
@@ -9,13 +9,17 @@ from ogive.analyses.dif.contrast import THRESHOLDS
 from ogive.analyses.regression.regressed import Regression
 from ogive.errors import InputError
 from ogive.plots.item_curves import item_title, limit, observed_dots, score_heading
-from ogive.plots.style import BLUE, FAINT, GREY, INK, ORANGE, Size, canvas, legend, legend_room, plain, series
+from ogive.plots.style import BLUE, FAINT, GREY, INK, ORANGE, SIZE, Size, canvas, legend, line, plain, series
 
 _MOST_ROWS = 45
 
 
-def dif_item(result: Dif, name: str, *, size: Size = (6.4, 4.0)) -> Figure:
-    """Each group's curve on the matching score, over its observed means."""
+def dif_item(result: Dif, name: str, *, size: Size = SIZE) -> Figure:
+    """Each group's curve for the item `name` on the matching score, over its observed means.
+
+    >>> result = ogive.dif(np.random.default_rng(0).integers(0, 2, (80, 4)), ["a", "b"] * 40)
+    >>> figure = ogive.plots.dif_item(result, "1")
+    """
     fits = _some(result.regressions(name))
     first = next(iter(fits.values()))
     model = first.curves.models[0]
@@ -26,60 +30,55 @@ def dif_item(result: Dif, name: str, *, size: Size = (6.4, 4.0)) -> Figure:
         decision = "not flagged"
     else:
         decision = "not judged"
-    figure, axes = canvas(
-        first.axis.label,
-        score_heading(model),
-        f"{item_title(model.name)[:30]}: {decision}",
-        size=size,
-        legend=legend_room(list(fits)),
-    )
-    lines = []
+    title = f"{item_title(model.name)[:30]}: {decision}"
+    figure, axes = canvas(first.axis.label, score_heading(model.points), title, size=size, legend=list(fits))
     for place, fit in enumerate(fits.values()):
-        colour, dash, marker = series(place)
+        colour, _, marker = series(place)
         levels = np.linspace(fit.axis.low, fit.axis.high, 80)
-        lines += axes.plot(levels, fit.expected_scores(levels)[:, 0], dash, color=colour, linewidth=2)
+        line(axes, levels, fit.expected_scores(levels)[:, 0], place)
         observed_dots(axes, fit.observed(points=12), colour, marker, 40)
-    legend(axes, lines, list(fits))
+    legend(axes, list(fits))
     limit(axes, np.concatenate([fit.curves.models[0].points for fit in fits.values()]))
     return figure
 
 
-def dif_totals(result: Dif, *, size: Size = (6.4, 4.0)) -> Figure:
-    """Each group's expected total at each score on the anchors: what the flagged items add up to."""
+def dif_totals(result: Dif, *, size: Size = SIZE) -> Figure:
+    """Each group's expected total at each score on the anchors: what the flagged items add up to.
+
+    >>> result = ogive.dif(np.random.default_rng(0).integers(0, 2, (80, 4)), ["a", "b"] * 40)
+    >>> figure = ogive.plots.dif_totals(result)
+    """
     fits = _some(result.regressions())
     first = next(iter(fits.values()))
-    figure, axes = canvas(
-        first.axis.label, "Expected total", "Totals of equally able people", size=size, legend=legend_room(list(fits))
-    )
-    lines = []
+    figure, axes = canvas(first.axis.label, "Expected total", "Expected total by group", size=size, legend=list(fits))
     for place, fit in enumerate(fits.values()):
         levels = np.linspace(fit.axis.low, fit.axis.high, 80)
         constants = [item.mean for item in fit.hypothesis.answers]
         totals = np.nansum(np.where(fit.curves.known, fit.expected_scores(levels), constants), axis=1)
-        lines += axes.plot(levels, totals, series(place)[1], color=series(place)[0], linewidth=2)
-    legend(axes, lines, list(fits))
+        line(axes, levels, totals, place)
+    legend(axes, list(fits))
     return figure
 
 
 def dif_effects(result: Dif, *, width: float = 6.4) -> Figure:
-    """Each item's effect, against the band in which an effect is too small to matter. A long test shows the largest."""
-    least = pl.col("effect_kind").replace_strict(
-        {kind: own[0] for kind, own in THRESHOLDS.items()}, return_dtype=pl.Float64
-    )
+    """Each item's effect, against the band in which an effect is too small to matter. A long test shows the largest.
+
+    >>> result = ogive.dif(np.random.default_rng(0).integers(0, 2, (80, 4)), ["a", "b"] * 40)
+    >>> figure = ogive.plots.dif_effects(result)
+    """
+    least = pl.col("effect_kind").replace_strict({kind: moderate for kind, (moderate, _) in THRESHOLDS.items()})
     rows = result.items.drop_nulls("effect").with_columns(relative=pl.col("effect") / least).with_row_index()
     if rows.is_empty():
         raise InputError("No item could be judged, so there are no effects to show.")
-    title = "Differences between equally able people" + (f" (largest {_MOST_ROWS})" if len(rows) > _MOST_ROWS else "")
+    title = "DIF effect sizes" + (f" (largest {_MOST_ROWS})" if len(rows) > _MOST_ROWS else "")
     rows = rows.top_k(_MOST_ROWS, by=["flagged", pl.col("relative").abs()]).sort("index")
     labels = [
         plain(item if len(result.groups) == 2 else f"{item[:16]}, {group}", 26)
         for item, group in rows.select("item", "group").rows()
     ]
-    delta = (rows["effect_kind"] == "delta").all()
-    heading = "ETS delta" if delta else "Effect, in multiples of the least that matters"
-    figure, axes = canvas(
-        heading, "", title, size=(width, 1.5 + 0.17 * len(rows)), left=0.25 + 0.072 * max(map(len, labels))
-    )
+    heading = "ETS delta" if (rows["effect_kind"] == "delta").all() else "Effect size, over the threshold of class B"
+    left = 0.25 + 0.072 * max(map(len, labels))
+    figure, axes = canvas(heading, "", title, size=(width, 1.5 + 0.17 * len(rows)), left=left)
     effects, flagged, places = rows["relative"].to_numpy(), rows["flagged"].to_numpy(), np.arange(len(rows))
     axes.grid(visible=False)
     axes.axvspan(-1, 1, color=FAINT, linewidth=0)
@@ -91,10 +90,8 @@ def dif_effects(result: Dif, *, width: float = 6.4) -> Figure:
     axes.set_yticks(places, labels, fontsize=8)
     axes.set(xlim=(-reach, reach), ylim=(len(rows) - 0.3, -2))
     focal = f"group {rows['group'][0]}" if len(result.groups) == 2 else "the named group"
-    for x, side, words in (
-        (-0.98, "left", f"← {focal} scores lower"),
-        (0.98, "right", f"group {result.reference} scores lower →"),
-    ):
+    reference = f"group {result.reference}"
+    for x, side, words in ((-0.98, "left", f"← {focal} scores lower"), (0.98, "right", f"{reference} scores lower →")):
         axes.text(x * reach, -1.2, plain(words, 44), ha=side, va="center", fontsize=8, color=INK)
     return figure
 

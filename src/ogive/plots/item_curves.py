@@ -10,13 +10,15 @@ from matplotlib.figure import Figure
 from ogive.analyses.classical.statistics import Classical
 from ogive.analyses.comparison import labels_of
 from ogive.analyses.fit import Fit
-from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Floats
+from ogive.data.marking import BLANK
+from ogive.data.rescoring import OTHER
 from ogive.errors import InputError
-from ogive.plots.style import BLUE, GREY, INK, Size, canvas, dots, legend, legend_room, series
+from ogive.plots.style import BLUE, GREY, INK, SIZE, Size, canvas, legend, line, series
+from ogive.wording import shortened
 
 _MOST_NAMED = 24
-_HEADINGS = {"category": "Share giving each answer", "cumulative": "Share giving this or more"}
+_HEADINGS = {"category": "Category probability", "cumulative": "Cumulative probability"}
 
 
 def item(
@@ -25,82 +27,86 @@ def item(
     kind: str | None = None,
     *,
     title: bool = True,
-    size: Size = (6.4, 4.0),
+    size: Size = SIZE,
     renamed: Mapping[str, str] | None = None,
 ) -> Figure:
-    """One item's fitted curve and its 95% band, over observed means that are sized by count.
+    """The characteristic curve of the item `name` and its 95% band, over observed means that are sized by count.
 
-    `kind` is "score", "category" (a curve for each rating or option) or "cumulative". Several fits are overlaid.
-    `renamed` gives options other names in the legend.
+    `kind` is "score", "category" (a curve for each rating or option) or "cumulative". Several `fits` are overlaid.
+    `title` says whether to show the item's name. `renamed` gives options other names in the legend.
+
+    >>> figure = ogive.plots.item(ogive.regress(np.tri(9, 4)), "2")
     """
     fits = [fits] if isinstance(fits, Fit) else list(fits)
     fit = fits[0]
     model = fit.curves.models[fit.curves.indices([name])[0]]
     kind = (kind or ("category" if model.model.kind == "nominal" and len(fits) == 1 else "score")).lower()
-    if len(fits) > 1 and (kind != "score" or len({each.axis.label for each in fits}) > 1):
+    if len(fits) > 1 and (kind != "score" or len({other.axis.label for other in fits}) > 1):
         raise InputError('Several fits can be overlaid only with kind="score", and on the same ability.')
     observed = fit.observed(kind, items=[name], points=None if kind == "score" else 8)
     abilities = np.linspace(fit.axis.low, fit.axis.high, 80)
     if kind == "score":
-        tables = [each.predict(abilities, items=[name]) for each in fits]
-        labels = labels_of(fits)
+        labels = labels_of(fits) if len(fits) > 1 else []
     else:
-        parts = fit.predict(abilities, kind, items=[name]).partition_by("category")
-        if model.options:
-            tables = sorted(parts, key=lambda part: (part["category"][0].startswith("("), part["category"][0]))
-        else:
-            tables = parts
-        labels = [_label(model, part["category"][0], kind, renamed or {}) for part in tables]
-    room = legend_room(labels) if kind != "score" or len(fits) > 1 else 0
-    heading = _HEADINGS.get(kind) or score_heading(model)
-    figure, axes = canvas(fit.axis.label, heading, item_title(model.name) if title else None, size=size, legend=room)
-    lines = []
-    for place, (table, label) in enumerate(zip(tables, labels, strict=True)):
-        colour, dash, marker = series(place)
-        if model.options and kind != "score":
-            dash = "-" if label.endswith("(key)") else "--"
-        lines += axes.plot(abilities, table["estimate"], dash, color=colour, linewidth=2 if dash == "-" else 1.6)
-        if kind != "score":
-            observed_dots(axes, observed.filter(pl.col("category") == table["category"][0]), colour, marker, 22)
-        elif len(fits) == 1:
-            axes.fill_between(
-                abilities, *table.select("lower", "upper").to_numpy().T, color=BLUE, alpha=0.16, linewidth=0
-            )
+        tables = fit.predict(abilities, kind, items=[name]).partition_by("category")
+        by_category = {table["category"][0]: table["estimate"] for table in tables}
+        shown = (
+            sorted(by_category, key=lambda text: (text in (BLANK, OTHER), text)) if model.options else [*by_category]
+        )
+        keys = {option for option, points in zip(model.options or (), model.points, strict=False) if points > 0}
+        labels = [_label((renamed or {}).get(category, category), kind, category in keys) for category in shown]
+    heading = _HEADINGS.get(kind) or score_heading(model.points)
+    figure, axes = canvas(fit.axis.label, heading, item_title(model.name) if title else None, size=size, legend=labels)
     if kind == "score":
+        for place, overlaid in enumerate(fits):
+            table = overlaid.predict(abilities, items=[name])
+            line(axes, abilities, table["estimate"].to_numpy(), place, 1.6 if place else 2)
+        if len(fits) == 1:
+            axes.fill_between(abilities, *table["lower", "upper"].to_numpy().T, color=BLUE, alpha=0.16, linewidth=0)
         observed_dots(axes, observed, INK, "o", 60)
-    if room:
-        legend(axes, lines, labels)
+    else:
+        for place, category in enumerate(shown):
+            colour, dash, marker = series(place)
+            dash = ("-" if category in keys else "--") if model.options else dash
+            axes.plot(abilities, by_category[category], dash, color=colour, linewidth=2 if dash == "-" else 1.6)
+            observed_dots(axes, observed.filter(category=category), colour, marker, 22)
+    if labels:
+        legend(axes, labels)
     limit(axes, model.points if kind == "score" else np.array([0.0, 1.0]))
     return figure
 
 
 def curves(fit: Fit, items: Iterable[str] | None = None) -> Figure:
-    """All items' expected scores together. Up to 24 are named."""
+    """The characteristic curves (expected scores) of these `items`, or of all, in one plot. Up to 24 are named.
+
+    >>> figure = ogive.plots.curves(ogive.regress(np.tri(9, 4)), ["2", "3"])
+    """
     indices = fit.curves.indices(items)
     abilities = np.linspace(fit.axis.low, fit.axis.high, 80)
     models = [fit.curves.models[index] for index in indices]
-    names, named = [each.name for each in models], len(models) <= _MOST_NAMED
-    headings = {score_heading(each) for each in models}
-    heading = headings.pop() if len(headings) == 1 else "Mean score"
-    figure, axes = canvas(fit.axis.label, heading, "Item curves", size=(7.6, 4.8), legend=legend_room(names) * named)
-    lines = []
-    for place, estimates in enumerate(fit.expected_scores(abilities)[:, indices].T):
-        colour, dash, _ = series(place) if named else (BLUE, "-", "")
-        lines += axes.plot(abilities, estimates, dash, color=colour, linewidth=1.4, alpha=1 if named else 0.3)
-    if named:
-        legend(axes, lines, names)
-    limit(
-        axes,
-        np.concatenate([each.points for each in models]) if all(len(each.points) for each in models) else np.zeros(0),
+    names = [model.name for model in models] if len(models) <= _MOST_NAMED else []
+    points = [model.points for model in models]
+    scores = np.concatenate(points) if all(map(len, points)) else np.zeros(0)  # a linear item has no limits
+    figure, axes = canvas(
+        fit.axis.label, score_heading(scores), "Item characteristic curves", size=(7.6, 4.8), legend=names
     )
+    for place, estimates in enumerate(fit.expected_scores(abilities)[:, indices].T):
+        colour, dash, _ = series(place if names else 0)
+        axes.plot(abilities, estimates, dash, color=colour, linewidth=1.4, alpha=1 if names else 0.3)
+    if names:
+        legend(axes, names)
+    limit(axes, scores)
     return figure
 
 
 def empirical(statistics: Classical, name: str, width: float = 2) -> Figure:
-    """An item's mean in each bin of the total score, with no model. `statistics.bins` is its table."""
+    """The mean of the item `name` in bins of the total score, each `width` points wide: its curve, with no model.
+
+    >>> figure = ogive.plots.empirical(ogive.classical(np.tri(9, 4)), "2", width=1)
+    """
     bins = statistics.bins(width, items=[name]).drop_nulls()
     binary = set(statistics.data.item(name).points.tolist()) <= {0, 1}
-    figure, axes = canvas("Total score", "Share right" if binary else "Mean score", item_title(name))
+    figure, axes = canvas("Total score", "Proportion correct" if binary else "Mean score", item_title(name))
     axes.plot(bins["mean_total"], bins["observed"], color=GREY, linewidth=1)
     observed_dots(axes, bins.rename({"mean_total": "ability"}), BLUE, "o", 90)
     limit(axes, statistics.data.item(name).points)
@@ -111,21 +117,21 @@ def item_title(name: str) -> str:
     return f"Item {name}" if name.isdecimal() else name
 
 
-def score_heading(model: ItemModel) -> str:
-    return "Share right" if set(model.points.tolist()) == {0, 1} else "Mean score"
+def score_heading(points: Floats) -> str:
+    return "Proportion correct" if set(points.tolist()) == {0, 1} else "Mean score"
 
 
-def _label(model: ItemModel, category: str, kind: str, renamed: Mapping[str, str]) -> str:
+def _label(category: str, kind: str, is_key: bool) -> str:
     if kind == "cumulative":
         return f"{category} or more"
-    is_key = model.options and model.points[model.options.index(category)] > 0
-    label = renamed.get(category, category)
-    return f"{label if len(label) <= 12 else label[:9] + '...'} (key)" if is_key else label
+    return f"{shortened(category, 12)} (key)" if is_key else category
 
 
 def observed_dots(axes: Axes, table: pl.DataFrame, colour: str, marker: str, largest: float) -> None:
+    """Each with an area that follows its count."""
     x, y, counts = table.select("ability", "observed", "n").to_numpy().T
-    dots(axes, x, y, counts, colour, marker, largest)
+    areas = 4 + largest * counts / np.max(counts, initial=1e-9)
+    axes.scatter(x, y, areas, color=colour, marker=marker, alpha=0.55, linewidths=0, clip_on=False, zorder=3)
 
 
 def limit(axes: Axes, points: Floats) -> None:

@@ -7,10 +7,9 @@ import warnings
 import zlib
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import matplotlib
-import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -29,6 +28,8 @@ _ROOT = '<svg font-family="DejaVu Sans, Verdana, sans-serif" stroke-linejoin="ro
 _saving = threading.Lock()
 
 Size = tuple[float, float]
+SIZE = (6.4, 4.0)
+TITLE: dict[str, Any] = {"fontsize": 11, "fontweight": "bold", "color": INK}
 
 
 class Plot(Figure):
@@ -39,30 +40,17 @@ class Plot(Figure):
 
 
 def canvas(
-    x: str,
-    y: str,
-    title: str | None = None,
-    *,
-    size: Size = (6.4, 4.0),
-    legend: float = 0.0,
-    left: float = 0.72,
+    x: str, y: str, title: str | None = None, *, size: Size = SIZE, legend: Sequence[str] = (), left: float = 0.72
 ) -> tuple[Figure, Axes]:
-    """`legend` is the inches kept free on the right. Margins are fixed, as measuring text takes longer than drawing."""
+    """With room on the right for the `legend`'s labels. Margins are fixed, as measuring text is slower than drawing."""
     (width, height), figure = size, Plot(figsize=size)
     bottom, top = 0.52, 0.4 if title else 0.14
-    axes = figure.add_axes(
-        (left / width, bottom / height, (width - left - 0.2 - legend) / width, (height - bottom - top) / height)
-    )
+    room = 0.5 + 0.075 * max(len(plain(label, 18)) for label in legend) if legend else 0
+    box = left / width, bottom / height, (width - left - 0.2 - room) / width, (height - bottom - top) / height
+    axes = figure.add_axes(box)
     dress(axes, x, y)
     if title:
-        figure.text(
-            0.72 / width,
-            1 - 0.25 / height,
-            plain(title, int(10 * (width - 1))),
-            fontsize=11,
-            fontweight="bold",
-            color=INK,
-        )
+        figure.text(0.72 / width, 1 - 0.25 / height, plain(title, int(10 * (width - 1))), **TITLE)
     return figure, axes
 
 
@@ -83,32 +71,18 @@ def series(place: int) -> tuple[str, str, str]:
     return COLOURS[place % len(COLOURS)], _DASHES[place % len(_DASHES)], _MARKERS[place % len(_MARKERS)]
 
 
-def legend_room(labels: Sequence[str]) -> float:
-    return 0.5 + 0.075 * max(len(plain(label, 18)) for label in labels)
+def line(axes: Axes, x: Floats, y: Floats, place: int, width: float = 2) -> None:
+    colour, dash, _ = series(place)
+    axes.plot(x, y, dash, color=colour, linewidth=width)
 
 
-def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-    """On the right, in the room that `legend_room` asked for."""
+def legend(axes: Axes, labels: Sequence[str]) -> None:
+    """Name the lines, in the order in which they were drawn, in the room that `canvas` left."""
     size = min(9.0, 200 * axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi / 4.4 / len(labels))
-    shown = axes.legend(
-        handles,
-        ["."] * len(labels),
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        borderaxespad=0,
-        frameon=False,
-        fontsize=size,
-        labelcolor=INK,
-        handletextpad=0.5,
-    )
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0, "handletextpad": 0.5}
+    shown = axes.legend(axes.lines, ["."] * len(labels), frameon=False, fontsize=size, labelcolor=INK, **place)
     for text, label in zip(shown.get_texts(), labels, strict=True):  # a label that starts with _ would be dropped
         text.set_text(plain(label, 18))
-
-
-def dots(axes: Axes, x: Floats, y: Floats, counts: Floats, colour: str, marker: str = "o", largest: float = 60) -> None:
-    """Each with an area that follows its count."""
-    areas = 4 + largest * counts / np.max(counts, initial=1e-9)
-    axes.scatter(x, y, areas, color=colour, marker=marker, alpha=0.55, linewidths=0, clip_on=False, zorder=3)
 
 
 def plain(text: str, most: int = 60) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ogive.analyses.fit import Fit
-from ogive.plots.style import BLUE, GREY, INK, Plot, dress, plain
+from ogive.plots.style import BLUE, GREY, INK, TITLE, Plot, dress, plain
 from ogive.wording import counted, listing
 
 _ROWS = 34
@@ -15,6 +15,8 @@ def wright_map(fit: Fit, *, width: float = 7.6) -> Figure:
     """People's abilities beside the items' difficulties. A rating is where its expected score is halfway.
 
     Items are listed in rows, so that no labels overlap. An item whose curve is flat has no place, and is counted below.
+
+    >>> figure = ogive.plots.wright_map(ogive.calibrate(np.tri(9, 4)))
     """
     (abilities, counts), locations, axis = fit.distribution(), fit.locations(), fit.axis
     placed = ~np.isnan(locations)
@@ -42,7 +44,7 @@ def wright_map(fit: Fit, *, width: float = 7.6) -> Figure:
         names = [fit.curves.names[index] + arrows[index] for index in members]
         line, size = _line(names, (width - 2.5) * _LETTERS_TO_AN_INCH)
         items.text(0.015, edges[row] + step / 2, line, va="center", fontsize=size, color=INK)
-    figure.text(0.72 / width, 0.958, "People and items, hardest at the top", fontsize=11, fontweight="bold", color=INK)
+    figure.text(0.72 / width, 0.958, "Wright map: hardest items at the top", **TITLE)
     if len(absent := np.flatnonzero(~placed).tolist()):
         names = [fit.curves.names[index] for index in absent]
         said = listing(names, 3) if len(listing(names, 3)) < 44 else counted(len(names), "item")

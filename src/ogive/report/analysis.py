@@ -1,14 +1,14 @@
 """`analyze`: everything that suits the data, and the folder of files that holds it."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
-from ogive.analyses.examination import Examination, Settings, examine
+from ogive.analyses.examination import Examination, Failure, Settings, examine, logged_bug
 from ogive.analyses.model_choice import ModelNames
 from ogive.analyses.result import Result
 from ogive.data.recipe import call_text
@@ -16,6 +16,7 @@ from ogive.data.responses import Responses, as_responses
 from ogive.data.scales import ScaleSource
 from ogive.errors import InputError
 from ogive.files import PathLike
+from ogive.messages import Message
 from ogive.progress import announce
 from ogive.report import summary
 from ogive.report.blocks import Document
@@ -28,6 +29,8 @@ from ogive.wording import counted, listing, people
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Analysis(Result):
+    """What `analyze` returns. With subscales, each of its tables starts with a `scale` column."""
+
     data: Responses
     tests: tuple[Examination, ...]
     """The whole test, or each subscale."""
@@ -36,7 +39,14 @@ class Analysis(Result):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
-        return *self._warnings, *self.reading, *self.data.changes, *self._of_each(lambda test: test.choices)
+        warnings = self._of_each(lambda test: filter(None, [test.warning]))
+        choices = self._of_each(lambda test: [*test.choices, *test.failure_notes])
+        return *warnings, *self.reading, *self.data.changes, *choices
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The parts that could not be done, each with its `part`, its `cause` and, for a bug, its `traceback`."""
+        return [failure for test in self.tests for failure in test.failures]
 
     @property
     def reading(self) -> list[str]:
@@ -53,43 +63,38 @@ class Analysis(Result):
 
     @property
     def items(self) -> pl.DataFrame:
+        """The columns of `review` and of `classical`'s items; the IRT `model`, parameters, `irt_status` and fit."""
         return self.tables["items"]
 
     @property
     def persons(self) -> pl.DataFrame:
+        """The columns of `classical`'s persons; then, with an IRT model, the EAP `theta`, its `se` and `irt_status`."""
         return self.tables["persons"]
 
     @cached_property
     def tables(self) -> dict[str, pl.DataFrame]:
-        """By name. With subscales, each has a `scale` column."""
+        """By name: "items", "persons", `classical`'s "options" and "test", and any IRT "parameters" and "dif"."""
         parts: dict[str, list[pl.DataFrame]] = {}
         for test in self.tests:
-            own = {
+            scale = [pl.lit(test.name).alias("scale")] if test.name else []
+            tables = {
                 "items": test.items,
                 "options": test.statistics.options,
                 "persons": test.persons,
                 "test": test.statistics.test,
+                "parameters": test.estimates,
+                "dif": test.dif.items if test.dif else None,
             }
-            for name, table in (
-                own | {"parameters": test.estimates, "dif": test.dif.items if test.dif else None}
-            ).items():
+            for name, table in tables.items():
                 if table is not None and len(table):
-                    parts.setdefault(name, []).append(
-                        table.select(pl.lit(test.name).alias("scale"), pl.all()) if test.name else table
-                    )
+                    parts.setdefault(name, []).append(table.select(*scale, pl.all()))
         return {name: pl.concat(tables, how="diagonal_relaxed") for name, tables in parts.items()}
 
     @cached_property
     def document(self) -> Document:
-        settings = {each.name: getattr(self.settings, each.name) for each in fields(self.settings)}
-        call = call_text("ogive.analyze", ["data"], settings | {"scales": dict(self.data.scales) or None})
-        return document(
-            self.tests,
-            self.title,
-            self.reading,
-            self.data.changes,
-            f"import ogive\ndata = {self.data.recipe}\n{call}.save('results')",
-        )
+        call = call_text("ogive.analyze", ["data"], vars(self.settings) | {"scales": dict(self.data.scales) or None})
+        script = f"import ogive\ndata = {self.data.recipe}\n{call}.save('results')"
+        return document(self.tests, self.title, self.reading, self.data.changes, script)
 
     def files(self) -> dict[str, str | bytes]:
         """What `save` writes, by name."""
@@ -98,7 +103,7 @@ class Analysis(Result):
         try:
             contents["report.pdf"] = as_pdf(self.document)
         except Exception as error:  # the other files are still worth having
-            contents["pdf-error.txt"] = f"report.pdf could not be made: {error!r}\n"
+            contents["pdf-error.txt"] = f"report.pdf could not be made: {logged_bug('The PDF', error)}\n"
         announce("Writing", 0.7)
         contents["tables.xlsx"] = as_workbook(self.tables)
         contents |= {f"{name}.csv": as_csv(table) for name, table in self.tables.items()}
@@ -118,12 +123,10 @@ class Analysis(Result):
         save_folder(folder, contents, self.data.sources)
         return [folder / name for name in contents]
 
-    @property
-    def _warnings(self) -> list[str]:
-        return self._of_each(lambda test: [test.warning] if test.warning else [])
-
-    def _of_each(self, lines: Callable[[Examination], Sequence[str]]) -> list[str]:
-        return [f"{test.name}: {line}" if test.name else line for test in self.tests for line in lines(test)]
+    def _of_each(self, lines: Callable[[Examination], Iterable[str]]) -> list[str]:
+        return [
+            Message("{}: {}", test.name, line) if test.name else line for test in self.tests for line in lines(test)
+        ]
 
     @property
     def conclusions(self) -> list[str]:
@@ -155,17 +158,23 @@ def analyze(
         See `classical`.
     scales
         Subscales, each analysed as its own test: a dict of item names, or a file with the columns item and scale.
+    title
+        Of the report. By default it is the file's name.
+
+    Returns an `Analysis`, with `items`, `persons`, `tables` and `notes`; `save` writes its report. An optional part
+    that fails is left out, and listed in `failures`. If the cause is a bug, the logger "ogive" gets its traceback too.
+
+    >>> ogive.analyze(np.tri(9, 4)).persons["total"].to_list()
+    [1.0, 2.0, 3.0, 4.0, 4.0, 4.0, 4.0, 4.0, 4.0]
     """
     data = as_responses(data) if scales is None else as_responses(data).with_scales(scales)
     if len(data.scales) > 1 and pass_mark is not None:
-        raise InputError("pass_mark= is for one total, and subscales each have their own. Leave out one of the two.")
+        raise InputError(
+            Message("{pass_mark} is for one total, and each subscale has its own. Leave out one of the two.")
+        )
     if len(data.scales) > 1 and not (model is None or isinstance(model, str)):
-        raise InputError("With subscales, model= takes one name for all items.")
+        raise InputError(Message("With subscales, {model} takes one name for all items."))
     settings = Settings(model, group, reference, criterion, pass_mark)
-    parts: Mapping[str | None, Responses] = {name: data.select(items) for name, items in data.scales.items()} or {
-        None: data
-    }
-    tests = tuple(examine(part, name, settings) for name, part in parts.items())
-    return Analysis(
-        data, tests, title or (data.sources[0].name if data.recipe.startswith("ogive.read") else "Responses"), settings
-    )
+    tests = tuple(examine(data.select(items), name, settings) for name, items in data.scales.items())
+    title = title or (data.path.name if data.path else "Responses")
+    return Analysis(data, tests or (examine(data, None, settings),), title, settings)

@@ -1,12 +1,14 @@
 """The report model: a list of blocks of plain text, which each format lays out in its own way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 from matplotlib.figure import Figure
 
+from ogive.analyses.review import Judgement
 from ogive.plots.style import as_svg
+from ogive.report.headings import Column, column, decimal
 
 
 @dataclass(frozen=True)
@@ -58,28 +60,28 @@ class Pictures:
 class Table:
     caption: str
     headings: Sequence[str]
-    numeric: Sequence[bool]
+    styles: Sequence[str]
+    """Of each column: "text", "number" or "verdict"."""
     rows: Sequence[Sequence[str]]
+    terms: Sequence[str]
+    """What its headings mean."""
     anchors: Sequence[str] = ()
-    """Where each row's first cell leads, if anywhere."""
-    sortable: bool = False
+    """Where each row's first cell leads, if anywhere. A table with these can be sorted."""
     kind: str = "table"
 
     @classmethod
-    def of(cls, caption: str, table: pl.DataFrame, anchors: Sequence[str] = (), *, sortable: bool = False) -> "Table":
-        """A column whose heading ends in % holds shares."""
-        table = table.select(column for column in table if column.count() or column.name == table.columns[0])
-        rows = [
-            [shown(cell, heading) for cell, heading in zip(row, table.columns, strict=True)] for row in table.rows()
-        ]
-        return cls(
-            caption,
-            [name.removesuffix(" %") for name in table.columns],
-            [kind.is_numeric() for kind in table.dtypes],
-            rows,
-            anchors,
-            sortable,
-        )
+    def of(
+        cls, caption: str, table: pl.DataFrame, describe: Callable[[str], Column] = column, anchors: Sequence[str] = ()
+    ) -> "Table":
+        """Empty columns are left out. To show a table under its own names, `describe` them with `Column`."""
+        table = table.select(cells for cells in table if cells.count() or cells.name == table.columns[0])
+        styles = {name: "number" if kind.is_numeric() else "text" for name, kind in table.schema.items()}
+        styles |= {"verdict": "verdict", "interval": "number"}
+        columns = list(map(describe, table.columns))
+        rows = [list(map(_shown, row, columns)) for row in table.rows()]
+        terms = [f"{column.heading}: {column.meaning}." for column in columns if column.meaning]
+        headings = [column.heading for column in columns]
+        return cls(caption, headings, [styles[name] for name in table.columns], rows, terms, anchors)
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,10 @@ class Attention:
     verdict: str
     reason: str
     anchor: str
+
+    @classmethod
+    def of(cls, judged: Judgement, anchors: Mapping[str, str]) -> "Attention":
+        return cls(judged.item, judged.shown_verdict, judged.reason, anchors.get(judged.item, ""))
 
 
 @dataclass(frozen=True)
@@ -117,14 +123,14 @@ class Document:
     blocks: Sequence[Block]
 
 
-def shown(cell: object, heading: str = "") -> str:
-    """With as many digits as a reader can use."""
-    if cell is None:
-        return ""
-    if isinstance(cell, float):
-        if heading.endswith(" %"):
-            return f"{cell:.0%}"
-        if heading.lower().split("_")[0].split(" ")[0] == "p":
-            return "<0.001" if cell < 0.001 else f"{cell:.3f}"
-        return f"{round(cell, 2) + 0.0:,.{2 if abs(cell) < 100 else 1 if abs(cell) < 10_000 else 0}f}"
-    return ("yes" if cell else "") if isinstance(cell, bool) else f"{cell:,}" if isinstance(cell, int) else str(cell)
+def with_interval(table: pl.DataFrame) -> pl.DataFrame:
+    """With one column of text, `interval`, for `lower` and `upper`."""
+    ends = table.select("lower", "upper").rows()
+    intervals = [None if None in pair else " to ".join(map(decimal, pair)) for pair in ends]
+    return table.drop("lower", "upper").with_columns(interval=pl.Series(intervals, dtype=pl.String))
+
+
+def _shown(cell: object, column: Column) -> str:
+    if cell is None or isinstance(cell, bool):
+        return "yes" if cell else ""
+    return column.format(cell) if isinstance(cell, float) else f"{cell:,}" if isinstance(cell, int) else str(cell)

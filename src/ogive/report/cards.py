@@ -12,7 +12,6 @@ from ogive.analyses.examination import MOST_CURVES, Examination
 from ogive.data.column import number_label
 from ogive.progress import announce
 from ogive.report.blocks import Attention, Card, Picture, Table
-from ogive.report.headings import with_shown_verdicts
 from ogive.report.privacy import WITHHELD, Privacy
 from ogive.wording import people, shortened
 
@@ -20,11 +19,7 @@ SIZE = (4.6, 2.9)
 _MOST_WITH_TWO_PLOTS = 40  # past this many items, only the flagged ones get their second plot
 _MOST_OPTIONS, _MOST_SCORES = 8, 12
 _LONGEST_WORDING = 400
-_OPTION_HEADINGS = {
-    "n": "People",
-    "share": "All %",
-    **{f"share_{own}_third": f"{own.title()} third %" for own in ("lower", "middle", "upper")},
-}
+_COUNTS = ("n", "share", "share_lower_third", "share_middle_third", "share_upper_third")
 
 
 def carded(test: Examination) -> list[str]:
@@ -34,13 +29,17 @@ def carded(test: Examination) -> list[str]:
 
 
 def cards(test: Examination, anchors: dict[str, str], privacy: Privacy) -> Iterator[Card]:
-    rows = with_shown_verdicts(test.items).filter(pl.col("item").is_in(list(anchors))).to_dicts()
+    rows, flagged = test.statistics.items.filter(pl.col("item").is_in(list(anchors))).to_dicts(), test.flagged
     for done, row in enumerate(rows, 1):
-        name, verdict = row["item"], row.get("verdict", "")
-        both = len(rows) <= _MOST_WITH_TWO_PLOTS or verdict not in ("keep", "unsure")
+        name = row["item"]
+        both = len(rows) <= _MOST_WITH_TWO_PLOTS or name in flagged
         withheld, key = privacy.answers(name), privacy.key(test.data.item(name))
         pictures = [Picture.of(*pair) for pair in _plots(test, name, withheld, both=both)]
-        head = Attention(name, verdict, row.get("reason", ""), anchors[name])
+        head = (
+            Attention.of(test.review.judgements[name], anchors)
+            if test.review
+            else Attention(name, "", "", anchors[name])
+        )
         wording = "" if (text := test.data.texts.get(name, "")) in name else shortened(text, _LONGEST_WORDING)
         yield Card(head, _line(row | {"key": key}), pictures, option_table(test.statistics, name, withheld), wording)
         announce("Drawing", done / len(rows))
@@ -56,20 +55,14 @@ def option_table(statistics: Classical, name: str, withheld: Collection[str] = (
         stand_ins = WITHHELD if keyed else pl.Series(map(number_label, statistics.data.item(name).points.tolist()))
         shown = pl.when(pl.col("option").is_in(list(withheld))).then(pl.lit(stand_ins)).otherwise("option")
         options = options.group_by(shown.alias("option"), "is_key", maintain_order=True).agg(
-            pl.when(pl.col(own).count() > 0).then(pl.col(own).sum()) for own in _OPTION_HEADINGS
+            pl.when(pl.col(count).count() > 0).then(pl.col(count).sum()) for count in _COUNTS
         )
-    commonest = (
-        options.with_row_index().top_k(_MOST_OPTIONS if keyed else _MOST_SCORES, by=["is_key", "n"]).sort("index")
-    )
-    labels = [
-        shortened(option, 40) + (" (key)" if is_key else "")
-        for option, is_key in commonest.select("option", "is_key").rows()
-    ]
-    table = commonest.select(pl.Series("Answer" if keyed else "Score", labels), *_OPTION_HEADINGS).rename(
-        _OPTION_HEADINGS
-    )
-    more = f" (the commonest {len(table)} of {len(options):,})" if len(table) < len(options) else ""
-    return Table.of(f"Who gave each {table.columns[0].lower()}, by total score{more}", table)
+    most, noun = (_MOST_OPTIONS, "answer") if keyed else (_MOST_SCORES, "score")
+    commonest = options.with_row_index().top_k(most, by=["is_key", "n"]).sort("index")
+    pairs = commonest.select("option", "is_key").rows()
+    labels = pl.Series(noun, [shortened(option, 40) + (" (key)" if is_key else "") for option, is_key in pairs])
+    more = f" (the commonest {most} of {len(options):,})" if most < len(options) else ""
+    return Table.of(f"Who gave each {noun}, by total score{more}", commonest.select(labels, *_COUNTS))
 
 
 def _plots(test: Examination, name: str, withheld: Collection[str], *, both: bool) -> Iterator[tuple[Figure, str]]:
@@ -94,7 +87,7 @@ def _line(row: dict[str, Any]) -> str:
     elif row["mean"] is not None:
         parts.append(f"mean {row['mean']:,.2f}")
     if row["upper_lower"] is not None:
-        parts.append(f"upper less lower third {row['upper_lower']:.2f}")
+        parts.append(f"upper-lower index {row['upper_lower']:.2f}")
     if row["alpha_if_dropped"] is not None:
-        parts.append(f"alpha without it {row['alpha_if_dropped']:.2f}")
+        parts.append(f"alpha if deleted {row['alpha_if_dropped']:.2f}")
     return " · ".join(parts)

@@ -21,6 +21,7 @@ FILE_ENDINGS = re.compile(
 )
 """A name that ends in one of these is plainly not meant for a folder."""
 
+TERMS_SHEET = "terms"
 UNTOUCHED_WORKBOOK = b"As Ogive wrote it"
 """The comment that ends a workbook's archive. A program that saves the workbook again leaves it out."""
 
@@ -91,7 +92,7 @@ def save_folder(folder: Path, contents: Mapping[str, str | bytes], inputs: Colle
 
 
 def _archive(folder: Path) -> Path:
-    return next(own for number in count(1) if not (own := folder / "earlier" / str(number)).exists())
+    return next(archive for number in count(1) if not (archive := folder / "earlier" / str(number)).exists())
 
 
 def _require_free(path: Path, name: str, content: str | bytes, inputs: Collection[Path]) -> None:
@@ -106,10 +107,10 @@ def _stale(folder: Path, new: Collection[str]) -> list[str]:
     stale = set[str]()
     for sign, patterns in _SETS.items():
         if sign in new or (folder / sign).is_file():
-            paths = [own for own in folder.glob("*") if any(fnmatchcase(own.name, each) for each in patterns)]
-            found = {own.name for own in paths if own.is_file() and _is_output(own.name, read_bytes(own))}
-            if sign in new or (sign in found and found & {*new, *stale}):
-                stale |= found
+            paths = [path for path in folder.glob("*") if any(fnmatchcase(path.name, pattern) for pattern in patterns)]
+            outputs = {path.name for path in paths if path.is_file() and _is_output(path.name, read_bytes(path))}
+            if sign in new or (sign in outputs and outputs & {*new, *stale}):
+                stale |= outputs
     return sorted(stale.difference(new))
 
 
@@ -134,11 +135,11 @@ def _is_output(name: str, content: bytes) -> bool:
         case "pdf-error.txt":
             return content.startswith(b"report.pdf could not be made")
         case "tables.xlsx":
-            return {"items", "test"} <= _sheets(content) <= _HEADINGS.keys()
+            return {"items", "test"} <= _sheets(content) <= {*_HEADINGS, TERMS_SHEET}
     headings = _headings(content)
     if name == "simulated.csv":
         return headings[:2] == ["person", "theta"] and "se" not in headings
-    return any(set(own.split()) <= set(headings) for own in _HEADINGS.get(Path(name).stem, ()))
+    return any(set(required.split()) <= set(headings) for required in _HEADINGS.get(Path(name).stem, ()))
 
 
 def _headings(table: bytes) -> list[str]:

@@ -6,12 +6,16 @@ import polars as pl
 
 from ogive.analyses.classical import Classical
 from ogive.analyses.dif import Dif
-from ogive.analyses.examination import FAILED, Examination
-from ogive.analyses.review import needing_attention
+from ogive.analyses.examination import Examination
+from ogive.analyses.review import Review
+from ogive.analyses.review.finding import Kind, Verdict
 from ogive.analyses.uncertainty import NORMAL_95
+from ogive.messages import Message, Typed
 from ogive.wording import counted, listing, people, shortened
 
+WHAT_DIF_IS = "An item shows differential item functioning (DIF) if equally able people of two groups differ on it."
 _MOST_LISTED = 12
+_FLAGS = (Verdict.FIX, Verdict.REVIEW)
 _RELIABILITIES = (
     (0.9, "precise enough for decisions about individuals"),
     (0.8, "good enough for most grading"),
@@ -27,14 +31,14 @@ def conclusions(test: Examination) -> Iterator[str]:
     if test.warning:
         yield test.warning
     yield from sentences(test.statistics)
-    if test.verdicts is not None:
-        yield tally(test.verdicts)
-        for row in needing_attention(test.verdicts).head(_MOST_LISTED).iter_rows(named=True):
-            remedy = f" (try {row['suggested_key']})" if row["suggested_key"] else ""
-            yield f"  {row['verdict']:<7}{shortened(row['item'])}: {row['finding']}{remedy}"
+    if test.review:
+        yield tally(test.review)
+        for judged in test.review.flagged[:_MOST_LISTED]:
+            remedy = f" (try {key})" if (key := judged.findings[0].suggested_key) else ""
+            yield f"  {judged.verdict:<7}{shortened(judged.item)}: {judged.kinds_in_words}{remedy}"
     if test.dif and test.dif.untested:
-        yield f"Not tested for fairness: {test.dif.untested}."
-    yield from (line for line in test.choices if FAILED in line)
+        yield Message("Not tested for fairness: {}.", test.dif.untested)
+    yield from test.failure_notes
 
 
 def _figures(statistics: Classical) -> dict[str, tuple[float, float, float]]:
@@ -42,14 +46,14 @@ def _figures(statistics: Classical) -> dict[str, tuple[float, float, float]]:
     return {name: (value, low, high) for name, value, low, high in statistics.test.rows() if value is not None}
 
 
-def facts(statistics: Classical, verdicts: pl.DataFrame | None) -> list[tuple[str, str]]:
-    data, figures = statistics.data, _figures(statistics)
+def facts(test: Examination) -> list[tuple[str, str]]:
+    data, figures = test.data, _figures(test.statistics)
     listed = [("People", f"{data.totals.people:,}"), ("Items", f"{len(data.columns):,}")]
     listed.append(("Mean total", f"{figures['mean'][0]:,.1f}"))
     if "alpha" in figures:
         listed.append(("Reliability", f"{figures['alpha'][0]:.2f}"))
-    if verdicts is not None:
-        listed += [(f"To {verdict}", f"{(verdicts['verdict'] == verdict).sum():,}") for verdict in ("fix", "review")]
+    if test.review:
+        listed += [(f"To {verdict}", f"{len(test.review.given(verdict)):,}") for verdict in _FLAGS]
     return listed
 
 
@@ -63,16 +67,13 @@ def sentences(statistics: Classical) -> list[str]:
     if "alpha" in figures:
         alpha, low, high = figures["alpha"]
         meaning = next(words for least, words in _RELIABILITIES if round(alpha, 2) >= least)
-        interval = f", likely {low:.2f} to {high:.2f}" if low is not None else ""
+        interval = f", 95% interval {low:.2f} to {high:.2f}" if low is not None else ""
         said.append(f"Reliability is {alpha:.2f} (alpha{interval}), which is {meaning}.")
     if "sem" in figures:
         said.append(f"A person's total may be off by about {NORMAL_95 * figures['sem'][0]:,.1f} points either way.")
     if "criterion_validity" in figures:
-        said.append(
-            "The total correlates {:.2f} with the criterion (likely {:.2f} to {:.2f}).".format(
-                *figures["criterion_validity"]
-            )
-        )
+        validity, low, high = figures["criterion_validity"]
+        said.append(f"The total correlates {validity:.2f} with the criterion (95% interval {low:.2f} to {high:.2f}).")
     if statistics.pass_mark is not None and "pass_rate" in figures:
         undecided = data.totals.undecided(statistics.pass_mark)
         apart = f", leaving out {people(undecided)} whose result turns on a gap" if undecided else ""
@@ -82,11 +83,16 @@ def sentences(statistics: Classical) -> list[str]:
     return said
 
 
-def tally(verdicts: pl.DataFrame) -> str:
-    fix, review = (int((verdicts["verdict"] == verdict).sum()) for verdict in ("fix", "review"))
-    parts = [f"{counted(count, 'item')} to {verdict}" for count, verdict in ((fix, "fix"), (review, "review")) if count]
+def shown_items(test: Examination) -> pl.DataFrame:
+    """The table of items, with the verdicts that readers see."""
+    verdicts = [judged.shown_verdict.value for judged in test.review.judgements.values()] if test.review else None
+    return test.items.with_columns(verdict=pl.Series(verdicts)) if verdicts else test.items
+
+
+def tally(review: Review) -> str:
+    parts = [f"{counted(len(given), 'item')} to {verdict}" for verdict in _FLAGS if (given := review.given(verdict))]
     said = f"{' and '.join(parts)}." if parts else "No item shows a clear problem."
-    if unsure := int(verdicts["finding"].str.contains("too few to tell").sum()):
+    if unsure := sum(judged.has(Kind.TOO_FEW_TO_TELL) for judged in review.judgements.values()):
         items = counted(unsure, "other item" if parts else "item")
         said += f" There are too few people to tell how well {items} {'works' if unsure == 1 else 'work'}."
     return said
@@ -100,21 +106,24 @@ def fairness(result: Dif) -> str:
             "Fairness could not be judged on any item: the groups are too small, "
             "their scores do not vary, or there is nothing to match them on."
         )
-    groups = listing((f"{name} ({size:,})" for name, size in result.groups.rows() if name in judged), 8)
+    sizes = (
+        Message("{} ({:,})", Typed(name, shortened(name)), n) for name, n in result.groups.rows() if name in judged
+    )
     by = f" by {result.variable}" if result.variable else ""
-    opening = f"People of equal ability were compared{by}, across the groups {groups}."
+    opening = Message("People of equal ability were compared{}, across the groups {}.", by, listing(sizes, 8))
     if flagged:
         outcome = f"The difference is clear, and large enough to matter, on {listing(flagged, 12)}."
     else:
         subject = "None of the tests that could be made" if result.untested else "No item"
         outcome = f"{subject} shows a difference that is both clear and large enough to matter."
-    return f"{opening} {outcome}" + (f" Not tested: {result.untested}." if result.untested else "")
+    return opening + f" {outcome}" + (Message(" Not tested: {}.", result.untested) if result.untested else "")
 
 
 def model_fit(table: pl.DataFrame) -> str:
     row = table.row(0, named=True)
     tested = row["status"]
-    if tested == "ok":
-        tested = "{test} = {statistic:,.1f} on {df:,} df, p = {p:.3f}, RMSEA {rmsea:.3f}".format(**row)
+    if (p := row["p"]) is not None:
+        shown = "< 0.001" if p < 0.001 else f"= {p:.3f}"
+        tested = "{test} = {statistic:,.1f} on {df:,} df, p {}, RMSEA {rmsea:.3f}".format(shown, **row)
     residuals = "" if row["srmsr"] is None else f"; SRMSR {row['srmsr']:.3f}"
-    return f"Model fit: {tested.replace('p = 0.000', 'p < 0.001')}{residuals}."
+    return f"Model fit: {tested}{residuals}."

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from ogive.report.outputs import UNTOUCHED_WORKBOOK
+from ogive.report.headings import column
+from ogive.report.outputs import TERMS_SHEET, UNTOUCHED_WORKBOOK
 
 MOST_SHEET_ROWS = 100_000
 _FORMULA = r"^([=+\-@\t\r])"
@@ -14,7 +15,7 @@ _FORMULA = r"^([=+\-@\t\r])"
 
 def as_csv(table: pl.DataFrame) -> str:
     """A spreadsheet would run a cell that starts like a formula, so that gets a leading apostrophe."""
-    headings = pl.DataFrame({"name": table.columns}).select(_guarded("name"))["name"]
+    headings = pl.DataFrame({"name": table.columns}).select(_guarded(pl.col("name")))["name"]
     guarded = table.with_columns(
         _guarded(pl.nth(place)) for place, kind in enumerate(table.dtypes) if kind == pl.String
     )
@@ -27,28 +28,30 @@ def as_json(table: pl.DataFrame) -> str:
 
 
 def as_workbook(tables: Mapping[str, pl.DataFrame]) -> bytes:
-    """A sheet for each table."""
+    """A sheet for each table, under the report's headings, and one that explains them and gives their names in CSV."""
     import xlsxwriter
 
+    terms = dict.fromkeys((*column(name, sheet)[:2], name) for sheet, table in tables.items() for name in table.columns)
+    glossary = pl.DataFrame(list(terms), ["heading", "meaning", "column"], orient="row")
     content = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(content, options) as book:
         bold = book.add_format({"bold": True})
         decimals = book.add_format({"num_format": "0.000"})
-        for name, table in tables.items():
+        for name, table in {**tables, TERMS_SHEET: glossary}.items():
             sheet = book.add_worksheet(name)
             if len(table) > MOST_SHEET_ROWS:
                 sheet.write_string(0, 0, f"This table has over {MOST_SHEET_ROWS:,} rows. It is in {name}.csv.")
                 continue
             sheet.freeze_panes(1, 1)
             sheet.autofilter(0, 0, len(table), table.width - 1)
-            for place, column in enumerate(table):
-                text = column.dtype == pl.String
-                longest = max(map(len, [column.name, *(column.drop_nulls().head(1000) if text else ())]))
-                fractional = column.dtype.is_float() and (column % 1 != 0).any()
+            for place, cells in enumerate(table):
+                heading, text = column(cells.name, name).heading, cells.dtype == pl.String
+                longest = max(map(len, [heading, *(cells.drop_nulls().head(1000) if text else ())]))
+                fractional = cells.dtype.is_float() and (cells % 1 != 0).any()
                 sheet.set_column(place, place, min(max(longest + 3, 9), 70), decimals if fractional else None)
-                sheet.write_string(0, place, column.name, bold)
-                for row, cell in enumerate(column, 1):
+                sheet.write_string(0, place, heading, bold)
+                for row, cell in enumerate(cells, 1):
                     if cell is not None:
                         (sheet.write_string if text else sheet.write)(row, place, cell)
     with zipfile.ZipFile(content, "a") as archive:
@@ -56,8 +59,6 @@ def as_workbook(tables: Mapping[str, pl.DataFrame]) -> bytes:
     return content.getvalue()
 
 
-def _guarded(column: str | pl.Expr) -> pl.Expr:
-    text = pl.col(column) if isinstance(column, str) else column
-    return (
-        pl.when(text.cast(pl.Float64, strict=False).is_finite()).then(text).otherwise(text.str.replace(_FORMULA, "'$1"))
-    )
+def _guarded(text: pl.Expr) -> pl.Expr:
+    is_number = text.cast(pl.Float64, strict=False).is_finite()
+    return pl.when(is_number).then(text).otherwise(text.str.replace(_FORMULA, "'$1"))

@@ -18,17 +18,17 @@ from ogive.analyses.irt.groups import Membership
 from ogive.analyses.regression.regressed import Regression
 from ogive.analyses.regression.regression import regress
 from ogive.analyses.result import Result, tidy
-from ogive.analyses.review.finding import Finding
+from ogive.analyses.review.finding import Finding, Kind, Verdict
 from ogive.arrays import Floats
 from ogive.data.item import Item
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError, choice
+from ogive.messages import Message, Typed, joined
 from ogive.models.catalogue import model_named
 from ogive.wording import listing, people
 
 METHODS = ("mh", *REGRESSIONS, *IRT_TESTS)
 _ENOUGH_PEOPLE = 200
-_EFFECTS = {"delta": "ETS delta", "smd": "standardised mean difference", "shift": "share of answers moved"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,24 +57,17 @@ class Dif(Result):
         lacking = self.items.filter(pl.col("status") != "anchor").with_columns(group_tested=made.any().over("group"))
         groups = lacking.filter(~pl.col("group_tested"))["group"].unique(maintain_order=True)
         items = lacking.filter("group_tested", ~made)["item"].unique(maintain_order=True)
-        parts = [f"the group {listing(map(repr, groups))}"] if len(groups) else []
+        parts = ["the group " + listing(map(Typed, groups))] if len(groups) else []
         if len(items):
             parts.append(listing(items, 12) + (", in one group or more" if len(self.groups) - len(groups) > 2 else ""))
-        return "; ".join(parts) or None
+        return joined(parts, "; ") or None
 
     @property
     def findings(self) -> dict[str, Finding]:
-        """For each flagged item, in words."""
-        said: dict[str, list[str]] = {}
-        for row in self.items.filter("flagged").iter_rows(named=True):
-            lower, higher = (row["group"], self.reference)[:: 1 if row["effect"] < 0 else -1]
-            claim = "choose differently from" if row["effect_kind"] == "shift" else "score lower on it than"
-            said.setdefault(row["item"], []).append(
-                f"People in group {lower} {claim} equally able people in group {higher} "
-                f"({_EFFECTS[row['effect_kind']]} {row['effect']:.2f}, class {row['category']})."
-            )
-        advice = "Check whether it asks for something beside what the test measures."
-        return {name: Finding("review", "DIF", " ".join([*own, advice])) for name, own in said.items()}
+        """The review's finding on each flagged item."""
+        flagged = self.items.filter("flagged").select("item", "group", "effect", "effect_kind", "category")
+        by_item = flagged.rows_by_key("item").items()
+        return {name: Finding(Verdict.REVIEW, Kind.DIF, (self.reference, rows)) for name, rows in by_item}
 
     def regressions(self, item: str | None = None) -> dict[str, Regression]:
         """For each group that could be judged: one item's curve on its matching score, or all on the anchors' score.
@@ -236,9 +229,12 @@ def _notes_on_groups(data: Responses, names: Sequence[str], sizes: list[int]) ->
     notes = []
     if lacking := data.weights.people - sum(sizes):
         notes.append(f"Left out for having no group or no score: {people(lacking)}.")
-    named = [(f"{name!r} ({people(size)})", size) for name, size in zip(names, sizes, strict=True)]
+    named = [
+        (Message("{} ({})", listing([Typed(name)]), people(size)), size)
+        for name, size in zip(names, sizes, strict=True)
+    ]
     if tiny := [name for name, size in named if size < FEWEST_PEOPLE]:
-        notes.append(f"Too small to judge, with under {FEWEST_PEOPLE} people: the group {listing(tiny)}.")
+        notes.append(Message("Too small to judge, with under {} people: the group {}.", FEWEST_PEOPLE, listing(tiny)))
     if small := [name for name, size in named if FEWEST_PEOPLE <= size < _ENOUGH_PEOPLE]:
         notes.append(
             f"Only large differences can be found in the group {listing(small)}. No flag is not proof of fairness."

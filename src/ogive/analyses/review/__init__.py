@@ -1,5 +1,5 @@
 """From statistics to verdicts: which items to keep, look at or fix, and why."""
 
-from ogive.analyses.review.verdicts import Review, needing_attention, review, reviewed
+from ogive.analyses.review.verdicts import Judgement, Review, review, review_test
 
-__all__ = ["Review", "needing_attention", "review", "reviewed"]
+__all__ = ["Judgement", "Review", "review", "review_test"]

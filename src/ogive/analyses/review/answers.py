@@ -5,15 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ogive.analyses.review.finding import Finding, percent
+from ogive.analyses.review.finding import Finding, Kind, Verdict
 from ogive.analyses.screening import is_measurement, unused_ratings
 from ogive.analyses.uncertainty import ONE_SIDED_95, share_bound
 from ogive.arrays import Flags
-from ogive.data.column import number_label
 from ogive.data.item import Item
 from ogive.data.marking import BLANK
 from ogive.data.responses import Responses
-from ogive.wording import listing, people
 
 EASY, HARD = 0.95, 0.20
 """An item is past one of these shares if its estimate is, and it is clearly within 0.05 of being so."""
@@ -36,26 +34,21 @@ def answer_findings(data: Responses) -> list[list[Finding]]:
 
 def _extremes(item: Item) -> Iterator[Finding]:
     if not item.size:
-        yield Finding("review", "no answers", "Nobody has a score on it.")
+        yield Finding(Verdict.REVIEW, Kind.NO_ANSWERS)
         return
     count = item.weights.effective
     right_or_wrong = item.key is not None or (len(item.levels) <= 2 and item.levels[0] == 0) or set(item.levels) == {1}
     right_or_wrong &= item.key is not None or item.levels[-1] == 0 or item.levels[-1] == item.points[-1]
-    if len(item.levels) < 12:
-        commonest = max(item.levels.tolist(), key=lambda level: item.counts[item.points == level].sum())
-    else:
-        commonest = np.nan
+    scores = item.levels.tolist() if len(item.levels) < 12 else []
+    commonest = max(scores, key=lambda score: item.counts[item.points == score].sum(), default=np.nan)
     share = item.counts[item.points > 0 if right_or_wrong else item.points == commonest].sum() / item.counts.sum()
-    said = f"{percent(share).capitalize()} of {people(item.size)}"
     if share > EASY and (share_bound(share, count, -ONE_SIDED_95) > EASY - 0.05 or (share == 1 and count >= 10)):
         if right_or_wrong:
-            yield Finding("review", "too easy", f"{said} got it right, so it tells few of them apart.")
+            yield Finding(Verdict.REVIEW, Kind.TOO_EASY, (share, item.size))
         else:
-            yield Finding(
-                "review", "little variety", f"{said} scored {number_label(commonest)}, so it tells few of them apart."
-            )
+            yield Finding(Verdict.REVIEW, Kind.LITTLE_VARIETY, (share, item.size, commonest))
     elif right_or_wrong and share < HARD and share_bound(share, count, ONE_SIDED_95) < HARD + 0.05:
-        yield Finding("review", "too hard", f"{said} got it right. Check the key, the wording, and that it was taught.")
+        yield Finding(Verdict.REVIEW, Kind.TOO_HARD, (share, item.size))
 
 
 def _idle_options(item: Item, usual: list[str]) -> Iterator[Finding]:
@@ -65,25 +58,22 @@ def _idle_options(item: Item, usual: list[str]) -> Iterator[Finding]:
         return
     if all(map(str.isalpha, letters)) and 0 < ord(max(letters)) - ord(min(letters)) < 8:
         letters = list(map(chr, range(ord(min(letters)), ord(max(letters)) + 1)))
-    shares = dict.fromkeys(sorted({*letters, *(own for own in usual if len(own) == 1)}), 0.0)
+    shares = dict.fromkeys(sorted({*letters, *(option for option in usual if len(option) == 1)}), 0.0)
     shares |= {option: count / item.counts.sum() for option, count in zip(item.options, item.counts, strict=True)}
     keys = {BLANK, *(option for option, points in zip(item.options, item.points, strict=True) if points)}
     idle = [
-        f"{option} ({percent(share) if share else 'nobody'})"
+        (option, share)
         for option, share in shares.items()
         if option not in keys and share < RARE and share_bound(share, item.weights.effective, ONE_SIDED_95) < 1.5 * RARE
     ]
     if idle:
-        yield Finding(
-            "keep", "idle distractor", f"Hardly anyone picks {listing(idle)}; a likelier distractor would do more."
-        )
+        yield Finding(Verdict.KEEP, Kind.IDLE_DISTRACTOR, (idle,))
 
 
 def _unused(item: Item, ratings: list[float]) -> Iterator[Finding]:
     if ratings:
-        inner = item.size >= _ENOUGH_FOR_UNUSED and any(item.levels[0] < own < item.levels[-1] for own in ratings)
-        reason = f"None of {people(item.size)} scored {listing(map(number_label, ratings))} on it."
-        yield Finding("review" if inner else "keep", "unused category", reason)
+        inner = item.size >= _ENOUGH_FOR_UNUSED and any(item.levels[0] < score < item.levels[-1] for score in ratings)
+        yield Finding(Verdict.REVIEW if inner else Verdict.KEEP, Kind.UNUSED_CATEGORY, (ratings, item.size))
 
 
 def _blanks(data: Responses) -> list[list[Finding]]:
@@ -101,11 +91,9 @@ def _blanks(data: Responses) -> list[list[Finding]]:
 
     def finding(blank: float, late: float, is_last: bool) -> Iterator[Finding]:
         if share_bound(late, weights.effective, -ONE_SIDED_95) > MANY_BLANK and not is_last:
-            reason = f"{percent(late)} of people left it and every later item blank. They may have run out of time."
-            yield Finding("review", "not reached", reason)
+            yield Finding(Verdict.REVIEW, Kind.NOT_REACHED, (late,))
         elif share_bound(blank, weights.effective, -ONE_SIDED_95) > max(MANY_BLANK, 2 * usual):
-            reason = f"{percent(blank)} of people left it blank, against {percent(usual)} for a typical item."
-            yield Finding("review", "often blank", reason)
+            yield Finding(Verdict.REVIEW, Kind.OFTEN_BLANK, (blank, usual))
 
     return [list(finding(*shares[item.name], item is counted[-1])) if item.size else [] for item in items]
 

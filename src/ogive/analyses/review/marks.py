@@ -11,7 +11,7 @@ import numpy as np
 
 from ogive.analyses.classical.cells import Cells
 from ogive.analyses.review import evidence
-from ogive.analyses.review.finding import Finding, percent
+from ogive.analyses.review.finding import Finding, Kind, Verdict
 from ogive.arrays import Floats
 from ogive.data.item import Item
 
@@ -24,7 +24,7 @@ _VARIANCE_TO_SCALE = 0.75  # a t distribution with 8 degrees of freedom has a sq
 
 
 def mark_findings(items: Sequence[Cells]) -> list[list[Finding]]:
-    """For each item. Only one that is right or wrong, and has no key, can have any."""
+    """Each item's wrong or doubtful key, if any. Only one that is right or wrong, and has no key, is judged."""
     findings: list[list[Finding]] = [[] for _ in items]
     usable = {
         index: cells.rested
@@ -36,9 +36,10 @@ def mark_findings(items: Sequence[Cells]) -> list[list[Finding]]:
     if not enough or all(cells.item.key is not None for cells in usable.values()):
         return findings
     likelihoods = np.vstack([evidence.likelihoods(cells, cells.scores[None] > 0) for cells in usable.values()])
-    for (index, cells), chance in zip(usable.items(), _chances_of_a_wrong_key(likelihoods).tolist(), strict=True):
-        if cells.item.key is None and chance > _REVIEW and cells.item.levels[0] <= 0:
-            findings[index].append(_wrong_key(cells, chance))
+    for (index, cells), probability in zip(usable.items(), _wrong_key_posteriors(likelihoods).tolist(), strict=True):
+        if cells.item.key is None and probability > _REVIEW and cells.item.levels[0] <= 0:
+            verdict, kind = (Verdict.FIX, Kind.WRONG_KEY) if probability > _FIX else (Verdict.REVIEW, Kind.DOUBTFUL_KEY)
+            findings[index].append(Finding(verdict, kind, (probability, evidence.Choosers.of(cells, cells.scores > 0))))
     return findings
 
 
@@ -47,8 +48,8 @@ def _is_right_or_wrong(item: Item) -> bool:
     return len(item.levels) <= 3 and len(item.levels[item.levels > 0]) <= 1
 
 
-def _chances_of_a_wrong_key(likelihoods: Floats) -> Floats:
-    """For each item. `likelihoods` is items x grid.
+def _wrong_key_posteriors(likelihoods: Floats) -> Floats:
+    """The probability that each item's key is wrong. `likelihoods` is items x grid.
 
     A few cycles of EM fit the prior of a sound key to this test. A hard item is then no suspect where many are hard, or
     where the items differ widely.
@@ -64,19 +65,3 @@ def _chances_of_a_wrong_key(likelihoods: Floats) -> Floats:
         spread = np.sqrt((evidence.USUAL_WEIGHT * evidence.SPREADS[0, 0] ** 2 + squares) / count)
         centres[0], spreads[0, 0] = (intercept, np.clip(slope, *evidence.LIMITS[:, 0, 1])), max(spread, _LEAST_SPREAD)
     return np.asarray(wrong / (sound + wrong))
-
-
-def _wrong_key(cells: Cells, chance: float) -> Finding:
-    right = cells.scores > 0
-    seen = "Nobody was marked right."
-    if right.any() and not right.all():
-        own, others = (cells.weights[group].mean(cells.rest[group]) for group in (right, ~right))
-        seen = (
-            f"{percent(cells.weights.mean(1.0 * right)).capitalize()} were marked right, and they average {own:.1f} on "
-            f"the other items against {others:.1f}{', so it runs backward' if own < others else ''}."
-        )
-    reason = (
-        f"The key {'is probably' if chance > 0.9 else 'may be'} wrong: the answer that earns the mark behaves like a "
-        f"distractor. {seen} Marks alone do not show which answer is right, so check the key against the question."
-    )
-    return Finding("fix", "wrong key", reason) if chance > _FIX else Finding("review", "doubtful key", reason)

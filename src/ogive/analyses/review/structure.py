@@ -8,7 +8,7 @@ import numpy as np
 
 from ogive.analyses.classical.reliability import stepped_up
 from ogive.analyses.pairs import Pairs, score_columns
-from ogive.analyses.review.finding import Finding
+from ogive.analyses.review.finding import Finding, Kind, Verdict
 from ogive.arrays import Flags, Floats
 from ogive.data.item import Item
 from ogive.data.responses import Responses
@@ -71,39 +71,30 @@ class Structure:
         best = np.abs(loadings).argmax(axis=1)
         strongest = loadings[np.arange(len(best)), best]
         signs = [np.where((best == group) & (np.abs(strongest) > 0.3), np.sign(strongest), 0) for group in range(count)]
-        groups = self._separate([own for own in signs if self._coherent(own)])
+        groups = self._separate([group for group in signs if self._coherent(group)])
         sizes = sorted(map(np.count_nonzero, groups))
         if len(groups) < 2 or sum(sizes[:-1]) < 0.2 * sum(sizes):  # a few linked items do not make another test
             return []
-        members = sorted(np.flatnonzero(own).tolist() for own in groups)
-        return [[self.items[index].name for index in own] for own in members]
+        members = sorted(np.flatnonzero(group).tolist() for group in groups)
+        return [[self.items[index].name for index in group] for group in members]
 
-    def repeats(self, with_rest: Floats) -> list[list[Finding]]:
+    def near_duplicates(self, item_rest: Floats) -> list[list[Finding]]:
         """Pairs that agree very closely, and far more than their common trait explains."""
         r = np.abs(np.nan_to_num(self.correlations))
         np.fill_diagonal(r, 0)
-        shared = np.minimum(np.abs(np.nan_to_num(with_rest)), 0.99)
-        beyond = (r - np.outer(shared, shared)) / np.sqrt(np.outer(1 - shared**2, 1 - shared**2))
+        shared = np.minimum(np.abs(np.nan_to_num(item_rest)), 0.99)
+        partial = (r - np.outer(shared, shared)) / np.sqrt(np.outer(1 - shared**2, 1 - shared**2))
         least = np.tanh(np.arctanh(np.minimum(r, 0.99)) - 3 / np.sqrt(np.maximum(self.people - 3, 1e-9)))
         # Two items that only a few people miss can agree by chance.
-        unusual = np.array(
-            [
-                1 - item.counts[item.points == item.points[item.counts.argmax()]].sum() / item.counts.sum()
-                if item.size
-                else 0
-                for item in self.items
-            ]
+        unusual = np.array([_share_off_the_mode(item) if item.size else 0 for item in self.items])
+        alike = (
+            (r >= 0.8) & (least > 0.7) & (partial > 0.5) & (np.minimum(unusual, unusual[:, None]) * self.people >= 8)
         )
-        alike = (r >= 0.8) & (least > 0.7) & (beyond > 0.5) & (np.minimum(unusual, unusual[:, None]) * self.people >= 8)
         findings: list[list[Finding]] = [[] for _ in self.items]
         for index in np.flatnonzero(alike.any(axis=1)).tolist():
             other = int((r[index] * alike[index]).argmax())
-            reason = (
-                f"It nearly repeats {self.items[other].name}: "
-                f"their scores correlate {self.correlations[index, other]:.2f}, "
-                "far more than the other items explain. One of the two may be enough."
-            )
-            findings[index].append(Finding("review", "near-duplicate", reason))
+            figures = self.items[other].name, self.correlations[index, other]
+            findings[index].append(Finding(Verdict.REVIEW, Kind.NEAR_DUPLICATE, figures))
         return findings
 
     def _coherent(self, signs: Floats) -> bool:
@@ -117,7 +108,7 @@ class Structure:
 
     def _separate(self, groups: list[Floats]) -> list[Floats]:
         """Join the two groups whose true scores correlate most, until all are separate. A group is its items' signs."""
-        between = self._latent - np.diag(self._latent.diagonal())
+        between = self._tetrachoric - np.diag(self._tetrachoric.diagonal())
         while len(groups) > 1:
             signs = np.array(groups)
             sizes = np.abs(signs).sum(axis=1)
@@ -131,12 +122,12 @@ class Structure:
         return groups
 
     @cached_property
-    def _latent(self) -> Floats:
-        """With Bonett and Price's tetrachoric for pairs of right-or-wrong items.
+    def _tetrachoric(self) -> Floats:
+        """The correlations, with Bonett and Price's approximate tetrachoric for pairs of right-or-wrong items.
 
         Easy and hard ones correlate little even when they measure the same thing, and would seem to be two tests.
         """
-        shares = np.array([own.share_right for own in self.items])
+        shares = np.array([item.share_right for item in self.items])
         spreads, one, other = np.sqrt(shares * (1 - shares)), shares[:, None], shares
         both = self.correlations * np.outer(spreads, spreads) + one * other
         cells = np.maximum([both, 1 - one - other + both, one - both, other - both], 0) * self.people + 0.5
@@ -147,7 +138,7 @@ class Structure:
 
     @cached_property
     def _loadings(self) -> Floats:
-        """On the first principal component."""
+        """Each item's loading on the first principal component."""
         return np.asarray(self._eigen[1][:, 0] * self._varied)
 
     @cached_property
@@ -171,6 +162,10 @@ class Structure:
         return np.maximum(values[::-1], 0), vectors[:, ::-1]
 
 
+def _share_off_the_mode(item: Item) -> float:
+    return float(1 - item.counts[item.points == item.points[item.counts.argmax()]].sum() / item.counts.sum())
+
+
 def _varimax(loadings: Floats) -> Floats:
     """Kaiser's rotation, which brings each item near one axis."""
     lengths = np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-9)
@@ -178,7 +173,7 @@ def _varimax(loadings: Floats) -> Floats:
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(loadings.shape[1],) * 2))[0]
     for _ in range(200):
         turned = loadings / lengths @ rotation
-        pull = (loadings / lengths).T @ (turned**3 - turned * (turned**2).mean(axis=0))
-        left, _, right = np.linalg.svd(pull + 0.2 * np.abs(pull).max() * rotation)
+        gradient = (loadings / lengths).T @ (turned**3 - turned * (turned**2).mean(axis=0))
+        left, _, right = np.linalg.svd(gradient + 0.2 * np.abs(gradient).max() * rotation)
         rotation = left @ right
     return np.asarray(loadings @ rotation)

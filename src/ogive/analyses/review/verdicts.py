@@ -1,7 +1,8 @@
 """`review`: every finding on every item, and the verdict that they add up to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -9,13 +10,14 @@ import polars as pl
 from ogive.analyses.classical.cells import Cells, cells_of
 from ogive.analyses.review import discrimination
 from ogive.analyses.review.answers import answer_findings
-from ogive.analyses.review.finding import UNSURE, VERDICTS, Finding
+from ogive.analyses.review.finding import Finding, Kind, NotJudged, Verdict
 from ogive.analyses.review.keys import key_findings
 from ogive.analyses.review.marks import mark_findings
 from ogive.analyses.review.structure import MOST_ITEMS, Structure
 from ogive.analyses.uncertainty import Correlation
 from ogive.arrays import Flags
 from ogive.data.responses import Responses, as_responses
+from ogive.messages import joined
 from ogive.progress import announce
 from ogive.wording import listing
 
@@ -23,22 +25,53 @@ _COLUMNS = pl.Schema(
     {"item": str, "verdict": str, "suggested_key": str, "reason": str, "finding": str, "scores_changed": int}
 )
 _NO_TRAIT = 0.05  # a median item-rest correlation under this shows no common trait
-_SAYS_LEAST = ("sound", "borderline", *UNSURE)
-_EXPLAINED_BY_KEY = (
-    "negative discrimination",
-    "low discrimination",
-    "may run backward",
-    "too hard",
-    "idle distractor",
-    *_SAYS_LEAST,
-)
+_UNSURE = {Kind.TOO_FEW_TO_TELL, Kind.NOT_JUDGED}
+_NO_FLAW = {Kind.SOUND, Kind.BORDERLINE, *_UNSURE}
+_BACKWARD_OR_FLAT = {Kind.NEGATIVE_DISCRIMINATION, Kind.LOW_DISCRIMINATION, Kind.MAY_RUN_BACKWARD}
+_EXPLAINED_BY_KEY = {Kind.TOO_HARD, Kind.IDLE_DISTRACTOR, *_BACKWARD_OR_FLAT}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The findings on one item, gravest first. The first gives its verdict."""
+
+    item: str
+    findings: tuple[Finding, ...]
+
+    @classmethod
+    def of(cls, item: str, findings: Iterable[Finding]) -> "Judgement":
+        """A finding that a graver one explains, or contradicts, is left out."""
+        ordered = sorted(findings, key=lambda finding: list(Verdict).index(finding.verdict))
+        unsaid = set() if ordered[0].verdict is Verdict.KEEP else _NO_FLAW
+        if any(finding.kind is Kind.WRONG_KEY for finding in ordered):
+            unsaid = unsaid | _EXPLAINED_BY_KEY
+        return cls(item, tuple(finding for finding in ordered if finding.kind not in unsaid))
+
+    def has(self, *kinds: Kind) -> bool:
+        return any(finding.kind in kinds for finding in self.findings)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.findings[0].verdict
+
+    @property
+    def shown_verdict(self) -> Verdict:
+        return Verdict.UNSURE if self.has(*_UNSURE) else self.verdict
+
+    @property
+    def reason(self) -> str:
+        return joined(finding.reason for finding in self.findings)
+
+    @property
+    def kinds_in_words(self) -> str:
+        return "; ".join(finding.kind for finding in self.findings if finding.kind is not Kind.SOUND) or str(Kind.SOUND)
 
 
 @dataclass(frozen=True)
 class Review:
-    """Of one test."""
+    """The verdicts on the items of one test."""
 
-    findings: dict[str, list[Finding]]
+    judgements: dict[str, Judgement]
     grouping: list[list[str]]
     """Where the items plainly measure several things, the groups that they fall into."""
     warning: str | None
@@ -46,127 +79,110 @@ class Review:
     notes: tuple[str, ...]
 
     def adding(self, findings: dict[str, Finding]) -> "Review":
-        return replace(
-            self,
-            findings={name: [*own, findings[name]] if name in findings else own for name, own in self.findings.items()},
-        )
+        added = {name: Judgement.of(name, [*self.judgements[name].findings, findings[name]]) for name in findings}
+        return replace(self, judgements=self.judgements | added)
+
+    def given(self, *verdicts: Verdict) -> list[Judgement]:
+        """The items that have these verdicts, in that order."""
+        return [judged for verdict in verdicts for judged in self.judgements.values() if judged.verdict is verdict]
+
+    @property
+    def flagged(self) -> list[Judgement]:
+        return self.given(Verdict.FIX, Verdict.REVIEW)
 
     @property
     def table(self) -> pl.DataFrame:
-        return pl.DataFrame([_row(*pair) for pair in self.findings.items()], schema=_COLUMNS, orient="row")
+        return _table(self.judgements.values())
 
 
 def review(data: Responses) -> pl.DataFrame:
-    """For each item: keep, review or fix, with the reason. Ogive changes no key and no score by itself.
+    """Give each item a verdict, with its reason. Ogive changes no key and no score by itself.
 
-    "keep" says that nothing speaks against an item. Its `finding` says whether there were too few people to tell.
-    Where the data has subscales, each item is judged within the first that holds it.
+    data
+        The responses. Where they have subscales, each item is judged within the first that holds it.
+
+    Returns a row for each item, with its `verdict` ("fix", "review", or "keep" where nothing speaks against it), the
+    `reason` in sentences, and the `finding` in a few words, such as "wrong key" or "too few to tell", with "; " between
+    several. Where another option behaves like the right answer, `suggested_key` names it. `scores_changed` counts the
+    totals that a new key, or a second accepted answer, would change.
+
+    >>> ogive.review(np.tri(40, 4, -39)).select("verdict", "finding").row(1)
+    ('review', 'too hard')
     """
     data = as_responses(data)
-    findings = {
-        name: [Finding("keep", "not judged", "It is in no subscale, so it was not judged.")] for name in data.items
-    }
-    for items in reversed(list(data.scales.values()) or [data.items]):
-        findings |= reviewed(data.select(items) if data.scales else data).findings
-    return Review(findings, [], None, ()).table
+    outside = Finding(Verdict.KEEP, Kind.NOT_JUDGED, (NotJudged.NO_SUBSCALE,))
+    judgements = {name: Judgement(name, (outside,)) for name in data.items}
+    for test in reversed([*map(data.select, data.scales.values())] or [data]):
+        judgements |= review_test(test).judgements
+    return _table(judgements.values())
 
 
-def reviewed(data: Responses) -> Review:
-    """With all of its items as one test."""
+def review_test(data: Responses) -> Review:
+    """Review all of the items as one test, whatever their subscales."""
     structure, notes = Structure.of(data), []
     if structure is None:
         notes.append(f"With over {MOST_ITEMS:,} items, near-duplicates and separate traits were not looked for.")
     grouping = structure.grouping if structure else []
-    cells, turned = (
-        (list(cells_of(data)), np.zeros(len(data.columns), bool)) if grouping else _oriented(data, structure)
-    )
+    items, turned = (list(cells_of(data)), np.zeros(len(data.items), bool)) if grouping else _oriented(data, structure)
+    if turned.any():
+        notes.append("Items that run backward were counted as reversed when judging the others.")
     announce("Reviewing", 0.4)
-    with_rest = np.array([own.with_rest.estimate for own in cells])
-    typical = float(np.median(known)) if len(known := with_rest[~np.isnan(with_rest)]) else 0.0
+    item_rest = np.array([cells.with_rest.estimate for cells in items])
+    median = float(np.median(known)) if len(known := item_rest[~np.isnan(item_rest)]) else 0.0
     warning = None
     if grouping:
         warning = (
             f"These items measure {len(grouping)} different things, so one total means little. "
-            "Name subscales, perhaps: "
-            f"{'; '.join(listing(own, 8) for own in grouping)}. "
+            f"Name subscales, perhaps: {'; '.join(listing(group, 8) for group in grouping)}. "
             "Until then, verdicts that assume one trait are withheld."
         )
-    elif typical < _NO_TRAIT and len(known) > 2:
+    elif median < _NO_TRAIT and len(known) > 2:
         warning = (
-            "The items' scores show no common trait: "
-            f"the median correlation with the rest is {typical:.2f}. Check that "
+            f"The items' scores show no common trait: the median item-rest correlation is {median:.2f}. Check that "
             "the key and the columns line up, and that people were not given items by their ability."
         )
-    if turned.any():
-        notes.append("Items that run backward were counted as reversed when judging the others.")
-    halved = bool(structure and structure.evenly_split)
-    parts = [
-        [
-            _on_rest(own, typical, backward, withheld=bool(warning), halved=halved)
-            for own, backward in zip(cells, turned, strict=True)
-        ],
-        answer_findings(data),
-        structure.repeats(with_rest) if structure else [[] for _ in cells],
-    ]
+
+    def on_discrimination(cells: Cells, is_turned: bool) -> Iterator[Finding]:
+        if warning:
+            yield Finding(Verdict.KEEP, Kind.NOT_JUDGED, (NotJudged.NO_SINGLE_TRAIT,))
+            if len(cells.item.levels) == 2 and (is_turned or discrimination.leans_backward(cells.with_rest)):
+                yield Finding(Verdict.KEEP, Kind.MAY_RUN_BACKWARD)
+        elif is_turned:
+            as_given = Correlation(-cells.with_rest.estimate, cells.with_rest.error)
+            yield Finding(Verdict.FIX, Kind.REVERSED, (as_given, bool(structure and structure.evenly_split)))
+        else:
+            yield from discrimination.discrimination_findings(cells, median)
+
+    checks: list[Iterable[Iterable[Finding]]] = [] if grouping else [key_findings(items)]
     if not warning:  # an item that was turned round has its finding already
-        parts.insert(0, [[] if backward else own for own, backward in zip(mark_findings(cells), turned, strict=True)])
-    if not grouping:
-        parts.insert(0, key_findings(cells))
+        checks.append([] if is_turned else marks for marks, is_turned in zip(mark_findings(items), turned, strict=True))
+    checks += [map(on_discrimination, items, turned), answer_findings(data)]
+    if structure:
+        checks.append(structure.near_duplicates(item_rest))
+    judgements = {name: Judgement.of(name, chain(*parts)) for name, *parts in zip(data.items, *checks, strict=True)}
     announce("Reviewing", 1.0)
-    findings = {name: [each for part in own for each in part] for name, *own in zip(data.items, *parts, strict=True)}
-    return Review(findings, grouping, warning, tuple(notes))
+    return Review(judgements, grouping, warning, tuple(notes))
 
 
 def _oriented(data: Responses, structure: Structure | None) -> tuple[list[Cells], Flags]:
-    """With the items that clearly run backward turned round, as they would spoil every other item's rest score."""
+    """Turn round the items that clearly run backward, which would spoil every rest score, and say which they are."""
     if structure is None:
-        turned = np.array([own.item.key is None and own.with_rest.estimate < 0 for own in cells_of(data)])
+        turned = np.array([cells.item.key is None and cells.with_rest.estimate < 0 for cells in cells_of(data)])
     else:
         turned = structure.backward
     while True:
         pairs = zip(data.columns, turned, strict=True)
-        items = [item.reversed(item.levels[[0, -1]].sum()) if turn else item for item, turn in pairs]
-        cells = list(cells_of(Responses.of(items, data.weights) if turned.any() else data))
-        clear = turned & [own.with_rest.bound(-discrimination.CLEARLY) > 0 for own in cells]
+        columns = [item.reversed(item.levels[[0, -1]].sum()) if turn else item for item, turn in pairs]
+        items = list(cells_of(Responses.of(columns, data.weights) if turned.any() else data))
+        clear = turned & [cells.with_rest.bound(-discrimination.CLEARLY) > 0 for cells in items]
         if (clear == turned).all():
-            return cells, turned
+            return items, turned
         turned = clear
 
 
-def _on_rest(cells: Cells, typical: float, backward: bool, *, withheld: bool, halved: bool) -> list[Finding]:
-    if withheld:
-        reason = "Whether it discriminates was not judged, as the items do not measure one thing."
-        falls = len(cells.item.levels) == 2 and (backward or discrimination.leans_backward(cells.with_rest))
-        return [Finding("keep", "not judged", reason), *[discrimination.MAY_RUN_BACKWARD] * falls]
-    if backward:
-        as_given = Correlation(-cells.with_rest.estimate, cells.with_rest.error)
-        return [discrimination.reversal(as_given, halved=halved)]
-    found = list(discrimination.discrimination_findings(cells, discrimination.least_useful(typical)))
-    return found or [
-        Finding(
-            "keep", "not judged", "Whether it discriminates was not judged: that needs it, and other items, to vary."
-        )
-    ]
-
-
-def _row(name: str, findings: Sequence[Finding]) -> tuple[object, ...]:
-    """The gravest findings first. What one of them explains, or contradicts, is left unsaid."""
-    if any(each.kind == "wrong key" for each in findings):
-        findings = [each for each in findings if each.kind not in _EXPLAINED_BY_KEY]
-    ordered = sorted(findings, key=lambda each: VERDICTS.index(each.verdict))
-    first = ordered[0]
-    said = [each for each in ordered if first.verdict == "keep" or each.kind not in _SAYS_LEAST]
-    kinds = [each.kind for each in said if each.kind != "sound" or len(said) == 1]
-    return (
-        name,
-        first.verdict,
-        first.suggested_key,
-        " ".join(each.reason for each in said),
-        "; ".join(kinds),
-        first.scores_changed,
-    )
-
-
-def needing_attention(verdicts: pl.DataFrame) -> pl.DataFrame:
-    """Those to fix first."""
-    return verdicts.filter(pl.col("verdict") != "keep").sort("verdict", maintain_order=True)
+def _table(judgements: Iterable[Judgement]) -> pl.DataFrame:
+    rows = []
+    for judged in judgements:
+        key, changed = judged.findings[0].suggested_key, judged.findings[0].scores_changed
+        rows.append((judged.item, judged.verdict.value, key, judged.reason, judged.kinds_in_words, changed))
+    return pl.DataFrame(rows, schema=_COLUMNS, orient="row")

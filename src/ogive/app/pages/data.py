@@ -10,13 +10,13 @@ from shiny import reactive, render, ui
 
 from ogive.analyses.examples import EXAMPLES, example
 from ogive.app import widgets
-from ogive.app.fields import with_fields
 from ogive.app.jobs import status
 from ogive.app.pages.form import MOST_TO_PICK, form, options_in
 from ogive.app.visit import MOST_UPLOAD_BYTES, Source, Visit
 from ogive.data.formats import read_table
 from ogive.data.responses import Responses
 from ogive.errors import InputError
+from ogive.report.headings import Column
 from ogive.wording import counted, listing, people
 
 
@@ -39,14 +39,8 @@ def layout() -> TagChild:
         ui.h2("Or try simulated data"),
         ui.div(*(widgets.action(name.title(), "example", name) for name in EXAMPLES), class_="buttons"),
     ]
-    return widgets.page(
-        "Data",
-        controls,
-        status("preview"),
-        ui.output_ui("question"),
-        ui.output_ui("preview_shown"),
-        ui.output_ui("corrections"),
-    )
+    outputs = map(ui.output_ui, ("question", "preview_shown", "corrections"))
+    return widgets.page("Data", controls, status("preview"), *outputs)
 
 
 def serve(visit: Visit) -> None:
@@ -61,14 +55,14 @@ def serve(visit: Visit) -> None:
         source, shown, reading = visit.source(), preview.result(), visit.reading.result()
         if source is None or shown is None:
             return []
-        found = [*reading.as_read.items, *reading.as_read.variables.columns] if reading else shown.columns
-        names = seen[source.path] = seen.get(source.path, {}) | dict.fromkeys(found)
+        columns = [*reading.as_read.items, *reading.as_read.variables.columns] if reading else shown.columns
+        names = seen[source.path] = seen.get(source.path, {}) | dict.fromkeys(columns)
         places = {name: place for place, name in enumerate(shown.columns)}
         return sorted(names, key=lambda name: places.get(name, len(places))) if len(names) <= MOST_TO_PICK else []
 
     def correct(options: Mapping[str, Any]) -> None:
         if source := visit.source():
-            merged = {name: own for name, own in {**source.options, **options}.items() if own is not None}
+            merged = {name: value for name, value in {**source.options, **options}.items() if value is not None}
             visit.source.set(replace(source, options=merged))
 
     def answer(label: str) -> None:
@@ -118,7 +112,7 @@ def _serve_files(visit: Visit) -> None:
     """A key belongs to the answers that are loaded; or, if there are none of the visitor's own, to the next."""
     waiting = reactive.Value[Path | None](None)
 
-    def own_source() -> Source | None:
+    def uploaded() -> Source | None:
         return source if (source := visit.source()) and not source.simulated else None
 
     def load(uploads: list[dict[str, Any]]) -> None:
@@ -127,8 +121,8 @@ def _serve_files(visit: Visit) -> None:
         waiting.set(None)
 
     def use_key(path: Path | None) -> None:
-        if source := own_source():
-            options = {name: own for name, own in source.options.items() if name != "key"}
+        if source := uploaded():
+            options = {name: value for name, value in source.options.items() if name != "key"}
             visit.source.set(replace(source, key_file=path, options=options))
         else:
             waiting.set(path)
@@ -154,7 +148,7 @@ def _serve_files(visit: Visit) -> None:
     @render.ui
     def files() -> TagChild:
         remove, lines = widgets.action("Remove", "forget_key", 0, described="Remove the key"), []
-        if source := own_source():
+        if source := uploaded():
             lines.append(widgets.file_in_use("Answers", source.title))
             if isinstance(source.key, Path):
                 lines.append(widgets.file_in_use("Key", source.key.name, remove))
@@ -170,7 +164,7 @@ def _serve_files(visit: Visit) -> None:
 def _preview(source: Source, data: Responses | None) -> _Preview:
     options = {name: source.options.get(name) for name in ("sheet", "encoding", "id_width")}
     try:
-        columns = [own.name for own in read_table(source.path, answers=True, **options).columns if own.name]
+        columns = [column.name for column in read_table(source.path, answers=True, **options).columns if column.name]
     except InputError:  # the reading has said why
         columns = []
     if data is None:
@@ -178,12 +172,12 @@ def _preview(source: Source, data: Responses | None) -> _Preview:
     lines = [f"Items: {listing(data.items, 8)}."]
     if keys := [f"{item.name}: {item.key}" for item in data.columns if item.key]:
         lines.append(f"Key: {listing(keys, 8)}.")
-    lines += map(with_fields, data.notes)
+    lines += data.notes
     lines += [f"Subscale {name}: {listing(items, 8)}." for name, items in data.scales.items()]
     view = widgets.panel(
         f"Read {people(data.weights.people)} and {counted(len(data.columns), 'item')}",
         widgets.bullets(lines),
-        widgets.table(data.select(data.items[:30]).to_frame().head(6), "First rows", headed=str),
+        widgets.table(data.select(data.items[:30]).to_frame().head(6), "First rows", Column),
         widgets.action("See the verdicts", "page", "Overview", primary=True),
     )
     return _Preview(view, columns)

@@ -33,17 +33,9 @@ def serve(visit: Visit) -> None:
         if data is None or test is None:
             return ""
         chosen = f"data.select({test.items!r})" if data.scales else "data"
-        opening = [
-            "# Run this in the folder that holds your files.",
-            "import ogive",
-            "",
-            f"data = {data.recipe}",
-            f"test = {chosen}",
-        ]
-        return (
-            "\n\n".join("\n".join(lines) for lines in (opening, *(page() for page in visit.scripts.values())) if lines)
-            + "\n"
-        )
+        opening = ["# Run this in the folder that holds your files.", "import ogive"]
+        parts = [opening, [f"data = {data.recipe}", f"test = {chosen}"], *(page() for page in visit.scripts.values())]
+        return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
 
     def work(make: Callable[[Analysis], str | bytes]) -> Callable[[], str | bytes]:
         return partial(make, req(visit.current(visit.analysis)))  # type: ignore[arg-type]
@@ -90,20 +82,17 @@ def serve(visit: Visit) -> None:
 def _contents(analysis: Analysis) -> list[str]:
     """Which choices on the other pages it follows."""
     models = models_of(*(test.calibration for test in analysis.tests if test.calibration))
-    group = analysis.settings.group
+    irt = f"Its IRT model and bank follow the IRT page's menu: {models}. Its scores are EAP."
+    fairness = f"It checks fairness by {analysis.settings.group}, with Mantel-Haenszel."
     return [
-        f"Its IRT model and bank follow the IRT page's menu: {models}. Its scores are EAP."
-        if models
-        else "It has no IRT model.",
-        f"It checks fairness by {group}, with Mantel-Haenszel."
-        if group
-        else "It does not check fairness, as no groups are chosen.",
+        irt if models else "It has no IRT model.",
+        fairness if analysis.settings.group else "It does not check fairness, as no groups are chosen.",
     ]
 
 
 def _zipped(files: Mapping[str, str | bytes]) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, own in files.items():
-            archive.writestr(name, own)
+        for name, file in files.items():
+            archive.writestr(name, file)
     return content.getvalue()

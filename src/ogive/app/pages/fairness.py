@@ -1,6 +1,7 @@
 """Items on which equally able people of different groups differ."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from htmltools import TagChild
@@ -17,7 +18,7 @@ from ogive.app.visit import MOST_GROUPS, Visit
 from ogive.data.recipe import call_text
 from ogive.data.responses import Responses
 from ogive.report import summary
-from ogive.report.headings import MODELS, dif_heading
+from ogive.report.headings import MODELS, column
 
 _METHODS = {
     "mh": "Mantel-Haenszel",
@@ -49,6 +50,9 @@ def serve(visit: Visit) -> None:
                 return with_reference(data, visit.settings()["group"]).names[0]
         return None
 
+    def reference() -> object:
+        return visit.settings().get("reference", default_reference())
+
     def columns() -> dict[str, str]:
         return _NO_GROUPS | {name: name for name in visit.groupings()} if visit.data() else {}
 
@@ -62,25 +66,23 @@ def serve(visit: Visit) -> None:
         chosen = {name: visit.settings().get(name) for name in ("group", "reference")}
         return chosen | {"method": method} if groups() else None
 
+    def arguments() -> tuple[Any, ...] | None:
+        return (data, chosen) if (data := visit.test()) and (chosen := options()) else None
+
+    def script() -> list[str]:
+        return [f"print({call_text('ogive.dif', ['test'], chosen)})"] if job.seen() and (chosen := options()) else []
+
     def choose_reference(name: str) -> None:
         if name in groups():
             visit.settle(reference=None if name == default_reference() else name)
 
     visit.menu("dif_group", columns, lambda: visit.settings().get("group"))
-    visit.menu(
-        "reference",
-        lambda: {name: name for name in groups() or [""]},
-        lambda: visit.settings().get("reference", default_reference()),
-    )
+    visit.menu("reference", lambda: {name: name for name in groups() or [""]}, reference)
     visit.menu("dif_method", methods, visit.input.dif_method)
     visit.when("dif_group", lambda name: visit.settle(group=name))
     visit.when("reference", choose_reference)
-    job = visit.job(
-        "Fairness", "fairness", _view, lambda: (data, own) if (data := visit.test()) and (own := options()) else None
-    )
-    visit.scripts["Fairness"] = lambda: (
-        [f"print({call_text('ogive.dif', ['test'], own)})"] if job.seen() and (own := options()) else []
-    )
+    job = visit.job("Fairness", "fairness", _view, arguments)
+    visit.scripts["Fairness"] = script
 
     @render.ui
     def fairness_shown() -> TagChild:
@@ -97,34 +99,15 @@ def serve(visit: Visit) -> None:
 
 def _view(data: Responses, options: dict[str, Any]) -> TagChild:
     result = ogive.dif(data, **options)
-    found = list(result.findings.items())
-    parts = [
-        widgets.panel(
-            "Fairness",
-            ui.p(summary.fairness(result), class_="lead"),
-            widgets.bullets(f"{name}: {own.reason}" for name, own in found),
-            widgets.notes(result.notes),
-        )
-    ]
-    if found:
-        pictures = [
-            widgets.picture(plots.dif_item(result, name, size=widgets.HALF), name) for name, _ in found[:_MOST_PLOTS]
-        ]
-        parts.append(
-            widgets.panel(
-                "Flagged items",
-                widgets.beside(
-                    *pictures, widgets.picture(plots.dif_totals(result, size=widgets.HALF), "Expected totals")
-                ),
-            )
-        )
+    findings, effects, flagged = result.findings, None, None
+    reasons = widgets.bullets(f"{name}: {finding.reason}" for name, finding in findings.items())
+    opening = ui.p(summary.WHAT_DIF_IS, class_="hint"), ui.p(summary.fairness(result), class_="lead")
+    if findings:
+        figures = [(plots.dif_item(result, name, size=widgets.HALF), name) for name in list(findings)[:_MOST_PLOTS]]
+        figures.append((plots.dif_totals(result, size=widgets.HALF), "Expected totals"))
+        flagged = widgets.panel("Flagged items", widgets.beside(*(widgets.picture(*pair) for pair in figures)))
     if result.items["category"].count():
         effects = widgets.beside(widgets.picture(plots.dif_effects(result, width=7.6), "Effects"))
-    else:
-        effects = None
-    return ui.TagList(
-        *parts,
-        widgets.panel(
-            "All items", effects, widgets.table(result.items.drop("n_reference", "n_focal"), "DIF", dif_heading)
-        ),
-    )
+    table = widgets.table(result.items.drop("n_reference", "n_focal"), "DIF", partial(column, table="dif"))
+    first = widgets.panel("Fairness (DIF)", *opening, reasons, widgets.bullets(result.notes))
+    return ui.TagList(first, flagged, widgets.panel("All items", effects, table))

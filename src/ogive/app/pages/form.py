@@ -32,15 +32,15 @@ def form(
     """`chosen` has the options and settings so far. Of the `pickable` columns, `items` are the items."""
 
     def menu(name: str, choices: Mapping[str, str], unset: str = "work it out") -> TagChild:
-        own = chosen.get(name, "")
-        return ui.input_select(name, FIELDS[name], {"": unset, own: own or unset, **choices}, selected=own)
+        value = chosen.get(name, "")
+        return ui.input_select(name, FIELDS[name], {"": unset, value: value or unset, **choices}, selected=value)
 
     def listed(name: str) -> str:
         return "none" if chosen.get(name) == [] else with_commas(chosen.get(name, []))
 
     named = {name: name for name in columns[:MOST_TO_PICK]}
     key = chosen["key"] if isinstance(chosen.get("key"), list) else []
-    scales = "\n".join(f"{name}: {', '.join(own)}" for name, own in chosen.get("scales", {}).items())
+    scales = "\n".join(f"{name}: {', '.join(members)}" for name, members in chosen.get("scales", {}).items())
     usual = [
         menu("id", named),
         menu("group", {name: name for name in groups}, "none: do not check fairness"),

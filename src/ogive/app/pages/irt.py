@@ -15,6 +15,7 @@ from ogive.analyses.banks.scoring import METHODS
 from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.suitable import suitable_calibration
 from ogive.analyses.screening import has_ratings
+from ogive.analyses.statuses import OK
 from ogive.app import widgets
 from ogive.app.fields import FIELDS
 from ogive.app.jobs import status
@@ -23,6 +24,7 @@ from ogive.data.recipe import call_text
 from ogive.data.responses import Responses
 from ogive.errors import InputError
 from ogive.report import summary
+from ogive.report.blocks import with_interval
 from ogive.report.headings import MODELS, models_of
 from ogive.report.tables import as_csv
 
@@ -70,7 +72,7 @@ def serve(visit: Visit) -> None:
             return []
         if path := visit.bank():
             lines = [f"bank = ogive.ItemBank.read({path.name!r})"]
-        elif bank := own.bank if (own := job.result()) else _reported(visit):
+        elif bank := result.bank if (result := job.result()) else _reported(visit):
             call = call_text("ogive.calibrate", ["test"], _options(bank, visit.settings()))
             lines = [f"fit = {call}", "print(fit.parameters(), fit.item_fit())", "bank = fit.bank"]
         else:
@@ -95,28 +97,26 @@ def serve(visit: Visit) -> None:
         saving = (("get_bank", "Save the bank"), ("get_scores", "Save all scores")) if visit.current(job) else ()
         return ui.TagList(
             widgets.file_in_use("Bank", path.name, remove) if (path := visit.bank()) else None,
-            ui.div(*(ui.download_button(*own, class_="btn-sm") for own in saving), class_="buttons"),
+            ui.div(*(ui.download_button(*button, class_="btn-sm") for button in saving), class_="buttons"),
         )
 
     @render.ui
     def irt_shown() -> TagChild:
         if visit.source() is None:
             return widgets.empty()
-        return own.view if (own := job.result()) else None
+        return result.view if (result := job.result()) else None
 
 
 def _reported(visit: Visit) -> ItemBank | None:
     """The report's bank for the test in use, which is the one that this page would make."""
     analysis, data = visit.current(visit.analysis), visit.test()
-    tests = analysis.tests if analysis else ()
-    return next(
-        (own.calibration.bank for own in tests if own.calibration and data and own.data.items == data.items), None
-    )
+    fits = (test.calibration for test in analysis.tests if test.data.items == data.items) if analysis and data else ()
+    return next((fit.bank for fit in fits if fit), None)
 
 
 def _options(bank: ItemBank, settings: dict[str, Any]) -> dict[str, Any]:
     """Those of `calibrate` that gave this bank."""
-    models = {each.name: each.model.name for each in bank.curves.models}
+    models = {item.name: item.model.name for item in bank.curves.models}
     alike = len(set(models.values())) == 1
     grouped = {name: settings.get(name) for name in ("group", "reference") if len(bank.groups) > 1}
     return {"model": settings.get("model") or (next(iter(models.values())) if alike else models), **grouped}
@@ -133,14 +133,18 @@ def _view(
     elif fit := suitable_calibration(data, choices, model, group, reference):
         bank, (first, *details) = fit.bank, _panels(fit, choices)
     else:
-        raise InputError(f"{choices[-1]} Choose a model to fit one even so.")
+        raise InputError(choices[-1] + " Choose a model to fit one even so.")
     curves = (
         widgets.picture(plot(bank, size=widgets.HALF), name)
         for name, plot in (("Information", plots.information), ("Standard error", plots.standard_error))
     )
     scores = bank.score(data, method)
     last = widgets.panel(f"Scores, by {_METHODS[method]}", widgets.table(scores, "Scores"))
-    return _Shown(bank, scores, ui.TagList(first, widgets.panel("Precision", widgets.beside(*curves)), *details, last))
+    return _Shown(
+        bank,
+        scores,
+        ui.TagList(first, widgets.panel("Information and standard error", widgets.beside(*curves)), *details, last),
+    )
 
 
 def _panels(fit: Calibration, choices: list[str]) -> list[Tag]:
@@ -148,15 +152,18 @@ def _panels(fit: Calibration, choices: list[str]) -> list[Tag]:
     facts = [
         ("Converged", "yes" if fit.converged else "no"),
         ("Marginal reliability", f"{fit.reliability()['marginal'][0]:.2f}"),
-        *((name, f"{own:,.0f}") for name, own in figures.items()),
+        *((name, f"{figure:,.0f}") for name, figure in figures.items()),
     ]
-    notes = widgets.notes([*choices, summary.model_fit(fit.model_fit()), *fit.notes])
+    notes = widgets.bullets([*choices, summary.model_fit(fit.model_fit()), *fit.notes])
     # A status says whether the test could be made, but would be read as saying that the item fits.
-    item_fit = fit.item_fit().with_columns(pl.col("status").replace("ok", None))
-    misfit = ui.p("A small adjusted p means that the item's curve misses the data.", class_="hint")
+    item_fit = fit.item_fit().with_columns(pl.col("status").replace(OK, None))
+    parameters = fit.parameters()
     return [
         widgets.panel(f"Calibration: {models_of(fit)}", widgets.facts(facts), notes),
-        widgets.panel("Parameters", widgets.table(fit.parameters(), "Parameters")),
-        widgets.panel("Item fit", misfit, widgets.table(item_fit, "Item fit")),
-        widgets.panel("People and items", widgets.beside(widgets.picture(plots.wright_map(fit), "Wright map"))),
+        widgets.panel("Parameters", widgets.table(parameters, "Parameters", shown=with_interval(parameters))),
+        widgets.panel("Item fit", widgets.table(item_fit, "Item fit")),
+        widgets.panel(
+            "Wright map: people and items on one scale",
+            widgets.beside(widgets.picture(plots.wright_map(fit), "Wright map")),
+        ),
     ]

@@ -17,6 +17,7 @@ from ogive.app.jobs import status
 from ogive.app.visit import Visit
 from ogive.data.item import Item
 from ogive.data.recipe import call_text
+from ogive.report.blocks import with_interval
 from ogive.report.cards import option_table
 from ogive.report.headings import MODELS
 
@@ -42,13 +43,13 @@ def serve(visit: Visit) -> None:
     def item() -> str | None:
         if (data := visit.test()) is None:
             return None
-        first = next((own.name for own in data.columns if own.varies), data.items[0])
+        first = next((column.name for column in data.columns if column.varies), data.items[0])
         return visit.item() if visit.item() in data.items else first
 
     @reactive.calc
     def abilities() -> dict[str, str]:
         columns = data.variables.get_columns() if (data := visit.test()) else []
-        measures = (own.name for own in columns if own.dtype.is_numeric() and own.n_unique() > 2)
+        measures = (column.name for column in columns if column.dtype.is_numeric() and column.n_unique() > 2)
         return _ABILITIES | {name: name for name in measures if name not in _ABILITIES}
 
     @reactive.calc
@@ -62,23 +63,23 @@ def serve(visit: Visit) -> None:
         return Alternatives(data, name, ability) if (data := visit.test()) and (name := item()) else None
 
     def models() -> dict[str, str]:
-        return {name: MODELS[name] for name in own.models} if (own := alternatives()) else {}
+        return {name: MODELS[name] for name in fits.models} if (fits := alternatives()) else {}
 
     def model() -> str:
         return str(given.item_model() if given.item_model() in models() else next(iter(models()), ""))
 
     def arguments() -> tuple[Any, ...] | None:
-        return (own, statistics(), model(), given.item_form()) if (own := alternatives()) else None
+        return (fits, statistics(), model(), given.item_form()) if (fits := alternatives()) else None
 
     def rekey(_: object) -> None:
         if (name := item()) and (key := given.new_key().strip()):
             visit.edit("rekeyed", name, key)
 
     def script() -> list[str]:
-        if not (job.seen() and (own := alternatives())):
+        if not (job.seen() and (fits := alternatives())):
             return []
         return [
-            f"curve = {call_text('ogive.regress', ['test'], own.options(model()))}",
+            f"curve = {call_text('ogive.regress', ['test'], fits.options(model()))}",
             f"print(curve.parameters({given.item_form()!r}))",
         ]
 
@@ -120,29 +121,18 @@ def _view(alternatives: Alternatives, statistics: Callable[[], Classical], model
         kinds = {"category": "Option probabilities"}
     size = widgets.WIDE if len(kinds) == 1 else widgets.HALF
     pictures = [
-        widgets.picture(plots.item(fit, name, own, title=False, size=size), label) for own, label in kinds.items()
+        widgets.picture(plots.item(fit, name, curve, title=False, size=size), label) for curve, label in kinds.items()
     ]
-    remark = ui.div(f"Status: {fit.statuses[0]}.", class_="notice") if fit.statuses[0] != "ok" else None
-    compared, options = alternatives.compared(), option_table(statistics(), name)
+    remark = ui.div(f"Status: {fit.statuses[0]}.", class_="notice") if fit.status_codes[0] else None
+    meaning = ui.p(described["meaning"], class_="lead"), ui.pre(described["equation"])
+    estimates, options = fit.parameters(form).drop("item"), option_table(statistics(), name)
+    table = widgets.table(estimates, "Estimates", shown=with_interval(estimates))
+    panels = [widgets.panel("Estimates", table, widgets.bullets(fit.notes))]
+    if (compared := alternatives.compared()) is not None:
+        hint = ui.p("Only models of the same scores can be compared.", class_="hint")
+        panels.append(widgets.panel("Models compared", widgets.table(compared, "Models compared"), hint))
     return ui.TagList(
-        widgets.panel(
-            f"{name}: {MODELS[model]}",
-            widgets.beside(*pictures),
-            ui.p(described["meaning"], class_="lead"),
-            ui.pre(described["equation"]),
-            remark,
-        ),
+        widgets.panel(f"{name}: {MODELS[model]}", widgets.beside(*pictures), *meaning, remark),
         widgets.panel(options.caption, widgets.grid(options, "Options")) if options else None,
-        widgets.beside(
-            widgets.panel(
-                "Estimates", widgets.table(fit.parameters(form).drop("item"), "Estimates"), widgets.notes(fit.notes)
-            ),
-            None
-            if compared is None
-            else widgets.panel(
-                "Models compared",
-                widgets.table(compared, "Models compared"),
-                ui.p("Lower AIC and BIC are better. Only models of the same scores can be compared.", class_="hint"),
-            ),
-        ),
+        widgets.beside(*panels),
     )

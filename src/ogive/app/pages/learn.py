@@ -27,7 +27,7 @@ def layout() -> TagChild:
     binary = (
         slider("b", "Difficulty (b)", -3, 3, 0),
         slider("c", "Guessing (c)", 0, 0.45, 0),
-        slider("d", "Upper limit (d)", 0.55, 1, 1),
+        slider("d", "Upper asymptote (d)", 0.55, 1, 1),
     )
     steps = (slider(f"b{step}", f"Threshold {step}", -3, 3, 1.2 * (step - 2)) for step in (1, 2, 3))
     controls = [

@@ -1,13 +1,14 @@
 """The verdicts, and the changes that they suggest."""
 
-from typing import Any
+from collections.abc import Iterator
 
 from htmltools import TagChild
 from shiny import render, ui
 
 from ogive import plots
 from ogive.analyses.examination import Examination
-from ogive.analyses.review import needing_attention
+from ogive.analyses.review import Judgement
+from ogive.analyses.review.finding import Kind
 from ogive.app import widgets
 from ogive.app.jobs import status
 from ogive.app.visit import Visit
@@ -56,60 +57,35 @@ def serve(visit: Visit) -> None:
 
 
 def _view(analysis: Analysis) -> TagChild:
-    return ui.TagList(*(part for test in analysis.tests for part in _test(test)))
+    return ui.TagList(*(panel for test in analysis.tests for panel in _panels(test)))
 
 
-def _test(test: Examination) -> list[TagChild]:
-    statistics = test.statistics
-    verdicts = test.verdicts
-    prefix = f"{test.name}: " if test.name else ""
+def _panels(test: Examination) -> Iterator[TagChild]:
+    statistics, prefix = test.statistics, f"{test.name}: " if test.name else ""
     warning = ui.div(test.warning, class_="notice") if test.warning else None
-    parts: list[TagChild] = [
-        widgets.panel(
-            f"{prefix}The test",
-            warning,
-            widgets.facts(summary.facts(statistics, verdicts)),
-            ui.p(" ".join(summary.sentences(statistics))),
-        )
-    ]
-    flagged = [] if verdicts is None else needing_attention(verdicts).to_dicts()
-    if verdicts is not None:
-        parts.append(
-            widgets.panel(
-                f"{prefix}What needs attention", ui.p(summary.tally(verdicts)), *map(_verdict, flagged[:_MOST_LISTED])
-            )
-        )
-    pictures = (
-        widgets.picture(plots.scores(statistics, size=widgets.HALF), "Scores"),
-        widgets.picture(
-            plots.difficulty_discrimination(statistics, [row["item"] for row in flagged], size=widgets.HALF),
-            "Ease and discrimination",
-        ),
-    )
+    figures = widgets.facts(summary.facts(test)), ui.p(" ".join(summary.sentences(statistics)))
+    yield widgets.panel(f"{prefix}Scores and reliability", warning, *figures)
+    if test.review:
+        verdicts = map(_verdict, test.review.flagged[:_MOST_LISTED])
+        yield widgets.panel(f"{prefix}What needs attention", ui.p(summary.tally(test.review)), *verdicts)
+    scores = widgets.picture(plots.scores(statistics, size=widgets.HALF), "Score distribution")
+    scatter = plots.difficulty_discrimination(statistics, test.flagged, size=widgets.HALF)
+    pictures = widgets.beside(scores, widgets.picture(scatter, "Difficulty and discrimination"))
     items = test.items.select(name for name in _COLUMNS if name in test.items.columns)
-    return [
-        *parts,
-        widgets.panel(
-            f"{prefix}All items",
-            widgets.beside(*pictures),
-            widgets.table(items, "Items"),
-            widgets.notes(test.choices),
-        ),
-    ]
+    table = widgets.table(items, "Items", shown=summary.shown_items(test).select(items.columns))
+    yield widgets.panel(
+        f"{prefix}Item statistics", pictures, table, widgets.bullets([*test.choices, *test.failure_notes])
+    )
 
 
-def _verdict(row: dict[str, Any]) -> TagChild:
-    item, key = row["item"], row["suggested_key"]
+def _verdict(judged: Judgement) -> TagChild:
+    item = judged.item
     buttons = [widgets.action("Open", "item", item, described=f"Open {item}")]
-    if key:
+    if key := judged.findings[0].suggested_key:
         buttons.append(widgets.action(f"Use {key} as the key", "edit", ["rekeyed", item, key], primary=True))
-    if "reversed" in row["finding"]:
+    if judged.has(Kind.REVERSED):
         buttons.append(widgets.action("Reverse", "edit", ["reversed", item], primary=True, described=f"Reverse {item}"))
     buttons.append(widgets.action("Drop", "edit", ["without", item], described=f"Drop {item}"))
-    words = ui.p(ui.strong(f"{item}: "), row["reason"])
-    return ui.div(
-        ui.span(row["verdict"], class_=f"verdict {row['verdict']}"),
-        words,
-        ui.div(*buttons, class_="buttons"),
-        class_="finding",
-    )
+    badge = ui.span(judged.verdict, class_=f"verdict {judged.verdict}")
+    words = ui.p(ui.strong(f"{item}: "), judged.reason)
+    return ui.div(badge, words, ui.div(*buttons, class_="buttons"), class_="finding")

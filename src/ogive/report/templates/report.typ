@@ -21,73 +21,74 @@
   let (letters, ground) = colours.at(verdict)
   box(width: 38pt, outset: (y: 2.5pt), radius: 6pt, fill: ground, align(center, text(size: 7pt, weight: "bold", fill: letters, verdict)))
 }
-#let picture(each, width: 100%) = block(breakable: false, {
-  image(bytes(each.svg), format: "svg", width: width, alt: each.caption)
+#let picture(part, width: 100%) = block(breakable: false, {
+  image(bytes(part.svg), format: "svg", width: width, alt: part.caption)
   v(-0.7em)
-  aside(each.caption)
+  aside(part.caption)
 })
-#let listing(each) = {
+#let listing(part) = {
   set text(size: 7.5pt)
-  block(sticky: true, below: 0.5em, text(fill: grey, weight: "bold", each.caption))
+  block(sticky: true, below: 0.5em, text(fill: grey, weight: "bold", part.caption))
   table(
-    columns: (if each.rows.any(row => row.first().len() > 24) { 1fr } else { auto },) + (auto,) * (each.headings.len() - 1),
-    align: (x, y) => (if each.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
+    columns: (if part.rows.any(row => row.first().len() > 24) { 1fr } else { auto },) + (auto,) * (part.headings.len() - 1),
+    align: (x, y) => (if part.styles.at(x) == "number" { right } else { left }) + (if y == 0 { bottom } else { top }),
     inset: (x: 5pt, y: 3.5pt),
     stroke: (x, y) => (bottom: 0.5pt + if y == 0 { grey } else { rule }),
-    table.header(..each.headings.map(words => strong(if each.sortable and words.len() > 9 { words.replace(" ", "\n", count: 1) } else { words }))),
-    ..each.rows.map(row => row.zip(each.headings).map(((cell, name)) => if name == "Verdict" { badge(cell) } else { breakable(cell) })).flatten(),
+    table.header(..part.headings.map(words => strong(if part.anchors != () and words.len() > 9 { words.replace(regex(" \S+$"), last => "\n" + last.text.trim()) } else { words }))),
+    ..part.rows.map(row => row.zip(part.styles).map(((cell, style)) => if style == "verdict" { badge(cell) } else { breakable(cell) })).flatten(),
   )
 }
 
 #aside(upper(report.subtitle))
 #block(above: 0.8em, text(size: 17pt, weight: "bold", breakable(report.title)))
 
-#for each in report.blocks {
-  if each.kind == "heading" {
-    heading(level: each.level, each.text)
-  } else if each.kind == "text" {
-    par(each.text)
-  } else if each.kind == "aside" {
-    block(sticky: true, aside(each.text))
-  } else if each.kind == "warning" {
-    block(width: 100%, inset: 8pt, fill: rgb("fdf3ea"), stroke: (left: 3pt + rgb("d55e00")), each.text)
-  } else if each.kind == "code" {
-    block(width: 100%, inset: 8pt, fill: wash, raw(each.text))
-  } else if each.kind == "bullets" {
-    list(..each.lines)
-  } else if each.kind == "facts" {
+#for part in report.blocks {
+  if part.kind == "heading" {
+    heading(level: part.level, part.text)
+  } else if part.kind == "text" {
+    par(part.text)
+  } else if part.kind == "aside" {
+    block(sticky: true, aside(part.text))
+  } else if part.kind == "warning" {
+    block(width: 100%, inset: 8pt, fill: rgb("fdf3ea"), stroke: (left: 3pt + rgb("d55e00")), part.text)
+  } else if part.kind == "code" {
+    block(width: 100%, inset: 8pt, fill: wash, raw(part.text))
+  } else if part.kind == "bullets" {
+    list(..part.lines)
+  } else if part.kind == "facts" {
     grid(
-      columns: (1fr,) * each.facts.len(),
+      columns: (1fr,) * part.facts.len(),
       gutter: 5pt,
-      ..each.facts.map(((label, value)) => block(width: 100%, inset: 7pt, radius: 4pt, fill: wash, {
+      ..part.facts.map(((label, value)) => block(width: 100%, inset: 7pt, radius: 4pt, fill: wash, {
         aside(label)
         linebreak()
         text(size: 13pt, weight: "bold", value)
       })),
     )
-  } else if each.kind == "pictures" and each.pictures.len() == 1 {
-    picture(each.pictures.first(), width: 85%)
-  } else if each.kind == "pictures" {
-    grid(columns: (1fr, 1fr), gutter: 12pt, ..each.pictures.map(picture))
-  } else if each.kind == "table" {
-    block(breakable: each.rows.len() > 14, listing(each))
-  } else if each.kind == "attention" {
+  } else if part.kind == "pictures" and part.pictures.len() == 1 {
+    picture(part.pictures.first(), width: 85%)
+  } else if part.kind == "pictures" {
+    grid(columns: (1fr, 1fr), gutter: 12pt, ..part.pictures.map(picture))
+  } else if part.kind == "table" {
+    if part.terms != () { block(sticky: true, aside(part.terms.join(" "))) }
+    block(breakable: part.rows.len() > 14, listing(part))
+  } else if part.kind == "attention" {
     table(
       columns: (auto, 1fr),
       inset: (x: 3pt, y: 6pt),
       stroke: (x, y) => (top: 0.5pt + rule),
-      ..each.entries.map(entry => (badge(entry.verdict), strong(breakable(entry.item) + ":") + " " + entry.reason)).flatten(),
+      ..part.entries.map(entry => (badge(entry.verdict), strong(breakable(entry.item) + ":") + " " + entry.reason)).flatten(),
     )
-  } else if each.kind == "card" {
+  } else if part.kind == "card" {
     block(width: 100%, breakable: false, inset: 9pt, radius: 5pt, stroke: 0.5pt + rule, {
-      text(size: 10pt, weight: "bold", breakable(each.head.item)) + h(6pt) + badge(each.head.verdict)
+      text(size: 10pt, weight: "bold", breakable(part.head.item)) + h(6pt) + badge(part.head.verdict)
       linebreak()
-      if each.wording != "" { emph(breakable(each.wording)) + linebreak() }
-      aside(each.line)
-      par(each.head.reason)
-      let parts = each.pictures.map(picture)
-      if each.table != none {
-        parts.push(grid.cell(colspan: if parts.len() == 1 { 1 } else { 2 }, listing(each.table)))
+      if part.wording != "" { emph(breakable(part.wording)) + linebreak() }
+      aside(part.line)
+      par(part.head.reason)
+      let parts = part.pictures.map(picture)
+      if part.table != none {
+        parts.push(grid.cell(colspan: if parts.len() == 1 { 1 } else { 2 }, listing(part.table)))
       }
       grid(columns: (1fr, 1fr), gutter: 10pt, ..parts)
     })
