@@ -1,3 +1,6 @@
+import pickle
+import tracemalloc
+
 import numpy as np
 import pytest
 import simulated
@@ -7,7 +10,6 @@ from pytest import approx
 from scipy.stats import multivariate_normal, norm
 
 import ogive
-from ogive.analyses.classical.cells import condensed_cells_of
 from ogive.analyses.classical.reliability import decision_consistency, omega
 
 SMALL = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [1, 0, 1], [0, 1, 0], [0, 0, 0]])
@@ -87,25 +89,26 @@ def test_with_gaps_the_total_is_null_and_alpha_is_pairwise():
     assert statistics.persons["total"].is_null().to_list() == np.isnan(scores).any(axis=1).tolist()
 
 
-@pytest.mark.parametrize("kind", ["ratings", "fractions", "one heavy item", "one outlier", "frequencies"])
-def test_condensing_many_totals_changes_no_figure(kind, monkeypatch):
-    random = np.random.default_rng(0)
-    scores = np.digitize(random.normal(size=(3000, 1)) + random.normal(size=(3000, 90)), [-1.5, -0.5, 0.5, 1.5]) * 1.0
-    scores[:, 0], scores[1:, 1], scores[0, 1], scores[7] = 2, 0, 4, np.nan  # a constant, a rare option, an absentee
-    if kind == "fractions":
-        scores[:, 2:] *= random.uniform(0.5, 2, 88)
-    if kind == "one heavy item":
-        scores[:, 2] = 1e8 * (scores[:, 2] > 2)
-        scores[7] = np.nan
-    frequencies = random.integers(1, 50, 3000) if kind == "frequencies" else None
-    if kind == "one outlier":
-        scores[0, 2], frequencies = 1e7, np.r_[1, np.full(2999, 1_000_000)]
-    data = ogive.Responses(scores, frequencies=frequencies, missing=[])
-    *_, last = condensed_cells_of(data, np.zeros(len(data.totals.distinct[0]), int))
-    assert (len(last.codes) <= 25) == (kind != "one outlier")
-    quick = ogive.classical(data)
-    monkeypatch.setattr("ogive.analyses.classical.cells._FEW_CELLS", np.inf)
-    plain = ogive.classical(data)
-    assert quick.alpha == approx(plain.alpha, abs=1e-10)
-    assert_frame_equal(quick.items, plain.items, rel_tol=1e-9, abs_tol=1e-9)
-    assert_frame_equal(quick.options, plain.options, rel_tol=1e-9, abs_tol=1e-9)
+def test_tallying_people_by_option_and_total_changes_no_figure():
+    scores = simulated.survey(600, 5)
+    # People with sampling weights are never tallied.
+    tallied, one_by_one = ogive.classical(scores), ogive.classical(ogive.Responses(scores, weights=np.ones(600)))
+    assert_frame_equal(tallied.items, one_by_one.items, rel_tol=1e-9)
+    assert_frame_equal(tallied.options, one_by_one.options, rel_tol=1e-9)
+
+
+def test_continuous_marks_are_not_crossed_with_their_totals():
+    data = ogive.Responses(np.random.default_rng(0).normal(size=(4000, 3)))
+    tracemalloc.start()
+    statistics = ogive.classical(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert statistics.items["n"].to_list() == [4000] * 3
+    assert peak < 4000 * 4000  # an eighth of the bytes of one item's table
+
+
+def test_the_result_pickles():
+    statistics = ogive.classical(SMALL, pass_mark=2, criterion=[6, 5, 3, 4, 2, 1])
+    copy = pickle.loads(pickle.dumps(statistics))
+    for table in ("items", "options", "persons", "test"):
+        assert_frame_equal(getattr(copy, table), getattr(statistics, table))

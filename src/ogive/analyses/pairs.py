@@ -15,7 +15,7 @@ _Column = tuple[Who, Floats | Integers]
 
 @dataclass(frozen=True)
 class Pairs:
-    """Each is items x items."""
+    """The moments of each pair of items, under pairwise deletion. Every array is items x items."""
 
     people: Floats
     means: Floats
@@ -27,7 +27,7 @@ class Pairs:
 
     @classmethod
     def of(cls, columns: Sequence[_Column], weights: Weights, fewest: int = 2, *, correlating: bool = True) -> "Pairs":
-        """Unless `correlating`, the `squares` are spared, and are NaN."""
+        """A column is who answered, and their values. Unless `correlating`, `squares` is not computed, and is NaN."""
         count, centres = len(columns), np.array([values.mean() if len(values) else 0.0 for _, values in columns])
         together, sums, products = (np.zeros((count, count)) for _ in range(3))
         people = together if weights.sampling is None else np.zeros((count, count))
@@ -61,7 +61,7 @@ class Pairs:
 
 
 def score_columns(items: Iterable[Item]) -> list[_Column]:
-    """All are held at once, so each takes a byte an answer where that is exact."""
+    """The items as columns for `Pairs.of`. All are held at once, so scores are bytes where that is exact."""
     columns: list[_Column] = []
     for item in items:
         small = item.points.clip(-128, 127).astype(np.int8)

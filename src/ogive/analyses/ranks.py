@@ -6,7 +6,7 @@ from ogive.arrays import Floats, Integers
 
 
 def pools(levels: Floats, sizes: Floats, most: int) -> Integers:
-    """About equally many people in each; those with the same ability stay together."""
+    """Each row's quantile group, of at most `most` that are about equal in summed `sizes`. Ties stay together."""
     distinct, which = np.unique(levels, return_inverse=True)
     if len(distinct) <= most:
         return which

@@ -19,7 +19,7 @@ class Correlation(NamedTuple):
 
     @classmethod
     def of(cls, one: Floats, other: Floats, weights: Weights) -> "Correlation":
-        """Among the rows where `other` is known. NaN if either does not vary.
+        """Pearson's r, among the rows where `other` is known. NaN if either does not vary.
 
         The error is the larger of Fisher's, which assumes normal scores, and one that does not but is rough when few.
         """
@@ -30,9 +30,9 @@ class Correlation(NamedTuple):
         x, y = weights.standardised(one), weights.standardised(other)
         r = float(np.clip(weights.mean(x * y), -1, 1))
         influences = float(weights.squares @ (x * y - r * (x * x + y * y) / 2) ** 2)
-        free = math.sqrt(max(influences, 0)) / weights.each.sum()  # condensed cells can round to below 0
+        distribution_free = math.sqrt(influences) / weights.each.sum()
         fisher = (weights.effective - 3) ** -0.5 if weights.effective > 3 else math.inf
-        return cls(r, max(fisher, free / max(1 - r * r, 1e-6)))
+        return cls(r, max(fisher, distribution_free / max(1 - r * r, 1e-6)))
 
     def bound(self, errors: float) -> float:
         return math.tanh(math.atanh(min(max(self.estimate, -1 + 1e-9), 1 - 1e-9)) + errors * self.error)
@@ -43,7 +43,7 @@ class Correlation(NamedTuple):
 
 
 def share_bound(share: float, people: float, errors: float) -> float:
-    """Wilson's."""
+    """One end of Wilson's score interval for a proportion. `errors` is the normal quantile, negative for the lower."""
     spare = errors**2 / people
     return (share + spare / 2 + errors * math.sqrt((max(share * (1 - share), 0) + spare / 4) / people)) / (1 + spare)
 
@@ -55,7 +55,7 @@ def chi_square_p(statistic: Floats | float, df: Floats | float) -> Floats:
 
 
 def adjusted(p: Floats) -> Floats:
-    """By Benjamini and Hochberg's rule. A NaN is no test, and stays so."""
+    """Benjamini-Hochberg adjusted p-values, which control the false discovery rate. A NaN is no test, and stays NaN."""
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))][::-1]
     result = np.full(len(p), np.nan)
     result[order] = np.minimum.accumulate(p[order] * len(order) / np.arange(len(order), 0, -1))

@@ -1,4 +1,4 @@
-"""The classical figures of one item, and of its options."""
+"""The classical statistics of one item, and of its options."""
 
 import math
 
@@ -37,6 +37,7 @@ def thirds(totals: Floats, cuts: tuple[float, float]) -> Integers:
 
 
 def figures(cells: Cells, cuts: tuple[float, float], test_range: tuple[float, float]) -> list[float]:
+    """The item's values of `FIGURES`: four statistics, each followed by the ends of its 95% interval."""
     if not cells.item.size:
         return [math.nan] * len(FIGURES)
     return [
@@ -68,7 +69,7 @@ def difficulty(item: Item, test_range: tuple[float, float]) -> tuple[float, floa
 
 
 def options(cells: Cells, cuts: tuple[float, float]) -> list[tuple[object, ...]]:
-    """An option's `item_rest` is the correlation of choosing it with the rest score."""
+    """The item's rows of `OPTION_COLUMNS`. `item_rest` correlates choosing the option with the rest score."""
     item, rested, groups = cells.item, cells.rested, thirds(cells.total, cuts)
     if item.key is None and len(item.points) > _MOST_OPTIONS:
         return []
@@ -80,8 +81,8 @@ def options(cells: Cells, cuts: tuple[float, float]) -> list[tuple[object, ...]]
         others = np.where((counts > 0) & (counts < counts.sum()), counts.sum() - counts, np.nan)
         correlations = rested.by_option(rested.weights.standardised(rested.rest)) / np.sqrt(counts * others)
     shares = [
-        own / (own.sum() or np.nan)
-        for own in (item.counts, *(cells.by_option(1.0 * (groups == third)) for third in range(3)))
+        tally / (tally.sum() or np.nan)
+        for tally in (item.counts, *(cells.by_option(1.0 * (groups == third)) for third in range(3)))
     ]
     columns = zip(item.options, item.points, chose, shares[0], correlations, means, *shares[1:], strict=True)
     return [
@@ -95,14 +96,14 @@ def _upper_lower(cells: Cells, groups: Integers) -> tuple[float, float, float]:
     if len(levels) < 2 or groups.min() > 0 or groups.max() < 2:
         return math.nan, math.nan, math.nan
     shares = (cells.scores - levels[0]) / (levels[-1] - levels[0])
-    upper, lower = (_padded(shares[groups == third], cells.weights[groups == third]) for third in (2, 0))
+    upper, lower = (_agresti_caffo(shares[groups == third], cells.weights[groups == third]) for third in (2, 0))
     centre, margin = upper[1] - lower[1], NORMAL_95 * math.sqrt(upper[2] + lower[2])
     difference = upper[0] - lower[0]
     return difference, min(max(centre - margin, -1), difference), max(min(centre + margin, 1), difference)
 
 
-def _padded(shares: Floats, weights: Weights) -> tuple[float, float, float]:
-    """The mean; and the mean and its variance with a person added at each end, as Agresti and Caffo do."""
+def _agresti_caffo(shares: Floats, weights: Weights) -> tuple[float, float, float]:
+    """The mean; and, for its interval, the mean and its variance once a 0 and a 1 are added to the sample."""
     mean, people = weights.mean(shares), weights.effective
-    padded, square = ((people * own + 1) / (people + 2) for own in (mean, weights.mean(shares**2)))
+    padded, square = ((people * moment + 1) / (people + 2) for moment in (mean, weights.mean(shares**2)))
     return mean, padded, (square - padded**2) / (people + 2)

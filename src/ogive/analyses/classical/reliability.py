@@ -1,4 +1,4 @@
-"""How far a total score can be relied on."""
+"""The reliability of a total score: alpha, omega, split halves, and the consistency of a pass or fail."""
 
 import math
 
@@ -14,7 +14,7 @@ MOST_ITEMS_FOR_OMEGA = 1_000
 
 
 def alphas(variances: Floats, covariances_with_total: Floats) -> tuple[float, Floats]:
-    """Alpha, and alpha without each item. NaN where it is undefined."""
+    """Cronbach's alpha, k / (k - 1) (1 - Σ var(item) / var(total)), and alpha without each item. NaN if undefined."""
     count, total = len(variances), covariances_with_total.sum()
 
     def alpha(count: int, item_variance: Floats, total_variance: Floats) -> Floats:
@@ -26,14 +26,14 @@ def alphas(variances: Floats, covariances_with_total: Floats) -> tuple[float, Fl
 
 
 def alpha_interval(alpha: float, people: float, items: int) -> list[float]:
-    """Feldt's."""
+    """Feldt's 95% interval: (1 - true alpha) / (1 - alpha) is F, with n - 1 and (n - 1)(k - 1) degrees of freedom."""
     from scipy.special import fdtri
 
     return [float(1 - (1 - alpha) * fdtri(people - 1, (people - 1) * (items - 1), level)) for level in (0.975, 0.025)]
 
 
 def covariances(data: Responses, most_items: int) -> Floats | None:
-    """Of the items in the total, each pair among those who have both. None if too many, or a pair has none."""
+    """The pairwise covariance matrix of the items in the total. None if they are too many, or a pair has no people."""
     items = in_total(data.columns)
     if len(items) > most_items or data.weights.each @ data.totals.answered.astype(float) ** 2 < len(items) ** 2:
         return None
@@ -42,7 +42,7 @@ def covariances(data: Responses, most_items: int) -> Floats | None:
 
 
 def omega(covariances: Floats) -> float:
-    """McDonald's, from the one-factor model by maximum likelihood. NaN if there is no such fit."""
+    """McDonald's omega, (Σλ)² / ((Σλ)² + Σψ), from one factor by maximum likelihood. NaN with under 3 varied items."""
     varied = covariances.diagonal() > 1e-12
     if varied.sum() < 3:
         return math.nan
@@ -64,12 +64,12 @@ def omega(covariances: Floats) -> float:
 
 
 def stepped_up(reliability: float, times: float) -> float:
-    """Of a test that is so many times as long, by Spearman and Brown's formula."""
+    """The Spearman-Brown formula: the reliability of a test that is so many times as long."""
     return float(times * reliability / (1 + (times - 1) * reliability))
 
 
 def split_half(covariances: Floats) -> float:
-    """Of the odd against the even items, stepped up to the full length."""
+    """The correlation of the odd items' total with the even items', stepped up to the full length."""
     odd, even, across = covariances[::2, ::2].sum(), covariances[1::2, 1::2].sum(), covariances[::2, 1::2].sum()
     r = across / math.sqrt(odd * even) if min(odd, even) > 1e-12 else math.nan
     return stepped_up(r, 2) if r > -1 + 1e-9 else math.nan

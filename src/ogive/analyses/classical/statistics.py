@@ -1,9 +1,9 @@
 """`classical`: the tables of the test, its items, their options and the people."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -11,7 +11,7 @@ import polars as pl
 
 from ogive.analyses.classical import item_statistics, reliability
 from ogive.analyses.classical.bins import score_bins
-from ogive.analyses.classical.cells import Cells, condensed_cells_of
+from ogive.analyses.classical.cells import cells_of
 from ogive.analyses.classical.on_cluster import pooled
 from ogive.analyses.ranks import mid_ranks
 from ogive.analyses.result import Result, tidy
@@ -25,12 +25,20 @@ from ogive.data.responses import Responses, as_responses
 from ogive.data.totals import Totals
 from ogive.data.variables import as_numbers, person_variable
 from ogive.errors import InputError
+from ogive.messages import Message, Option
 from ogive.progress import announce
 from ogive.wording import counted, people
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Classical(Result):
+    """What `classical` returns. An undefined statistic is null; an interval is of 95%, in `*_lower` and `*_upper`.
+
+    `items` has `item`, `n`, `mean`, `sd`, `difficulty` (the mean as a share of the range), the correlations
+    `item_total` and `item_rest`, the index `upper_lower`, `alpha_if_dropped`, any `criterion`, `key` and `status`.
+    `options` has `item`, `option`, `is_key`, `n`, `share`, `item_rest`, `mean_rest`, and the share in each third.
+    """
+
     data: Responses
     items: pl.DataFrame
     options: pl.DataFrame
@@ -38,12 +46,12 @@ class Classical(Result):
     pass_mark: float | None
     notes: tuple[str, ...]
     _criterion: Floats | None
-    _covariances: Callable[[], Floats | None]
-    """Of the items. Only `test` needs them."""
+    _cluster_covariances: Floats | None
+    """The items' covariance matrix, where the answers are on a cluster and so `data` cannot give it."""
 
     @cached_property
     def persons(self) -> pl.DataFrame:
-        """A percentile counts half of those with the same score as below. T has a mean of 50 and an SD of 10."""
+        """Each `person`'s `total`, `z`, `t` (50 + 10 z), `percentile`, `n_items`, and any `prorated` and `passed`."""
         totals = ranked = self.data.totals
         if totals.in_booklets:
             ranked = _by_ability(self.data)
@@ -65,11 +73,12 @@ class Classical(Result):
 
     @cached_property
     def test(self) -> pl.DataFrame:
-        """The total's mean, SD, reliability and error, with 95% intervals where there are any."""
+        """The total's mean, SD, reliabilities and error, as `statistic`, `estimate`, `lower` and `upper`."""
         totals, alpha = self.data.totals, math.nan if self.alpha is None else self.alpha
         scores, weights = totals.prorated[totals.present], self.data.weights[totals.present]
-        sd, matrix = math.sqrt(weights.covariance(scores, scores)), self._covariances()
-        count = totals.item_count
+        sd, count = math.sqrt(weights.covariance(scores, scores)), totals.item_count
+        if (matrix := self._cluster_covariances) is None:
+            matrix = reliability.covariances(self.data, reliability.MOST_ITEMS_FOR_OMEGA)
         per_item = weights.effective * weights.mean(1.0 * totals.answered[totals.present]) / count
         rows = {
             "mean": [weights.mean(scores)],
@@ -80,22 +89,20 @@ class Classical(Result):
             "sem": [sd * math.sqrt(1 - alpha) if 0 <= alpha <= 1 else math.nan],
         }
         if self._criterion is not None:
-            rows["criterion_validity"] = list(
-                Correlation.of(scores, self._criterion[totals.present], weights).with_interval
-            )
+            validity = Correlation.of(scores, self._criterion[totals.present], weights)
+            rows["criterion_validity"] = list(validity.with_interval)
         if self.pass_mark is not None:
             passed = totals.reach(self.pass_mark)
             whole = self.data.weights[~np.isnan(passed)]
             rate = whole.mean(passed[~np.isnan(passed)])
             rows["pass_rate"] = [rate, *(share_bound(rate, whole.effective, sign * NORMAL_95) for sign in (-1, 1))]
-            rows["decision_consistency"], rows["decision_kappa"] = (
-                [own] for own in reliability.decision_consistency(rate, alpha)
-            )
-        figures = np.array([[*own, math.nan, math.nan][:3] for own in rows.values()])
+            consistency, kappa = reliability.decision_consistency(rate, alpha)
+            rows |= {"decision_consistency": [consistency], "decision_kappa": [kappa]}
+        figures = np.array([[*row, math.nan, math.nan][:3] for row in rows.values()])
         return tidy({"statistic": list(rows), **dict(zip(("estimate", "lower", "upper"), figures.T, strict=True))})
 
     def bins(self, width: float = 2, *, items: Iterable[str] | str | None = None) -> pl.DataFrame:
-        """Each item's mean in bins of the total score: the empirical item curve."""
+        """Empirical item curves: `item`, a bin's `low`, `high`, `mean_total`, `n`, `points` and mean `observed`."""
         names = self.data.items if items is None else as_names(items)
         return score_bins(self.data, list(map(self.data.item, names)), width)
 
@@ -117,16 +124,15 @@ def classical(
     client
         A Dask client. The data is then a folder of Parquet files, or `Partitions`, and `persons` has a row for each
         total.
+
+    The result has the tables `items`, `options`, `persons` and `test`; `Classical` lists their columns.
+
+    >>> round(ogive.classical([[1, 1, 1], [1, 1, 0], [1, 0, 0], [0, 0, 0]]).alpha, 2)
+    0.75
     """
     if client is not None and criterion is not None:
-        raise InputError("On a cluster there is no criterion. Leave out criterion=.")
-    covariances: Callable[[], Floats | None]
-    if client is None:
-        data = as_responses(data)
-        all_cells: Iterable[Cells] | None = None
-        covariances = partial(reliability.covariances, data, reliability.MOST_ITEMS_FOR_OMEGA)
-    else:
-        data, all_cells, covariances = pooled(Cluster.of(data, client))
+        raise InputError(Message("On a cluster there is no criterion. Leave out {criterion}."))
+    data, tallies, covariances = (as_responses(data), [], None) if client is None else pooled(Cluster.of(data, client))
     items, notes = data.columns, data.totals.notes
     if data.totals.in_booklets:
         notes.append(
@@ -137,10 +143,8 @@ def classical(
         outside = as_numbers(person_variable(data.variables, len(data), criterion, "criterion"), "criterion")
     notes += _pass_mark_notes(data, pass_mark)
     cuts, levels = _cuts(data, notes), np.concatenate([item.levels for item in items])
-    if all_cells is None:
-        all_cells = condensed_cells_of(data, item_statistics.thirds(data.totals.distinct[0], cuts))
     figures, options, with_total = [], [], []
-    for done, cells in enumerate(all_cells, 1):
+    for done, cells in enumerate(tallies or cells_of(data), 1):
         figures.append(item_statistics.figures(cells, cuts, (levels.min(), levels.max())))
         options += item_statistics.options(cells, cuts)
         with_total.append(cells.weights.covariance(cells.scores, cells.total))
@@ -149,9 +153,8 @@ def classical(
     alpha, dropped = _alpha(data, variances, np.array(with_total), notes)
     columns = dict(zip(item_statistics.FIGURES, np.array(figures).T, strict=True)) | {"alpha_if_dropped": dropped}
     if outside is not None:
-        columns["criterion"] = np.array(
-            [Correlation.of(item.scores, outside[item.who], item.weights).estimate for item in items]
-        )
+        validities = (Correlation.of(item.scores, outside[item.who], item.weights) for item in items)
+        columns["criterion"] = np.array([validity.estimate for validity in validities])
 
     log = StatusLog(data.items)
     varieties = np.array([len(item.levels) for item in items])
@@ -191,19 +194,22 @@ def _pass_mark_notes(data: Responses, pass_mark: object) -> list[str]:
         return []
     highest = data.totals.highest
     if not isinstance(pass_mark, Real) or not -math.inf < float(pass_mark) <= highest:
-        raise InputError(f"pass_mark={pass_mark!r} must be a total in points, and the highest possible is {highest:g}.")
-    if any(own.about == "blanks" and not own.sure for own in data.decisions):
-        raise InputError(
-            'pass_mark= needs to know what the blank cells mean. Read with blank="wrong" if they are skipped '
-            'questions, which earn 0; or with blank="missing" if they have no score.',
-            SKIPPED_OR_NOT_SET,
+        template = "{pass_mark} must be a total in points, and the highest possible is {:g}."
+        raise InputError(Message(template, highest, pass_mark=pass_mark))
+    wrong, missing = Option("blank", "wrong"), Option("blank", "missing")
+    if any(decision.about == "blanks" and not decision.sure for decision in data.decisions):
+        template = (
+            "{pass_mark} needs to know what the blank cells mean. Read with {} if they are skipped questions, which "
+            "earn 0; or with {} if they have no score."
         )
+        raise InputError(Message(template, wrong, missing), SKIPPED_OR_NOT_SET)
     undecided = data.totals.undecided(float(pass_mark))
     if 2 * undecided > data.weights.people:
-        raise InputError(
-            f"pass_mark= cannot be applied: for {people(undecided)}, it turns on items that they lack. Leave it out. "
-            'Only if those items were set, and left blank, read with blank="wrong".'
+        template = (
+            "{pass_mark} cannot be applied: for {}, it turns on items that they lack. Leave it out. Only if those "
+            "items were set, and left blank, read with {}."
         )
+        raise InputError(Message(template, people(undecided), wrong))
     return [f"No pass or fail is given where it turns on a gap: {people(undecided)}."] if undecided else []
 
 
