@@ -40,7 +40,7 @@ def is_bank(content: bytes) -> bool:
 
 
 def write_bank(path: Path, text: str) -> None:
-    """It may replace another bank, and no other file."""
+    """Write a bank's file. It may replace another bank, and no other file."""
     require_replaceable(path, is_bank, "an item bank")
     write_whole({path: text})
 
@@ -88,7 +88,7 @@ def write_whole(contents: Mapping[Path, str | bytes | None], *, keep: Mapping[Pa
                 path.unlink()
             changed.append(path)
     except BaseException as error:
-        stranded = "".join(_undo(own, backups.pop(own, None)) for own in changed)
+        stranded = "".join(_undo(done, backups.pop(done, None)) for done in changed)
         _discard([*drafts.values(), *backups.values()], folders)
         if not isinstance(error, OSError):
             raise
@@ -112,7 +112,7 @@ def _write_draft(draft: Path, content: str | bytes, replaced: Path) -> None:
 
 
 def _undo(path: Path, backup: Path | None) -> str:
-    """Gives a sentence for the user if that fails too."""
+    """Put a file back as it was. Gives a sentence for the user if that fails too."""
     try:
         if backup:
             backup.replace(path)
@@ -124,7 +124,7 @@ def _undo(path: Path, backup: Path | None) -> str:
 
 
 def _discard(files: Collection[Path], folders: Sequence[Path] = ()) -> None:
-    for remove in (*(own.unlink for own in files), *(own.rmdir for own in reversed(folders))):
+    for remove in (*(file.unlink for file in files), *(folder.rmdir for folder in reversed(folders))):
         with suppress(OSError):
             remove()
 

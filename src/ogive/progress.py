@@ -12,7 +12,7 @@ _stop: ContextVar[Event | None] = ContextVar("stop", default=None)
 
 
 class Stopped(BaseException):
-    """Like an interrupt, it is not a failure, and nothing that carries on after failures may catch it."""
+    """The user stopped the work. Like an interrupt it is no `Exception`, so code that survives failures lets it by."""
 
 
 def checkpoint() -> None:

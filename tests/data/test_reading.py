@@ -1,4 +1,6 @@
+import inspect
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -224,3 +226,15 @@ def test_the_first_person_of_rs_write_table_is_no_header(saved):
     rows = "".join(f'"P_{own}" 1.3{own}{own} 0.8{own} 0.{own}7 1.{own}\n' for own in range(6))
     data = ogive.read(saved('"x1" "x2" "x3" "x4"\n' + rows, "table.txt"))
     assert (data.persons[0], data.items) == ("P_0", ["x1", "x2", "x3", "x4"])
+
+
+@pytest.mark.parametrize("call", [ogive.read, ogive.Responses, ogive.Partitions])
+def test_the_signature_lists_each_option_and_a_docstring_explains_it(call):
+    _, *options = inspect.signature(call).parameters.values()
+    assert {"key", "missing", "versions"} <= {option.name for option in options}
+    assert ("sheet" in inspect.signature(call).parameters) == (call is ogive.read)
+    headings = re.findall(r"^(\w+(?:, \w+)*)$", inspect.getdoc(ogive.read) + inspect.getdoc(ogive.Responses), re.M)
+    for option in options:
+        assert (option.kind, option.default) == (option.KEYWORD_ONLY, None)
+        assert option.annotation is not option.empty
+        assert option.name in ", ".join(headings).split(", ")

@@ -117,7 +117,7 @@ class Visit:
                 return
             if not (wanted := dict(choices())):
                 return
-            chosen = next((own for own in wanted if own == selected()), next(iter(wanted)))
+            chosen = next((choice for choice in wanted if choice == selected()), next(iter(wanted)))
             with reactive.isolate():
                 if list(wanted.items()) != offered or self.input[name]() != chosen:
                     offered[:] = wanted.items()
@@ -136,7 +136,7 @@ class Visit:
 
     def settle(self, **changes: object) -> None:
         """Change the settings that the pages and the report share. None, or nothing, takes one away."""
-        settings = {name: own for name, own in (self.settings() | changes).items() if own not in (None, "")}
+        settings = {name: value for name, value in (self.settings() | changes).items() if value not in (None, "")}
         if settings.get("group") != self.settings().get("group"):
             settings.pop("reference", None)
         if settings != self.settings():
@@ -144,7 +144,7 @@ class Visit:
 
     def edits(self) -> tuple[Edit, ...]:
         """Those that hold for the file as it is read now. The others come back if that reading does."""
-        return tuple(own for own in self._edits() if (source := self.source()) and own.holds_for(source))
+        return tuple(edit for edit in self._edits() if (source := self.source()) and edit.holds_for(source))
 
     def edit(self, method: str, item: str, key: str | None = None) -> None:
         if (source := self.source()) is None or method not in ("rekeyed", "reversed", "without"):
@@ -156,7 +156,7 @@ class Visit:
 
     def undo(self) -> None:
         if holding := self.edits():
-            self._edits.set(tuple(own for own in self._edits() if own is not holding[-1]))
+            self._edits.set(tuple(edit for edit in self._edits() if edit is not holding[-1]))
 
     def place_for(self, name: str) -> Path:
         """Where to keep a file: in a new folder, so that messages and scripts can show its original name."""
@@ -179,8 +179,8 @@ class Visit:
     def _groupings(self) -> dict[str, tuple[str, ...]]:
         """The columns that could put people in groups, with their groups."""
         columns = data.variables.get_columns() if (data := self.data()) else []
-        few = (own for own in columns if own.n_unique() <= 2 * MOST_GROUPS and not is_total(own.name))
-        return {own.name: groups for own in few if 2 <= len(groups := as_categories(own)[0]) <= MOST_GROUPS}
+        few = (column for column in columns if column.n_unique() <= 2 * MOST_GROUPS and not is_total(column.name))
+        return {column.name: groups for column in few if 2 <= len(groups := as_categories(column)[0]) <= MOST_GROUPS}
 
     def _to_analyze(self) -> tuple[Any, ...] | None:
         data, source = self.data(), self.source()

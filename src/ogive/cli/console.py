@@ -51,7 +51,7 @@ def progress() -> Iterator[None]:
 
 
 def deliver(output: Path | None, files: Mapping[str, "pl.DataFrame | str"], inputs: Collection[Path]) -> None:
-    """Into a folder. A name ending in .csv gets the first table alone; one in .json, the first result."""
+    """Write results into a folder. A name ending in .csv gets the first table alone; .json, the first result."""
     if output is None:
         return
     import polars as pl
@@ -61,7 +61,7 @@ def deliver(output: Path | None, files: Mapping[str, "pl.DataFrame | str"], inpu
     output, ending = output.expanduser(), output.suffix.lower()
     as_text = as_json if ending == ".json" else as_csv
     names = [name for name in files if ending != ".csv" or name.endswith(".csv")][: 1 if ending in ONE_FILE else None]
-    contents = {name: as_text(own) if isinstance(own := files[name], pl.DataFrame) else own for name in names}
+    contents = {name: as_text(result) if isinstance(result := files[name], pl.DataFrame) else result for name in names}
     if ending in ONE_FILE:
         moved = save_file(output, names[0], contents[names[0]], inputs)
         say(f"Wrote {output}")

@@ -18,7 +18,7 @@ from ogive.cli.reading import (
     Source,
     listed,
     numbers,
-    pairs,
+    numbers_by_name,
     reads_answers,
 )
 
@@ -41,9 +41,8 @@ def classical(
     with source.opened(scheduler) as (data, client, inputs), progress():
         statistics = ogive.classical(data, criterion=criterion, pass_mark=pass_mark, client=client)
     say(statistics)
-    deliver(
-        output, {f"{name}.csv": getattr(statistics, name) for name in ("items", "options", "persons", "test")}, inputs
-    )
+    tables = {f"{name}.csv": getattr(statistics, name) for name in ("items", "options", "persons", "test")}
+    deliver(output, tables, inputs)
 
 
 @reads_answers
@@ -116,9 +115,8 @@ def calibrate(
             client=client,
             **_shared(model, link, fixed, priors),
         )
-        files: dict[str, Any] = {
-            "bank.json": (fit.bank.with_reporting(*mean_and_sd) if mean_and_sd else fit.bank).to_json()
-        }
+        bank = fit.bank.with_reporting(*mean_and_sd) if mean_and_sd else fit.bank
+        files: dict[str, Any] = {"bank.json": bank.to_json()}
         if output and output.suffix.lower() != ".json":
             files |= {"parameters.csv": fit.parameters(form), "groups.csv": fit.group_parameters()}
             files |= {"item_fit.csv": fit.item_fit(), "model_fit.csv": fit.model_fit()} if client is None else {}
@@ -152,10 +150,6 @@ def dif(
 
 
 def _shared(model: str | None, link: str, fixed: list[str] | None, priors: bool) -> dict[str, Any]:
-    held = {name: numbers(value, "--fixed", 1)[0] for name, value in pairs(fixed, "--fixed").items()}
-    return {
-        "model": listed(model) if model and "," in model else model,
-        "link": link,
-        "fixed": held,
-        "priors": "default" if priors else None,
-    }
+    """The options that `regress` and `calibrate` share, as the library takes them."""
+    models, held = listed(model) if model and "," in model else model, numbers_by_name(fixed, "--fixed")
+    return {"model": models, "link": link, "fixed": held, "priors": "default" if priors else None}

@@ -55,11 +55,15 @@ def pairs(texts: list[str] | None, option: str) -> dict[str, str]:
 
 def numbers(text: str, option: str, count: int | None = None) -> list[float]:
     with suppress(ValueError):
-        found = list(map(float, between_commas(text)))
-        if found and count in (None, len(found)):
-            return found
+        values = list(map(float, between_commas(text)))
+        if values and count in (None, len(values)):
+            return values
     wanted = "one number" if count == 1 else f"{count or 'some'} numbers with commas between them"
     raise InputError(f"{option} takes {wanted}, not {text!r}.")
+
+
+def numbers_by_name(texts: list[str] | None, option: str) -> dict[str, float]:
+    return {name: numbers(value, option, 1)[0] for name, value in pairs(texts, option).items()}
 
 
 def _choices(
@@ -98,20 +102,19 @@ def _choices(
     encoding: Annotated[str | None, Option(help="A text file's encoding, if it is not worked out rightly.")] = None,
     id_width: Annotated[int | None, Option(help="In a scanner file, the characters before the answers.")] = None,
 ) -> dict[str, Any]:
+    """Its parameters are the flags for reading a file. It gives them as the options of `ogive.read`."""
     given = dict(locals())
-    given |= {
-        name: listed(given[name])
-        for name in ("items", "also_items", "not_items", "not_people", "missing", "zero", "levels", "reverse")
-    }
+    lists = "items", "also_items", "not_items", "not_people", "missing", "zero", "levels", "reverse"
+    given |= {name: listed(given[name]) for name in lists}
     if any("=" in name for name in given["reverse"] or ()):
         ends = (name.partition("=") for name in given["reverse"])
-        given["reverse"] = {name: numbers(own.replace(":", ","), "--reverse") if own else None for name, _, own in ends}
+        given["reverse"] = {
+            name: numbers(span.replace(":", ","), "--reverse") if span else None for name, _, span in ends
+        }
     if key and "=" in key and not os.path.exists(key):  # noqa: PTH110
         given["key"] = pairs(listed(key), "--key")
     if points and "=" in points:
-        given["points"] = {
-            name: numbers(own, "--points", 1)[0] for name, own in pairs(listed(points), "--points").items()
-        }
+        given["points"] = numbers_by_name(listed(points), "--points")
     elif points is not None:
         given["points"] = worth[0] if len(worth := numbers(points, "--points")) == 1 else worth
     given |= {name: [] for name in ("missing", "not_people") if given[name] == ["none"]}
@@ -126,7 +129,7 @@ class Source:
         self.rekeys, self.options = pairs(choices.pop("rekey", None), "--rekey"), choices
 
     def read(self, *, aside: bool = False, bank: "ItemBank | None" = None) -> "Responses":
-        """What was decided in reading is said first; `aside`, on the error stream, to keep the output a clean table.
+        """Read the file, and print how it was read: with `aside`, on the error stream, to keep the output a table.
 
         A bank marks raw answers with its key.
         """
@@ -161,13 +164,15 @@ class Source:
 def reads_answers(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading options, in place of its first parameter, a `Source`."""
     file, *shared = inspect.signature(_choices).parameters.values()
-    own = list(inspect.signature(command).parameters.values())[1:]
+    specific = list(inspect.signature(command).parameters.values())[1:]
 
     @functools.wraps(command)
     def wrapped(**given: Any) -> None:
-        command(Source(_choices(**{each.name: given.pop(each.name) for each in (file, *shared)})), **given)
+        command(
+            Source(_choices(**{parameter.name: given.pop(parameter.name) for parameter in (file, *shared)})), **given
+        )
 
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (file, *own, *shared)]
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (file, *specific, *shared)]
     vars(wrapped).update(__signature__=inspect.Signature(parameters))
-    wrapped.__annotations__ = {each.name: each.annotation for each in parameters}
+    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapped

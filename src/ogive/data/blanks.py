@@ -23,23 +23,23 @@ SKIPPED_OR_NOT_SET: Choices = {
 _LONGEST_RATING_SCALE, _MOST_MARKS = 7, 50
 
 
-def among_scores(
+def blanks_in_scores(
     table: Table, columns: Sequence[Column], notes: list[str], *, are_marks: bool
 ) -> tuple[Flags | None, bool]:
-    """With no key: the people whose blanks earn 0, or None; and whether blanks are left that may be skipped questions.
+    """Decide what blanks mean in a table with no key, and ask where the scores only look like marks.
 
-    A sheet whose scores only look like marks is asked about.
+    Gives the people whose blanks earn 0, or None; and whether blanks are left that may be skipped questions.
     """
     _ask_about_ticks(table, columns)
-    columns = [column for column in columns if column.variety]
-    if table.known.items is not None or table.known.survey or any(own.rows is not None for own in columns):
+    columns = [col for col in columns if col.variety]
+    if table.known.items is not None or table.known.survey or any(col.rows is not None for col in columns):
         return None, False
-    if not any(not own.holds_integers and own.empty.any() and "" in own.labels for own in columns):  # NA is no blank
+    if not any(not col.holds_integers and col.empty.any() and "" in col.labels for col in columns):  # NA is no blank
         return None, False
-    blanks = [column.empty for column in columns]
+    blanks = [col.empty for col in columns]
     if are_marks:
-        return taking_part(table, columns, blanks, notes), False
-    empty = sum(own.empty[own.codes].astype(np.int32) for own in columns)
+        return people_present(table, columns, blanks, notes), False
+    empty = sum(col.is_blank.astype(np.int32) for col in columns)
     present = np.asarray(empty < len(columns))
     if not np.any(present & (empty > 0)):
         return None, False
@@ -56,7 +56,7 @@ def among_scores(
 
 
 def with_unreached(items: Sequence[Item], blank_marks: Mapping[str, Flags], persons: int) -> list[Item]:
-    """With each item's people who did not reach it: they left it and all later ones blank, and did not skip it.
+    """Record who did not reach each item: they left it and all later ones blank, and did not just skip it.
 
     `blank_marks` is the people whose 0 was a blank, for the items that hold marks.
     """
@@ -97,24 +97,18 @@ def _mostly_skipped(runs: Integers, skip_rates: Floats) -> Flags:
 
 
 def with_zeros(item: Item, present: Flags) -> Item:
-    """With 0 for each of these people who has no score. The item holds marks."""
+    """Give 0 to each of the people `present` who has no score on an item that holds marks."""
     scores = np.zeros(len(present))
     scores[item.who] = item.scores
     points = np.union1d(item.points, [0.0])
     codes = np.searchsorted(points, scores[present])
-    return Item(
-        item.name,
-        Coded(compact(present), codes, len(points)),
-        np.bincount(codes, minlength=len(points)),
-        points,
-        counted=item.counted,
-        blank="wrong",
-    )
+    answers, counts = Coded(compact(present), codes, len(points)), np.bincount(codes, minlength=len(points))
+    return Item(item.name, answers, counts, points, counted=item.counted, blank="wrong")
 
 
 def _sign_of_marks(table: Table, columns: Sequence[Column]) -> str | None:
     """What sets marks apart from the ratings of a questionnaire, and from a researcher's matrix with gaps."""
-    numbers = np.concatenate([own.numbers[~np.isnan(own.numbers)] for own in columns])
+    numbers = np.concatenate([col.numbers[~np.isnan(col.numbers)] for col in columns])
     if not len(numbers) or numbers.min() < 0 or numbers.max() > _MOST_MARKS or (numbers % 0.25).any():
         return None
     if (numbers % 1).any():
@@ -125,20 +119,17 @@ def _sign_of_marks(table: Table, columns: Sequence[Column]) -> str | None:
         return "they run from 0 to 5"
     if numbers.min() > 0 or table.path is None:
         return None
-    if np.ptp([own.ends[1] for own in columns]) > 1:
+    if np.ptp([col.ends[1] for col in columns]) > 1:
         return "the items have different highest scores"
-    names = (own.name for own in table.columns)
-    sign = next((own for own in names if vocabulary.names_pupils(own) or vocabulary.is_overall_total(own)), None)
+    names = table.names
+    sign = next((name for name in names if vocabulary.names_pupils(name) or vocabulary.is_overall_total(name)), None)
     return sign and f"they start at 0, beside the column {sign!r}"
 
 
 def _ask_about_ticks(table: Table, columns: Sequence[Column]) -> None:
     """Some mark only the right answers. Read as gaps, the blanks would give everybody full marks."""
-    if (
-        table.height > 4
-        and all(own.variety <= 1 for own in columns)
-        and sum(own.empty.any() and own.variety for own in columns) > 2
-    ):
+    ticked = all(col.variety <= 1 for col in columns) and sum(col.empty.any() and col.variety for col in columns) > 2
+    if ticked and table.height > 4:
         raise InputError(
             f"In {table.source}, each item has one score or a blank. "
             + Message("Use {blank} if a blank is a wrong answer.", blank="wrong"),
@@ -146,16 +137,16 @@ def _ask_about_ticks(table: Table, columns: Sequence[Column]) -> None:
         )
 
 
-def taking_part(table: Table, columns: Sequence[Column], blanks: Sequence[Flags], notes: list[str]) -> Flags:
+def people_present(table: Table, columns: Sequence[Column], blanks: Sequence[Flags], notes: list[str]) -> Flags:
     """The people whose blanks are wrong answers: those who answered anything."""
     present, count, cells = np.zeros(table.height, bool), 0, 0
-    for column, own in zip(columns, blanks, strict=True):
-        present[slice(None) if column.rows is None else column.rows] |= ~own[column.codes]
-    for column, own in zip(columns, blanks, strict=True):
+    for column, blank in zip(columns, blanks, strict=True):
+        present[slice(None) if column.rows is None else column.rows] |= ~blank[column.codes]
+    for column, blank in zip(columns, blanks, strict=True):
         theirs = present if column.rows is None else present[column.rows]
-        count += int(own[column.codes[theirs]].sum())
+        count += int(blank[column.codes[theirs]].sum())
         cells += int(theirs.sum())
-    if all(column.rows is None for column in columns) and (sign := _sign_of_a_plan(columns, blanks, present)):
+    if all(col.rows is None for col in columns) and (sign := _sign_of_a_plan(columns, blanks, present)):
         raise InputError(
             f"In {table.source}, {sign}, as with booklets or a choice of questions. "
             + Message("Use {1} if those items were not set, or {0} if they were.", *_BLANKS),
@@ -170,7 +161,7 @@ def taking_part(table: Table, columns: Sequence[Column], blanks: Sequence[Flags]
 
 def _sign_of_a_plan(columns: Sequence[Column], blank_values: Sequence[Flags], present: Flags) -> str | None:
     """What suggests that the blanks of those who are `present` are items that they were not given."""
-    blanks = np.array([own[column.codes[present]] for column, own in zip(columns, blank_values, strict=True)])
+    blanks = np.array([blank[col.codes[present]] for col, blank in zip(columns, blank_values, strict=True)])
     items, persons = blanks.shape
     if not blanks.any():
         return None

@@ -16,11 +16,11 @@ def as_table(data: object) -> Table:
     if isinstance(data, np.ndarray | list | tuple):
         return _of_matrix(data)
     if isinstance(data, Mapping):
-        cells = {str(name): _array(column) for name, column in data.items()}
-        if len({column.shape for column in cells.values()}) > 1 or any(column.ndim != 1 for column in cells.values()):
+        cells = {str(name): _array(col) for name, col in data.items()}
+        if len({col.shape for col in cells.values()}) > 1 or any(col.ndim != 1 for col in cells.values()):
             raise InputError("The data's columns are not all lists of the same length.")
         _require_cells(len(next(iter(cells.values()), ())), len(cells))
-        return Table(tuple(_column(name, column) for name, column in cells.items()), named=True)
+        return Table(tuple(_column(name, col) for name, col in cells.items()), named=True)
     return _of_frame(data)
 
 

@@ -19,6 +19,7 @@ _Value = TypeVar("_Value")
 
 
 def compact(present: Flags) -> Who:
+    """The smallest index that selects these people: a slice for everyone, the mask itself, or row numbers."""
     count = np.count_nonzero(present)
     if count == len(present):
         return slice(None)
@@ -47,7 +48,7 @@ class Coded:
         return everyone
 
     def only(self, people: Flags) -> "Coded":
-        """With these people numbered anew, and the others gone."""
+        """Keep the people in this mask, and number their rows anew."""
         present = np.zeros(len(people), bool)
         present[self.who] = True
         return Coded(compact(present[people]), self.codes[people[self.who]], self.size)
@@ -55,6 +56,8 @@ class Coded:
 
 @dataclass(frozen=True)
 class Item:
+    """An item's answers and their scoring. `counts`, `points` and `options` have an entry for each option."""
+
     name: str
     answers: Coded
     """The option that each person gave."""
@@ -80,22 +83,22 @@ class Item:
     def weighted(self, everyone: Weights) -> "Item":
         if everyone.given is None:
             return self
-        own = everyone[self.who]
-        counts = np.bincount(self.answers.codes, own.given, len(self.points)).astype(float)
-        return replace(self, counts=counts, _weights=own)
+        weights = everyone[self.who]
+        counts = np.bincount(self.answers.codes, weights.given, len(self.points)).astype(float)
+        return replace(self, counts=counts, _weights=weights)
 
     def among(self, people: Flags) -> "Item":
-        """With the answers of these people only."""
-        own = people[self.who]
-        if own.all():
+        """Keep only the answers of the people in this mask. Rows keep their numbers."""
+        kept = people[self.who]
+        if kept.all():
             return self
-        present, codes, weights = np.zeros(len(people), bool), self.answers.codes[own], self.weights[own]
-        present[self.who] = own
+        present, codes, weights = np.zeros(len(people), bool), self.answers.codes[kept], self.weights[kept]
+        present[self.who] = kept
         counts = np.bincount(codes, weights.given, len(self.points))
         return replace(self, answers=Coded(compact(present), codes, len(counts)), counts=counts, _weights=weights)
 
     def reached(self, persons: int) -> "Item":
-        """With the answers of those who got as far as this item."""
+        """Keep only the answers of those who got as far as this item."""
         if self.unreached is None:
             return self
         return replace(self.among(~np.isin(np.arange(persons), self.unreached)), unreached=None)
@@ -107,7 +110,7 @@ class Item:
         return same_people and same_points and np.array_equal(self.answers.codes, other.answers.codes)
 
     def reversed(self, mirror: float) -> "Item":
-        """With `mirror` less each rating as its points; or, if it is reversed already, as it was given."""
+        """Score each rating as `mirror` - rating; or, if the item is reversed already, undo that."""
         points = np.round((mirror if self.mirror is None else self.mirror) - self.points[::-1], 9)
         return replace(
             self,
@@ -120,7 +123,7 @@ class Item:
 
     @cached_property
     def weights(self) -> Weights:
-        """Of the people in `who`."""
+        """The weights of the people in `who`."""
         return self._weights or Weights(len(self.answers.codes))
 
     @property
@@ -138,11 +141,11 @@ class Item:
 
     @property
     def scores(self) -> Floats:
-        """One for each person in `who`."""
+        """The score of each person in `who`."""
         return self.points.take(self.answers.codes)
 
     def scores_of(self, rows: Integers, persons: int) -> Floats:
-        """Of the people in these rows, with NaN for none."""
+        """The scores of the people in these rows, of `persons` in all, with NaN for none."""
         codes = self.answers.codes if isinstance(self.who, slice) else self.answers.filled(persons, -1)
         return np.append(self.points, np.nan)[codes[rows]]
 
@@ -171,12 +174,12 @@ class Item:
         return float(np.average((self.points - self.mean) ** 2, weights=self.counts)) * self.size / (self.size - 1)
 
     def coded(self, categories: Integers, size: int) -> Coded:
-        """From options to a model's categories: `categories` has one for each option."""
+        """The answers as a model's `size` categories. `categories` gives the category of each option."""
         return Coded(self.who, recode(self.answers.codes, categories, size), size)
 
 
 def in_total(items: Iterable[Item]) -> list[Item]:
-    """Those that count, and that anyone answered."""
+    """The items that make up the total score: those that count, and that anyone answered."""
     return [item for item in items if item.counted and item.size]
 
 

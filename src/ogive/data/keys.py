@@ -37,7 +37,7 @@ class KeyOfBank(dict[str, str]):
 
 
 def read_key(source: KeySource, table: Table) -> Key:
-    """`table` is the answers: its column names tell a key's item names from its entries."""
+    """Read a key in any of its forms. `table` is the answers, whose column names tell item names from entries."""
     if isinstance(source, str) and source in table.known.sheets:
         return _from_rows(table.known.sheets[source], table, None)
     if isinstance(source, str) and not os.path.isfile(source) and re.fullmatch(r"[\w|,; ]+", source):  # noqa: PTH113
@@ -46,7 +46,7 @@ def read_key(source: KeySource, table: Table) -> Key:
         return _from_file(as_path(source), table)
     if hasattr(source, "columns"):
         frame = as_table(source)
-        rows = [[column.name for column in frame.columns], *map(frame.row, range(frame.height))]
+        rows = [frame.names, *map(frame.row, range(frame.height))]
         return _from_rows(rows, table, None)
     if hasattr(source, "items"):  # a dict, or a pandas Series, whose index may be mere positions
         pairs = list(source.items())
@@ -61,7 +61,7 @@ def read_key(source: KeySource, table: Table) -> Key:
 
 
 def typed_key(text: str) -> list[str]:
-    """From 'DBAD', or from entries with spaces or commas between them."""
+    """A key's entries from 'DBAD', or from entries with spaces or commas between them."""
     parts = re.split(r"\s*[,;]\s*|\s+", text.strip())
     return parts if len(parts) > 1 else re.findall(r"\w(?:\|\w)*", text)
 
@@ -80,9 +80,8 @@ def _from_file(path: Path, table: Table) -> Key:
     if len(numbered) > 1 and [int(number) for number, _ in numbered] == list(range(1, len(numbered) + 1)):
         return Key(tuple(entry.strip() for _, entry in numbered), None, path)
     rows = [record.cells for record in file.records()]
-    rows = (
-        rows[:-1] if len(rows) > 2 and len(rows[-1]) > 1 and vocabulary.words(rows[-1][0]) in ("total", "sum") else rows
-    )
+    if len(rows) > 2 and len(rows[-1]) > 1 and vocabulary.words(rows[-1][0]) in ("total", "sum"):
+        rows.pop()
     if file.separator in (SPACES, "|"):
         # In a key, these occur within entries too: they separate cells only if they cut every line alike.
         lines = [record.cells for record in TextFile(path, file.text, "\t").records()]
@@ -97,23 +96,21 @@ def _from_rows(rows: list[list[str]], table: Table, path: Path | None) -> Key:
     rows = [row + [""] * (width - len(row)) for row in rows if any(row)]
     if any(sum(map(bool, row)) > 1 for row in rows[1:]):  # titles and footnotes fill one cell, and name no item
         rows = [row for row in rows if sum(map(bool, row)) > 1 or _names_items(["".join(row)], table)]
-    columns = [list(column) for column in zip(*rows, strict=True) if any(column)]
+    columns = [list(col) for col in zip(*rows, strict=True) if any(col)]
     rows = [list(row) for row in zip(*columns, strict=True)]
     if not rows:
         raise InputError(f"There is no key in {path or 'that table'}: it is empty.")
     for lines in (columns, rows):
-        if len(lines) > 1 and (
-            worth := next((own for own in lines if vocabulary.words(own[0]) in _POINT_HEADINGS), None)
-        ):
-            return _with_points([own for own in lines if own is not worth], worth, table, path)
+        worth = next((line for line in lines if vocabulary.words(line[0]) in _POINT_HEADINGS), None)
+        if len(lines) > 1 and worth:
+            return _with_points([line for line in lines if line is not worth], worth, table, path)
     if len(rows) == 1 or len(columns) == 1:
         entries = _without_heading(rows[0] if len(rows) == 1 else columns[0], table)
         return Key(tuple(entries[0] if len(entries) == 1 and entries[0].isalpha() else entries), None, path)
     lines = rows if len(rows) == 2 < len(columns) else columns
 
-    labels = next((line for line in lines if _names_items(line, table)), None) or next(
-        (line for line in lines if _numbers_items(line)), None
-    )
+    labels = next((line for line in lines if _names_items(line, table)), None)
+    labels = labels or next(filter(_numbers_items, lines), None)
     others = [line for line in lines if line is not labels]
     headed = [line for line in others if _is_heading(line[0])]
     if len(headed or others) != 1:
@@ -140,8 +137,8 @@ def _from_rows(rows: list[list[str]], table: Table, path: Path | None) -> Key:
 def _with_points(lines: list[list[str]], worth: list[str], table: Table, path: Path | None) -> Key:
     """The points are read as a second key, so that they are put in order in the same way."""
     key = _from_rows(list(map(list, zip(*lines, strict=True))), table, path)
-    headed = [own for own in lines if _is_heading(own[0])]
-    beside = [["key", *worth[1:]], *(own for own in lines if headed and own not in headed)]
+    headed = [line for line in lines if _is_heading(line[0])]
+    beside = [["key", *worth[1:]], *(line for line in lines if headed and line not in headed)]
     points = parse_numbers(
         pl.Series(_from_rows(list(map(list, zip(*beside, strict=True))), table, path).entries, dtype=pl.String)
     )
@@ -172,7 +169,7 @@ def _without_heading(cells: list[str], table: Table) -> list[str]:
         return cells[headings[-1] + 1 :]
     first = cells[0]
     if len(cells) > 1 and len(first) > 2 and re.search(r"[^\W\dA-Ja-j]", first) and "|" not in first:
-        given = {label.casefold() for column in table.columns if column.variety < 1000 for label in column.labels}
+        given = {label.casefold() for col in table.columns if col.variety < 1000 for label in col.labels}
         if first.casefold() not in given:
             return _without_heading(cells[1:], table)
     return cells

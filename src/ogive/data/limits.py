@@ -14,6 +14,5 @@ LIMITS = {
 
 def within_limit(source: object, count: int, what: str) -> None:
     if count > LIMITS[what]:
-        raise InputError(
-            f"{source} has {count:,} {what}, and the limit is {LIMITS[what]:,}. Remove what is not needed."
-        )
+        excess = f"{source} has {count:,} {what}, and the limit is {LIMITS[what]:,}."
+        raise InputError(f"{excess} Remove what is not needed.")

@@ -35,36 +35,34 @@ class MissingCodes:
         return np.array([float(label.replace(",", ".")) for label in self.labels if _NUMBER.fullmatch(label)])
 
     def among(self, column: Column) -> Flags:
-        found = (column.numbers[:, None] == self.numbers).any(axis=1)
+        is_code = (column.numbers[:, None] == self.numbers).any(axis=1)
         if self.labels and isinstance(column.values, pl.Series):
-            found |= column.values.str.to_lowercase().is_in([label.lower() for label in self.labels]).to_numpy()
-        return np.asarray(found)
+            is_code |= column.values.str.to_lowercase().is_in([label.lower() for label in self.labels]).to_numpy()
+        return np.asarray(is_code)
 
 
 def scored_item(table: Table, column: Column, missing: MissingCodes, zeroed: Flags | None) -> Item:
-    """`zeroed` is the people whose blanks score 0; None if nobody's do."""
+    """An item from a column of scores. `zeroed` is the people whose blanks score 0, or None if nobody's do."""
     if plain := _plain_item(column, missing, zeroed):
         return plain
     declared = missing.among(column)
     if (unreadable := column.words & ~declared).any():
         row = column.first_row(unreadable)
         label, choices = column.label_at(row), Choices()
+        remedy = Message("or if it means no score, say so with {missing}.")
         if column.meanings:
-            remedy = Message(
-                "Correct it, list the ratings with {levels}, or if it means no score, say so with {missing}."
-            )
+            remedy = Message("list the ratings with {levels}, ") + remedy
         else:
-            remedy = Message("Correct it, or if it means no score, say so with {missing}.")
             choices = {"It means no score": {"missing": [label]}, "It scores 0": {"zero": [label]}}
             if table.named and table.known.items is None:
                 choices["The column is no item"] = {"not_items": [column.name]}
-        raise InputError(table.quoting(row, column) + ", which is not a score. " + remedy, choices)
+        raise InputError(table.quoting(row, column) + ", which is not a score. Correct it, " + remedy, choices)
     numbers = np.where(column.empty, 0.0, column.numbers)
     scoring = ~declared & (~column.empty | (zeroed is not None))
     points = np.unique(numbers[scoring]) + 0.0  # no negative zero
     options = np.where(scoring, np.searchsorted(points, numbers), -1)
     answers, counts = _answers(column, options, len(points), zeroed)
-    written = [column.meanings.get(own, number_label(own)) for own in points.tolist()] if column.meanings else []
+    written = [column.meanings.get(score, number_label(score)) for score in points.tolist()] if column.meanings else []
     return Item(column.name, answers, counts, points, tuple(written) if len(set(written)) == len(points) > 0 else None)
 
 
@@ -79,7 +77,7 @@ def _plain_item(column: Column, missing: MissingCodes, zeroed: Flags | None) -> 
 
 
 def out_of(item: Item, maximum: float) -> Item:
-    """With full marks as one of its scores, even if nobody earned them."""
+    """Add full marks to an item's possible scores, if nobody earned them."""
     if not (item.size and maximum > item.points[-1] + 1e-9):
         return item
     answers = Coded(item.who, item.answers.codes, item.answers.size + 1)
@@ -89,18 +87,13 @@ def out_of(item: Item, maximum: float) -> Item:
 
 
 def with_answers(item: Item, answers: Column | None, persons: int) -> Item:
-    """With the answers that earned its scores as its options, if they are a few choices that each earn one score."""
-    if (
-        answers is None
-        or not item.size
-        or item.points[-1] <= 0
-        or not item.counts[-1]
-        or answers.variety > _MOST_CHOICES
-    ):
+    """Make the answers behind an item's scores its options, if they are a few choices that each earn one score."""
+    full_marks_earned = item.size and item.points[-1] > 0 and item.counts[-1]
+    if answers is None or not full_marks_earned or answers.variety > _MOST_CHOICES:
         return item
     labels = answers.for_everyone(persons).text().gather(np.arange(persons)[item.who]).replace("", BLANK)
     pairs = pl.DataFrame({"option": labels, "points": item.scores}).unique()
-    options = sorted(pairs["option"], key=lambda option: _natural("" if option == BLANK else option))
+    options = sorted(pairs["option"], key=lambda option: _natural_order("" if option == BLANK else option))
     if len(options) > len(set(options)):
         return item
     worth = dict(pairs.rows())
@@ -112,11 +105,11 @@ def with_answers(item: Item, answers: Column | None, persons: int) -> Item:
 
 
 def blank_values(columns: Sequence[Column], entries: Sequence[str]) -> list[Flags]:
-    """NA and its like are blanks, unless the test's answers are words, when they may be answers."""
+    """Which of each column's values are blanks. NA and its like are, unless the test's answers are words."""
     worded = any(re.search(r"[^\W\d]{2}", entry) and not _MARKS.fullmatch(entry.casefold()) for entry in set(entries))
     plain = {entry.casefold() for entry in entries} <= {"true", "false", "yes", "no"}
     blanks = NO_VALUE if plain or not worded else {""}
-    return [np.array([label.casefold() in blanks for label in column.labels]) for column in columns]
+    return [np.array([label.casefold() in blanks for label in col.labels]) for col in columns]
 
 
 def keyed_item(column: Column, entry: str, blank: Flags, missing: MissingCodes, zeroed: Flags | None) -> Item:
@@ -132,7 +125,7 @@ def keyed_item(column: Column, entry: str, blank: Flags, missing: MissingCodes, 
     # An option goes by the key's spelling, or else by its commonest.
     spelling = {meanings[value]: column.labels[value] for value in np.argsort(column.counts, kind="stable")}
     spelling.update({**accepted, "": BLANK})
-    order = sorted({meaning for meaning in meanings if meaning is not None} | set(accepted), key=_natural)
+    order = sorted({meaning for meaning in meanings if meaning is not None} | set(accepted), key=_natural_order)
     numbers = {meaning: number for number, meaning in enumerate(order)}
     options = np.array([-1 if meaning is None else numbers[meaning] for meaning in meanings])
     answers, counts = _answers(column, options, len(order), zeroed)
@@ -177,10 +170,6 @@ def _is_ordering(given: Sequence[str], entry: str) -> bool:
     return len(letters) > 2 and len(shuffles) > max(1, len({canonical(label, in_order=True) for label in given}) / 2)
 
 
-def _natural(meaning: str) -> tuple[bool, float, int, str]:
-    return (
-        meaning == "",
-        float(meaning.replace(",", ".")) if _NUMBER.fullmatch(meaning) else np.inf,
-        len(meaning),
-        meaning,
-    )
+def _natural_order(meaning: str) -> tuple[bool, float, int, str]:
+    number = float(meaning.replace(",", ".")) if _NUMBER.fullmatch(meaning) else np.inf
+    return meaning == "", number, len(meaning), meaning

@@ -52,7 +52,7 @@ class Options:
         """An option that takes one name or several, as a list."""
         return [] if (given := getattr(self, option)) is None else as_names(given)
 
-    def kept_in(self, choices: Choices) -> Choices:
+    def extend_choices(self, choices: Choices) -> Choices:
         """A question's choices, with each list added to the one already given, so that no answer undoes another."""
 
         def extended(option: str, value: object) -> object:

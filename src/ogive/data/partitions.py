@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,6 +46,8 @@ class Partitions:
 
 @dataclass(frozen=True)
 class Cluster:
+    """A Dask client, with the files that its workers read and the options that they read them by."""
+
     client: Any
     paths: Sequence[Path]
     options: dict[str, Any]
@@ -57,7 +60,7 @@ class Cluster:
             raise InputError(
                 Message("{client} takes a dask.distributed Client, and goes with a folder of Parquet files.")
             )
-        first = cls(client, data.paths[:1], data.options).gathered(_item_names)[0]
+        first = cls(client, data.paths[:1], data.options).gathered(attrgetter("items"))[0]
         return cls(client, data.paths, data.options | {"items": first})
 
     def held(self, work: Callable[..., Any], *arguments: Any) -> list[Any]:
@@ -71,7 +74,7 @@ class Cluster:
     def pooled(self) -> Responses:
         """Items with everyone's counts, but nobody's answers."""
         parts = self.gathered(summary)
-        items = [_pooled(own) for own in zip(*(items for items, _, _ in parts), strict=True)]
+        items = [_pooled(copies) for copies in zip(*(items for items, _, _ in parts), strict=True)]
         everyone = Weights(1, np.array([float(sum(people for _, people, _ in parts))]))
         notes = [f"Read {counted(len(parts), 'file')} on a cluster. Of the first:", *parts[0][2]]
         return Responses.of(items, everyone, notes)
@@ -79,7 +82,7 @@ class Cluster:
 
 @dataclass(frozen=True)
 class _Task:
-    """Dask looks inside plain arguments for tasks of its own, and does not inside this."""
+    """The work on one file, wrapped up because Dask searches plain arguments for tasks of its own."""
 
     options: dict[str, Any]
     work: Callable[..., Any]
@@ -90,42 +93,27 @@ class _Task:
 
 
 def summary(data: Responses) -> tuple[list[Item], int, tuple[str, ...]]:
-    return (
-        [_counted(item, item.counts) for item in data.columns],
-        data.totals.people,
-        data.notes,
-    )
+    return ([_with_counts_only(item, item.counts) for item in data.columns], data.totals.people, data.notes)
 
 
-def _item_names(data: Responses) -> list[str]:
-    return data.items
-
-
-def _counted(item: Item, counts: Any) -> Item:
-    """With a row for each option, which stands for those who gave it."""
+def _with_counts_only(item: Item, counts: Any) -> Item:
+    """The item with a row for each option, weighted by the number who gave it, in place of people's answers."""
     size = len(counts)
-    return replace(
-        item,
-        unreached=None,
-        answers=Coded(slice(None), np.arange(size), size),
-        counts=counts,
-        _weights=Weights(size, 1.0 * counts),
-    )
+    answers = Coded(slice(None), np.arange(size), size)
+    return replace(item, unreached=None, answers=answers, counts=counts, _weights=Weights(size, 1.0 * counts))
 
 
 def _pooled(parts: Sequence[Item]) -> Item:
     first = parts[0]
-    if len(mirrors := {own.mirror for own in parts if own.size}) > 1:
+    if len(mirrors := {item.mirror for item in parts if item.size}) > 1:
         raise InputError(
             f"The files give {first.name!r} different scales to reverse ({listing(mirrors)}). "
             + Message("Give its ends in {reverse}.")
         )
     counts: dict[tuple[float, str], float] = {}
-    for own in parts:
-        for option, points, count in zip(own.options, own.points.tolist(), own.counts.tolist(), strict=True):
+    for item in parts:
+        for option, points, count in zip(item.options, item.points.tolist(), item.counts.tolist(), strict=True):
             counts[points, option] = counts.get((points, option), 0) + count
     order = sorted(counts, key=lambda pair: pair if first.key is None else (pair[1] == BLANK, pair[1]))
-    merged = replace(
-        first, points=np.array([points for points, _ in order]), written=tuple(option for _, option in order)
-    )
-    return _counted(merged, np.array([counts[pair] for pair in order]))
+    merged = replace(first, points=np.array([pair[0] for pair in order]), written=tuple(pair[1] for pair in order))
+    return _with_counts_only(merged, np.array([counts[pair] for pair in order]))

@@ -25,17 +25,17 @@ class Profile:
 
     @classmethod
     def of(cls, values: Floats, counts: Floats | Integers) -> Self:
-        """Without blanks, and without a code such as 99 that stands far from the rest."""
+        """Tally the values, without blanks, and without a code such as 99 that stands far from the rest."""
         tally: dict[float, float] = {}
         for value, count in zip(values.tolist(), counts.tolist(), strict=True):
             if value == value and count:
                 tally[value] = tally.get(value, 0) + count
-        ordinary = [own for own in tally if own not in USUAL_CODES]
+        ordinary = [value for value in tally if value not in USUAL_CODES]
         if ordinary and len(ordinary) < len(tally):
             low, high = min(ordinary), max(ordinary)
-            far = [own for own in tally if own > max(2 * high, 20) or own < min(0, 2 * low - 1) * (low < 0)]
+            far = [value for value in tally if value > max(2 * high, 20) or value < min(0, 2 * low - 1) * (low < 0)]
             tally = {value: count for value, count in tally.items() if value not in far}
-        return cls(order := sorted(tally), [tally[own] for own in order])
+        return cls(order := sorted(tally), [tally[value] for value in order])
 
     @classmethod
     def of_column(cls, column: Column) -> Self:
@@ -55,7 +55,7 @@ class Profile:
 
     @cached_property
     def whole(self) -> bool:
-        return all(own % 1 == 0 for own in self.values)
+        return all(value % 1 == 0 for value in self.values)
 
     @property
     def discrete(self) -> bool:
@@ -63,11 +63,11 @@ class Profile:
 
     @property
     def like_marks(self) -> bool:
-        """Up to 100, with two decimals at most, and not huddled far from 0 as ages and years are."""
+        """Whether the values are up to 100, with two decimals at most, and not huddled far from 0 as ages are."""
         if max(-self.low, self.high) > 100 or (self.high > FEW and self.low > 0.6 * self.high):
             return False
         return self.whole or all(
-            round(own, 2) == round(own, 8) or abs(3 * own - round(3 * own)) < 0.01 for own in self.values
+            round(value, 2) == round(value, 8) or abs(3 * value - round(3 * value)) < 0.01 for value in self.values
         )
 
 
@@ -80,20 +80,22 @@ class Scale:
 
     @classmethod
     def shared_by(cls, profiles: Sequence[Profile]) -> Self | None:
-        """In a small sample not every item shows both ends, so it is enough that a third of them do."""
-        if not (fitting := [own for own in profiles if own.discrete and own.whole]):
+        """The scale of most items, if there is one. In a small sample, it is enough that a third show each end."""
+        if not (fitting := [profile for profile in profiles if profile.discrete and profile.whole]):
             return None
         third = len(fitting) // 3
-        scale = cls(sorted(own.low for own in fitting)[third], sorted(own.high for own in fitting)[-1 - third])
-        on_it = sum(scale.holds(own) for own in fitting)
+        scale = cls(
+            sorted(profile.low for profile in fitting)[third], sorted(profile.high for profile in fitting)[-1 - third]
+        )
+        on_it = sum(scale.holds(profile) for profile in fitting)
         # Marks with their own maxima may look like one scale on which some items are skewed.
         near = 0 if scale.low == 0 and fitting[0].size >= 20 else 1
-        assorted = 2 * sum(abs(own.high - scale.high) <= near for own in fitting) <= len(fitting)
+        assorted = 2 * sum(abs(profile.high - scale.high) <= near for profile in fitting) <= len(fitting)
         return scale if scale.low < scale.high and on_it >= 0.6 * len(profiles) and not assorted else None
 
     @property
     def is_rating(self) -> bool:
-        """Marks start at 0, and each item may have its own maximum."""
+        """Whether this is a rating scale. One that starts at 0 is taken for marks, whose maxima may differ."""
         return self.low != 0
 
     def holds(self, profile: Profile) -> bool:
@@ -116,10 +118,10 @@ class Scale:
 
 def worded_alike(columns: Sequence[Column]) -> list[Column]:
     """The most columns of words that have much the same few words, as options or the steps of a rating scale do."""
-    columns = [own for own in columns if not own.numeric and own.variety <= 30]
-    said = [frozenset(label.casefold() for label in own.labels) - {"", "na"} for own in columns]
+    columns = [col for col in columns if not col.numeric and col.variety <= 30]
+    said = [frozenset(label.casefold() for label in col.labels) - {"", "na"} for col in columns]
     groups = (
-        [own for own, other in zip(columns, said, strict=True) if 2 * len(words & other) >= min(len(words), len(other))]
+        [col for col, other in zip(columns, said, strict=True) if 2 * len(words & other) >= min(len(words), len(other))]
         for words, _ in Counter(said).most_common(20)
         if len(words) > 1
     )

@@ -14,15 +14,13 @@ _SAMPLE = 300
 
 
 def find_id(table: Table, items: set[int]) -> int | None:
-    others = [
-        (index, column) for index, column in enumerate(table.columns) if index not in items and column.rows is None
-    ]
+    others = [(index, col) for index, col in enumerate(table.columns) if index not in items and col.rows is None]
     for is_named in (vocabulary.is_id, vocabulary.is_personal_name):
-        found = [(index, column) for index, column in others if is_named(column.name)]
-        found = [(index, column) for index, column in found if column.name or (index == 0 and _all_differ(column))]
-        if found:  # a real id is better than a spreadsheet's row numbers
-            return max(found, key=lambda pair: (pair[1].variety, not _counts_rows(pair[1])))[0]
-    loosely = (index for index, own in others if vocabulary.is_identifying(own.name) and own.variety == table.height)
+        named = [(index, col) for index, col in others if is_named(col.name)]
+        named = [(index, col) for index, col in named if col.name or (index == 0 and _all_differ(col))]
+        if named:  # a real id is better than a spreadsheet's row numbers
+            return max(named, key=lambda pair: (pair[1].variety, not _counts_rows(pair[1])))[0]
+    loosely = (index for index, col in others if vocabulary.is_identifying(col.name) and col.variety == table.height)
     if (loose := next(loosely, None)) is not None or table.known.items is not None:
         return loose
     first, rest = table.columns[0], table.columns[1:]
@@ -30,18 +28,18 @@ def find_id(table: Table, items: set[int]) -> int | None:
         return None
     if vocabulary.is_no_item(first.name) or (first.numeric and (np.nan_to_num(first.numbers) % 1).any()):
         return None
-    unlike_the_rest = first.variety > 2 * np.median([column.variety for column in rest])
-    long_labels = min(map(len, first.labels)) > np.median([max(map(len, column.labels)) for column in rest[:20]])
+    unlike_the_rest = first.variety > 2 * np.median([col.variety for col in rest])
+    long_labels = min(map(len, first.labels)) > np.median([max(map(len, col.labels)) for col in rest[:20]])
     return 0 if unlike_the_rest or long_labels or (table.height > 5 and _counts_rows(first)) else None
 
 
 def _starts_a_run(table: Table) -> bool:
-    """Names such as V1 and V2 are given to every column, so there the first may still be ids in words."""
+    """Whether the first column is named like others. Among names such as V1 and V2, it may still be ids in words."""
     first, second = table.columns[:2]
     pattern = vocabulary.pattern(first.name) if table.named else None
     worded_ids = not first.numeric and second.variety < first.variety / 2
     return (
-        bool(pattern) and not worded_ids and any(vocabulary.pattern(own.name) == pattern for own in table.columns[1:])
+        bool(pattern) and not worded_ids and any(vocabulary.pattern(col.name) == pattern for col in table.columns[1:])
     )
 
 
@@ -56,20 +54,17 @@ def _counts_rows(column: Column) -> bool:
 def find_items(table: Table, free: list[int], key: Key | None) -> tuple[list[int], list[int], str]:
     """The items, the columns that they add up to, and the reason."""
     columns = table.columns
-    summed, totals = _reconciling(table, free) if key is None else ([], [])
+    summed, totals = find_total_columns(table, free) if key is None else ([], [])
     free = [index for index in free if index not in totals]
-    found, reason = _by_names_and_values(table, free, key)
+    items, reason = _by_names_and_values(table, free, key)
     if not summed:
-        return found, [], reason
+        return items, [], reason
     # Where the sums are of small parts, they say nothing of the other columns.
-    whole = len(summed) >= 0.7 * len(found) or [vocabulary.is_overall_total(columns[own].name) for own in totals] == [
-        True
-    ]
-    others = like_named(table, summed, free) if whole else found
-    reason = (
-        f"{'They' if set(others) <= set(summed) else 'Some'} add up to {listing(columns[own].name for own in totals)}."
-    )
-    return sorted({*summed, *others}), totals, reason
+    overall = len(totals) == 1 and vocabulary.is_overall_total(columns[totals[0]].name)
+    whole = overall or len(summed) >= 0.7 * len(items)
+    others = like_named(table, summed, free) if whole else items
+    subject, names = "They" if set(others) <= set(summed) else "Some", (col.name for col in table.at(totals))
+    return sorted({*summed, *others}), totals, f"{subject} add up to {listing(names)}."
 
 
 def _by_names_and_values(table: Table, free: list[int], key: Key | None) -> tuple[list[int], str]:
@@ -86,16 +81,18 @@ def _by_names_and_values(table: Table, free: list[int], key: Key | None) -> tupl
     ]
     if key and len(whole := [run for run in runs if len(run) == len(key.entries)]) == 1 and table.height < 5:
         return whole[0], "They are numbered alike, and as many as the key's entries."  # too few answers to go by
-    measured = {own for own in possible if vocabulary.is_by_product(columns[own].name) and columns[own].ends[1] > FEW}
-    possible = [own for own in possible if own not in measured] or possible
+    measured = {
+        index for index in possible if vocabulary.is_by_product(columns[index].name) and columns[index].ends[1] > FEW
+    }
+    possible = [index for index in possible if index not in measured] or possible
     by_values = _like_the_key(table, possible, key) if key else _like_scores(table, possible)
     fitting = set(by_values)
     # A run of like names stands or falls whole, so that one odd cell is reported and does not just lose its column.
-    found = [index for run in runs if 2 * len(fitting.intersection(run)) >= len(run) for index in run]
-    if 2 * len(found) < len(by_values) or not runs:
+    items = [index for run in runs if 2 * len(fitting.intersection(run)) >= len(run) for index in run]
+    if 2 * len(items) < len(by_values) or not runs:
         return by_values, f"They hold {'answers like those in the key' if key else 'values like scores'}."
-    found = found or max(runs, key=len)
-    return sorted({*found, *fitting.intersection(range(min(found), max(found)))}), "They are numbered alike."
+    items = items or max(runs, key=len)
+    return sorted({*items, *fitting.intersection(range(min(items), max(items)))}), "They are numbered alike."
 
 
 def _runs_among(table: Table, among: Collection[int]) -> list[list[int]]:
@@ -104,10 +101,9 @@ def _runs_among(table: Table, among: Collection[int]) -> list[list[int]]:
     for index in among if table.named else ():
         name = table.columns[index].name
         runs.setdefault(vocabulary.pattern(name) or vocabulary.block(name, table.known.blocks), []).append(index)
-    found = [run for pattern, run in runs.items() if pattern is not None and len(run) > 1]
-    if len(found) == 1 and len(found[0]) == len(among) and vocabulary.is_machine_made(table.columns[found[0][0]].name):
-        return []  # a program numbered every column
-    return found
+    shared = [run for pattern, run in runs.items() if pattern is not None and len(run) > 1]
+    everything = len(shared) == 1 and len(shared[0]) == len(among)  # as when a program numbered every column
+    return [] if everything and vocabulary.is_machine_made(table.columns[shared[0][0]].name) else shared
 
 
 def like_named(table: Table, known: list[int], free: list[int]) -> list[int]:
@@ -119,16 +115,16 @@ def _like_the_key(table: Table, possible: list[int], key: Key) -> list[int]:
     """Columns that hold one of the key's answers, or mostly the same answers as those that do."""
     wanted = {answer.strip().casefold() for entry in key.entries for answer in entry.split("|")}
     labels = {index: [label.casefold() for label in table.columns[index].labels[:1000]] for index in possible}
-    alphabet = {label for own in labels.values() if wanted.intersection(own) and len(own) <= 30 for label in own} - {""}
-    found = []
-    for index, own in labels.items():
+    alphabet = {
+        label for given in labels.values() if wanted.intersection(given) and len(given) <= 30 for label in given
+    } - {""}
+    alike = []
+    for index, given in labels.items():
         counts = table.columns[index].counts[:1000]
-        if (
-            wanted.intersection(own)
-            or 2 * counts[np.isin(own, list(alphabet))].sum() >= counts[np.array(own) != ""].sum()
-        ):
-            found.append(index)
-    return found or possible
+        in_alphabet, filled = counts[np.isin(given, list(alphabet))].sum(), counts[np.array(given) != ""].sum()
+        if wanted.intersection(given) or 2 * in_alphabet >= filled:
+            alike.append(index)
+    return alike or possible
 
 
 def _like_scores(table: Table, possible: list[int]) -> list[int]:
@@ -141,23 +137,24 @@ def _like_scores(table: Table, possible: list[int]) -> list[int]:
     if len(options := set(worded_alike([columns[index] for index in worded]))) > max(len(numeric), 2):
         return [index for index in worded if columns[index] in options]
     profiles = {index: Profile.of_column(columns[index]) for index in numeric if columns[index].variety}
-    profiles = {index: own for index, own in profiles.items() if own.values}
-    discrete = [own for own in profiles.values() if own.discrete]
+    profiles = {index: profile for index, profile in profiles.items() if profile.values}
+    discrete = [profile for profile in profiles.values() if profile.discrete]
     if 2 * len(discrete) < len(profiles) and len(discrete) < 4:
         return numeric
-    ceiling = max(FEW, 3 * float(np.median([own.high for own in discrete] or [0])))
+    ceiling = max(FEW, 3 * float(np.median([profile.high for profile in discrete] or [0])))
 
     if Scale.shared_by(discrete) is None:  # marks, each with its own maximum
         ceiling *= 5 / 3
 
-    def measures(own: Profile) -> bool:
-        return len(own.values) > 2 * FEW or 2 * sum(abs(value) > ceiling for value in own.values) > len(own.values)
+    def measures(profile: Profile) -> bool:
+        values = profile.values
+        return len(values) > 2 * FEW or 2 * sum(abs(value) > ceiling for value in values) > len(values)
 
     return [index for index in numeric if index not in profiles or not measures(profiles[index])]
 
 
-def _reconciling(table: Table, free: list[int]) -> tuple[list[int], list[int]]:
-    """Runs of adjacent columns that add up to another column on every row sampled, and those totals."""
+def find_total_columns(table: Table, free: list[int]) -> tuple[list[int], list[int]]:
+    """Find runs of adjacent columns that add up to another on every row sampled. Gives those, and the totals."""
     numeric = [index for index in free if table.columns[index].numeric and table.columns[index].variety]
     if len(numeric) < 3 or table.height < 4:
         return [], []
@@ -172,11 +169,8 @@ def _reconciling(table: Table, free: list[int]) -> tuple[list[int], list[int]]:
         if len(np.unique(cells[rows, candidate])) < 3:
             continue
         # Weighing the rows at random leaves one number a column, so that a run is a difference of running sums.
-        weighed = np.einsum(
-            "n,nc->c",
-            np.random.default_rng(0).integers(1, 1000, rows.sum()),
-            np.rint(filled[rows] * 1e4).astype(np.int64),
-        )
+        row_weights = np.random.default_rng(0).integers(1, 1000, rows.sum())
+        weighed = np.einsum("n,nc->c", row_weights, np.rint(filled[rows] * 1e4).astype(np.int64))
         running = np.concatenate([[0], np.cumsum(weighed)]).tolist()
         ends = {value: index for index, value in enumerate(running)}
         for start, value in enumerate(running):
@@ -184,7 +178,7 @@ def _reconciling(table: Table, free: list[int]) -> tuple[list[int], list[int]]:
             if stop - start > 1 and not start <= candidate < stop and highest[start:stop].max() < highest[candidate]:
                 # A column that nobody with a total has filled adds nothing, and so proves nothing.
                 given = np.isfinite(cells[rows, start:stop]).sum(axis=0)
-                summed.update(index for index, own in zip(numeric[start:stop], given, strict=True) if own)
+                summed.update(index for index, count in zip(numeric[start:stop], given, strict=True) if count)
                 totals.append(numeric[candidate])
                 break
     return sorted(summed - set(totals)), totals

@@ -61,18 +61,19 @@ _MOST_WORDS = 30
 
 
 def as_ratings(table: Table, levels: Levels | None, chosen: Collection[int]) -> Table:
-    """Columns of words that are `levels`, or a usual scale, as numbers. Their words stay as the numbers' meanings."""
-    worded = {index: own for index, own in enumerate(table.columns) if own.words.any() and own.variety <= _MOST_WORDS}
-    said = {index: {_plain(label) for label in own.labels if not _is_no_rating(label)} for index, own in worded.items()}
-    scales, notes = ({} if levels is None else _given(levels, said)), []
+    """Turn columns of words from `levels`, or from a usual scale, into numbers. The words stay as their meanings."""
+    worded = {index: col for index, col in enumerate(table.columns) if col.words.any() and col.variety <= _MOST_WORDS}
+    said = {index: {_plain(label) for label in col.labels if not _is_no_rating(label)} for index, col in worded.items()}
+    scales, notes = ({} if levels is None else _user_scales(levels, said)), []
     left = {index: words for index, words in said.items() if index not in scales and words}
     usual = _usual_scales({word for words in left.values() for word in words})
     while left:
         # Items are pooled, so that one on which nobody gave some rating is numbered like the others.
-        scale = max(
-            (own for own in usual if own is _RIGHT_OR_WRONG or not any(_merges(words, own) for words in left.values())),
-            key=lambda scale: sum(len(words & scale.keys()) for words in left.values() if _mostly(words, scale)),
-        )
+        sets = left.values()
+        usable = [
+            scale for scale in usual if scale is _RIGHT_OR_WRONG or not any(_merges(words, scale) for words in sets)
+        ]
+        scale = max(usable, key=lambda scale: sum(len(words & scale.keys()) for words in sets if _mostly(words, scale)))
         fitting = [index for index, words in left.items() if _mostly(words, scale)]
         if not fitting:
             break
@@ -83,18 +84,14 @@ def as_ratings(table: Table, levels: Levels | None, chosen: Collection[int]) -> 
     for index, column in worded.items():
         form = _CODED if table.known.survey and _CODED.fullmatch(max(column.labels)) else _NUMBERED
         numbered = {_plain(label): float(match[1]) for label in column.labels if (match := form.fullmatch(label))}
-        if index in scales or (
-            said[index]
-            and all(word in numbered or word.isdecimal() for word in said[index])
-            and len(set(numbered.values())) == len(numbered)
-        ):
-            columns[index] = _converted(column, scales.get(index, numbered))
-    for scale in {id(own): own for own in scales.values()}.values():
-        used = (columns[index].meanings for index, own in scales.items() if own is scale)
-        pairs = sorted({(number, _plain(word)) for own in used for number, word in own.items()})
-        notes.append(
-            f"Words were read as ratings: {listing((f'{word} = {number_label(own)}' for own, word in pairs), 12)}."
-        )
+        all_numbered = said[index] and all(word in numbered or word.isdecimal() for word in said[index])
+        if index in scales or (all_numbered and len(set(numbered.values())) == len(numbered)):
+            columns[index] = _as_numbers(column, scales.get(index, numbered))
+    for scale in {id(used): used for used in scales.values()}.values():
+        used = (columns[index].meanings for index, given in scales.items() if given is scale)
+        pairs = sorted({(number, _plain(word)) for meanings in used for number, word in meanings.items()})
+        ratings = (f"{word} = {number_label(number)}" for number, word in pairs)
+        notes.append(f"Words were read as ratings: {listing(ratings, 12)}.")
     if unrated := {label for index in scales for label in worded[index].labels if _NO_RATING.fullmatch(_plain(label))}:
         # Anything may stand before "N/A", even a name, and the report prints this note.
         said_as = {"... N/A" if _plain(label).endswith(" n a") else label for label in unrated}
@@ -103,29 +100,28 @@ def as_ratings(table: Table, levels: Levels | None, chosen: Collection[int]) -> 
 
 
 def _usual_scales(said: set[str]) -> list[Mapping[str, float]]:
-    """Shorter ones first. Some are built around a word that was `said`, as in 'slightly useful'."""
-    steps = [[own.split("|") for own in scale.split(", ")] for scale in _ONE_SIDED]
-    graded = {match[1] for own in said if (match := re.fullmatch(r"(?:very|somewhat|slightly) (\w+)", own))}
-    opposed = [
-        (own, match[1])
-        for own in sorted(graded)
-        if (match := re.fullmatch(r"(?:un|dis)(\w+)", own)) and match[1] in graded
-    ]
+    """The known rating scales, shortest first. Some are built on a word that was `said`, as in 'slightly useful'."""
+    steps = [[step.split("|") for step in scale.split(", ")] for scale in _ONE_SIDED]
+    graded = {match[1] for words in said if (match := re.fullmatch(r"(?:very|somewhat|slightly) (\w+)", words))}
+    negated = filter(None, (re.fullmatch(r"(?:un|dis)(\w+)", word) for word in sorted(graded)))
+    opposed = [(match[0], match[1]) for match in negated if match[1] in graded]
     for word in sorted(graded):
-        steps.append([[own.format(word) for own in step.split("|")] for step in _DEGREES.split(", ")])
+        steps.append([[form.format(word) for form in step.split("|")] for step in _DEGREES.split(", ")])
     for low, high, strongly in (*_TWO_SIDED, *((*pair, "very|extremely") for pair in opposed)):
         middle = _MIDDLE.format(low, high).split("|")
         ends, slight, plain = strongly.split("|"), ["somewhat", "slightly", "mildly"], ["", "moderately", "mostly"]
         for degrees in ([plain], [ends, plain], [ends, slight], [ends, plain, slight]):
-            below, above = ([[f"{degree} {word}".strip() for degree in own] for own in degrees] for word in (low, high))
+            below, above = (
+                [[f"{degree} {word}".strip() for degree in step] for step in degrees] for word in (low, high)
+            )
             steps += [[*below, *above[::-1]], [*below, middle, *above[::-1]]]
     scales: list[Mapping[str, float]] = [
-        {word: number for number, words in enumerate(own, 1) for word in words} for own in sorted(steps, key=len)
+        {word: number for number, words in enumerate(levels, 1) for word in words} for levels in sorted(steps, key=len)
     ]
     return [_RIGHT_OR_WRONG, *scales]
 
 
-def _given(levels: Levels, said: dict[int, set[str]]) -> dict[int, Mapping[str, float]]:
+def _user_scales(levels: Levels, said: dict[int, set[str]]) -> dict[int, Mapping[str, float]]:
     if isinstance(levels, Mapping):
         pairs = list(levels.items())
     elif isinstance(levels, Iterable):
@@ -139,22 +135,22 @@ def _given(levels: Levels, said: dict[int, set[str]]) -> dict[int, Mapping[str, 
         raise InputError(
             Message('{levels} takes different words from lowest to highest, or a dict such as {{"no": 0, "yes": 1}}.')
         )
-    if not (found := {index: scale for index, words in said.items() if _mostly(words, scale)}):
+    if not (scales := {index: scale for index, words in said.items() if _mostly(words, scale)}):
         raise InputError(Message("No column holds the words in {levels} ({}).", listing(word for word, _ in pairs)))
-    return dict(found)
+    return dict(scales)
 
 
 def _merges(words: set[str], scale: Mapping[str, float]) -> bool:
-    """Two words on one item are two ratings, even if other questionnaires use them for the same."""
+    """Whether a scale would give two of an item's words one number. On one item, they are two ratings."""
     return len({scale[word] for word in words & scale.keys()}) < len(words & scale.keys())
 
 
 def _mostly(words: set[str], scale: Mapping[str, float]) -> bool:
-    """A stray word does not lose the column: it is reported where it stands."""
+    """Whether most of the words are on the scale. A stray one does not lose the column, and is reported later."""
     return 2 * len(words & scale.keys()) > len(words)
 
 
-def _converted(column: Column, scale: Mapping[str, float]) -> Column:
+def _as_numbers(column: Column, scale: Mapping[str, float]) -> Column:
     numbers = [scale.get(_plain(label)) for label in column.labels]
     labels = [
         number_label(number) if number is not None else "" if _is_no_rating(label) else label

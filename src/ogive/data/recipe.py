@@ -24,7 +24,7 @@ def literal(value: object) -> str:
     if isinstance(value, os.PathLike):
         return repr(Path(value).name)
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{literal(name)}: {literal(own)}" for name, own in value.items()) + "}"
+        return "{" + ", ".join(f"{literal(name)}: {literal(part)}" for name, part in value.items()) + "}"
     if isinstance(value, np.ndarray | np.generic):
         return literal(value.tolist())
     if isinstance(value, list | tuple | range):

@@ -37,14 +37,14 @@ def reversed_items(items: Sequence[Item], reverse: Reversals) -> tuple[list[Item
             result[index] = item.reversed(item.mirror)
             changes.setdefault("No longer reversed", []).append(item.name)
         elif item.size:
-            mirror = sum(_scale_ends(item, ranges) if given is None else _checked(item, given))
+            mirror = sum(_scale_ends(item, ranges) if given is None else _validated_ends(item, given))
             result[index] = item.reversed(mirror)
             changes.setdefault(f"Reversed, as {number_label(mirror)} - score", []).append(item.name)
-    return result, [f"{change}: {listing(own, 12)}." for change, own in changes.items()]
+    return result, [f"{change}: {listing(named, 12)}." for change, named in changes.items()]
 
 
-def worth_of(names: Sequence[str], entries: Sequence[str] | None, points: object) -> dict[int, float]:
-    """By item, from one number, one for each item, or a dict for some. A list may skip items with no key entry."""
+def points_by_item(names: Sequence[str], entries: Sequence[str] | None, points: object) -> dict[int, float]:
+    """Points by item index, from one number, a list, or a dict for some. A list may skip items with no key entry."""
     if isinstance(points, Mapping):
         worth = by_index(names, points, Option("points"))
     else:
@@ -53,30 +53,32 @@ def worth_of(names: Sequence[str], entries: Sequence[str] | None, points: object
         if len(listed) not in (len(names), len(with_key)):
             raise InputError(Message("{points} has {:,} numbers for {:,} items.", len(listed), len(names)))
         worth = dict(zip(with_key if len(listed) == len(with_key) else range(len(names)), listed, strict=True))
-    for index, own in worth.items():
-        if not isinstance(own, Real) or not 0 <= float(own) < np.inf:
-            raise InputError(Message("{points} gives {!r} for {!r}. It needs a number, 0 or more.", own, names[index]))
-    return {index: float(own) for index, own in worth.items()}
+    for index, given in worth.items():
+        if not isinstance(given, Real) or not 0 <= float(given) < np.inf:
+            raise InputError(
+                Message("{points} gives {!r} for {!r}. It needs a number, 0 or more.", given, names[index])
+            )
+    return {index: float(points) for index, points in worth.items()}
 
 
 def with_points(items: Sequence[Item], worth: Mapping[int, float], *, keyed: bool) -> list[Item]:
-    """With these items worth so many points.
+    """Make items worth the points in `worth`, which is by item index.
 
     A right answer earns them. For an item that holds marks, they are its maximum. In a `keyed` exam, those are the
     items with no key. An item that is worth 0 keeps its scores, and is not counted.
     """
     result = list(items)
-    for index, own in worth.items():
+    for index, points in worth.items():
         item = items[index]
         marked = item.key is None and (keyed or not set(item.points.tolist()) <= {0, 1})
-        if own == 0:
+        if points == 0:
             result[index] = replace(item, counted=False)
-        elif marked and not (item.levels > own).any():
-            result[index] = out_of(item, own)
+        elif marked and not (item.levels > points).any():
+            result[index] = out_of(item, points)
         elif marked:
-            raise InputError(f"{item.name!r} is worth {own:g} points, but somebody has {item.levels[-1]:g}.")
+            raise InputError(f"{item.name!r} is worth {points:g} points, but somebody has {item.levels[-1]:g}.")
         elif set(item.points.tolist()) <= {0, 1}:
-            result[index] = replace(item, points=item.points * own)
+            result[index] = replace(item, points=item.points * points)
         else:
             raise InputError(Message("{points} is for right-or-wrong items, and {!r} has its own scores.", item.name))
     if not in_total(result):
@@ -95,12 +97,8 @@ def rekeyed_items(items: Sequence[Item], keys: Mapping[str, str]) -> tuple[list[
         if not accepted or accepted.keys() - set(meanings):
             answers = listing((Typed(option, option) for option in item.options), 12)
             raise InputError(Message("Nobody gave {!r} on {!r}, whose answers are {}.", entry, item.name, answers))
-        result[index] = replace(
-            item,
-            points=np.isin(meanings, list(accepted)) * (item.points.max() or 1),
-            key=str(entry),
-            marked_by_file=False,
-        )
+        points = np.isin(meanings, list(accepted)) * (item.points.max() or 1)
+        result[index] = replace(item, points=points, key=str(entry), marked_by_file=False)
         changed = item.weights[result[index].scores != item.scores].people if item.counted else 0
         change = Message("from {} to {}", _as_typed(item.key, item), _as_typed(str(entry), item))
         notes.append(Message("The key of {} was changed {}, which changes {:,} totals.", item.name, change, changed))
@@ -122,41 +120,33 @@ def dichotomized_items(items: Sequence[Item], cut: float | Mapping[str, float]) 
         ratings = [not set(item.points.tolist()) <= {0, 1} for item in items]
         cuts = {index: cut for index, rating in enumerate(ratings) if rating}
     by_cut: dict[float, list[str]] = {}
-    for index, own in cuts.items():
-        if not isinstance(own, int | float | np.number) or not np.isfinite(own):
-            raise InputError(Message("{cut} must be a number: scores above it count 1, and the rest 0.", cut=own))
+    for index, threshold in cuts.items():
+        if not isinstance(threshold, int | float | np.number) or not np.isfinite(threshold):
+            raise InputError(Message("{cut} must be a number: scores above it count 1, and the rest 0.", cut=threshold))
         item = items[index]
-        result[index] = replace(item, points=(item.points > own).astype(float), written=item.options, mirror=None)
-        by_cut.setdefault(float(own), []).append(item.name)
-    notes = [
-        f"Scores above {number_label(own)} count 1, and the rest 0, on {listing(on)}." for own, on in by_cut.items()
-    ]
-    return result, notes
+        result[index] = replace(item, points=(item.points > threshold).astype(float), written=item.options, mirror=None)
+        by_cut.setdefault(float(threshold), []).append(item.name)
+    note = "Scores above {} count 1, and the rest 0, on {}."
+    return result, [note.format(number_label(threshold), listing(named)) for threshold, named in by_cut.items()]
 
 
 def _scale_ends(item: Item, ranges: Counter[tuple[float, float]]) -> tuple[float, float]:
-    """In a small sample an item may lack an end of its scale, which the `ranges` of the other items then show."""
+    """The ends of an item's scale. In a small sample one may be unused, and the other items' `ranges` then show it."""
     low, high = item.levels[[0, -1]].tolist()
     like = [(bottom, top) for bottom, top in ranges if bottom <= low and top >= high and top - bottom <= high - low + 3]
     usual = max(like, key=ranges.__getitem__)
-    beyond = [
-        end
-        for end, wider in zip((low, high), usual, strict=True)
-        if end != wider and item.counts[item.points == end].sum() >= _MANY
-    ]
-    if beyond and 2 * ranges[usual] > ranges.total():
+    firm_low, firm_high = (item.counts[item.points == end].sum() >= _MANY for end in (low, high))
+    stops_short = (firm_low and low != usual[0]) or (firm_high and high != usual[1])
+    if stops_short and 2 * ranges[usual] > ranges.total():
         ends = tuple(int(end) if end % 1 == 0 else float(end) for end in usual)
         raise InputError(
             f"{item.name!r} runs from {low:g} to {high:g}, and most items from {usual[0]:g} to {usual[1]:g}. "
             + Message("Give the ends of its scale, as in {reverse}.", reverse={item.name: ends})
         )
-    return (
-        low if item.counts[item.points == low].sum() >= _MANY else float(np.min(like)),
-        high if item.counts[item.points == high].sum() >= _MANY else float(np.max(like)),
-    )
+    return low if firm_low else float(np.min(like)), high if firm_high else float(np.max(like))
 
 
-def _checked(item: Item, ends: tuple[float, float]) -> tuple[float, float]:
+def _validated_ends(item: Item, ends: tuple[float, float]) -> tuple[float, float]:
     try:
         low, high = map(float, ends)
     except (TypeError, ValueError):
@@ -170,7 +160,7 @@ def _checked(item: Item, ends: tuple[float, float]) -> tuple[float, float]:
 
 
 def with_common_options(item: Item, most: int) -> Item:
-    """With the rarest distractors as one, so that there are at most so many options."""
+    """Merge the rarest distractors into one, so that there are at `most` so many options."""
     order = np.lexsort((-item.counts, -item.points))
     if item.key is None or len(order) <= most:
         return item
@@ -178,11 +168,5 @@ def with_common_options(item: Item, most: int) -> Item:
     places = np.full(len(order), len(kept))
     places[kept] = np.arange(len(kept))
     written = (*(item.options[place] for place in kept), OTHER)
-    counts = np.bincount(places, item.counts, len(written))
-    return replace(
-        item,
-        answers=item.coded(places, len(written)),
-        counts=counts,
-        points=np.append(item.points[kept], 0),
-        written=written,
-    )
+    answers, counts = item.coded(places, len(written)), np.bincount(places, item.counts, len(written))
+    return replace(item, answers=answers, counts=counts, points=np.append(item.points[kept], 0), written=written)

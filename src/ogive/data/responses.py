@@ -70,12 +70,20 @@ class Responses:
         The one version of an exam to read; or each version's key and items, as a dict or a file.
 
     Where the table can be read in ways that give different results, this raises an `InputError` with `choices`.
+    Responses never change: `rekeyed`, `reversed`, `dichotomized`, `select` and `without` each give a new one.
+
+    >>> data = ogive.Responses({"id": ["ann", "bo", "cy"], "Q1": ["A", "B", "A"], "Q2": ["C", "C", "D"]}, key="AC")
+    >>> data.items, data.persons, data.scores.tolist()
+    (['Q1', 'Q2'], ['ann', 'bo', 'cy'], [[1.0, 1.0], [0.0, 1.0], [1.0, 0.0]])
+    >>> data.without(["Q1"]).rekeyed({"Q2": "D"}).scores.tolist()
+    [[0.0], [0.0], [1.0]]
     """
 
     columns: tuple[Item, ...]
     """Each item's answers."""
     weights: Weights
     notes: tuple[str, ...]
+    """What was assumed or skipped in reading, and what was changed since."""
     path: Path | None = None
     """The file of answers, where they came from `read`."""
     sources: tuple[Path, ...] = ()
@@ -98,93 +106,87 @@ class Responses:
 
     @method_taking(Options)
     def __init__(self, data: object, **options: Any) -> None:
-        options = {name: list(own) if isinstance(own, Iterator) else own for name, own in options.items()}
+        options = {name: list(value) if isinstance(value, Iterator) else value for name, value in options.items()}
         given = Options(**options)
-        found = take_in(data if isinstance(data, Table) else as_table(data), given)
-        made = self.of(
-            found.items,
-            found.weights,
-            sources=tuple(found.sources),
-            recipe=call_text("ogive.Responses", ["table"], options),
-            texts=found.texts,
-            decisions=found.decisions,
-            id_column=found.ids,
-            roster_columns=tuple(found.roster),
-            other_columns=tuple(found.others),
-        )
-        made = made._but(notes=(*found.notes, *made._layout_notes()))
+        try:
+            parts = take_in(data if isinstance(data, Table) else as_table(data), given)
+        except InputError as error:
+            error.choices = given.extend_choices(error.choices)
+            raise
+        made = self.of(**parts, recipe=call_text("ogive.Responses", ["table"], options))
+        made = made._copy_with(notes=(*made.notes, *made._layout_notes()))
         if given.reverse:
             columns, notes = rescoring.reversed_items(made.columns, given.reverse)
-            made = made._but(columns=columns, notes=(*made.notes, *notes))
-        made = made._with_scoring_notes(made._on_scoring())
+            made = made._copy_with(columns=columns, notes=(*made.notes, *notes))
+        made = made._with_scoring_notes(made._check_scoring())
         vars(self).update(vars(made if given.scales is None else made.with_scales(given.scales)))
 
     @classmethod
     def of(cls, columns: Sequence[Item], weights: Weights, notes: Sequence[str] = (), **parts: Any) -> Self:
-        """From items that are valid already. `parts` are any other attributes."""
+        """Make responses from items that are valid already, with no checks. `parts` are any other attributes."""
         made = cls.__new__(cls)
         vars(made).update(columns=tuple(columns), weights=weights, notes=tuple(notes), **parts)
         return made
 
     def item(self, name: object) -> Item:
+        """The item with this name, which has its `key`, `options` and `levels` (the scores that occur)."""
         place = self._places[name] if name in self._places else item_indices(self.items, [name], Option("items"))[0]
         return self.columns[place]
 
     def dichotomized(self, cut: float | Mapping[str, float]) -> Self:
-        """With scores above the cut as 1, and the rest as 0. A dict gives a cut for each item that it names."""
+        """Score ratings above `cut` as 1, and the rest as 0. A dict gives a cut for each item that it names."""
         return self._changed(*rescoring.dichotomized_items(self.columns, cut), f".dichotomized({literal(cut)})")
 
     def rekeyed(self, keys: Mapping[str, str]) -> Self:
-        """With these items marked by a new key, as in {"Q7": "B", "Q9": "A|C"}."""
+        """Mark some items by a new key. `keys` is by item name, as in {"Q7": "B", "Q9": "A|C"}: "|" accepts either."""
         return self._changed(*rescoring.rekeyed_items(self.columns, keys), f".rekeyed({literal(keys)})")
 
     def reversed(self, items: rescoring.Reversals) -> Self:
-        """With these items' ratings reversed, as by `reverse=`. One that is reversed already is put back."""
+        """Reverse these items' ratings, to lowest + highest - rating, as `reverse=` does. A second time undoes it."""
         return self._changed(*rescoring.reversed_items(self.columns, items), f".reversed({literal(items)})")
 
     def without(self, items: Iterable[object]) -> Self:
+        """Drop the items with these names, from the test and from its subscales."""
         gone = self._named(as_names(items), "items")
         kept = self.select(name for name in self.items if name not in gone).columns
-        scales = {name: [own for own in members if own not in gone] for name, members in self.scales.items()}
+        scales = {name: [item for item in members if item not in gone] for name, members in self.scales.items()}
         made = self._changed(kept, [f"Dropped: {listing(gone, 12)}."], f".without({literal(list(gone))})")
-        return made._but(scales={name: members for name, members in scales.items() if members})
+        return made._copy_with(scales={name: members for name, members in scales.items() if members})
 
     def select(self, items: Iterable[object]) -> Self:
-        """With these items only, as one test."""
+        """Keep only the items with these names, in this order, as one test with no subscales."""
         chosen = self._named(as_names(items), "items")
         if not any(item.size for item in chosen.values()):
             raise InputError("That leaves no item with any scores.")
-        columns = (
-            chosen.values() if in_total(chosen.values()) else [replace(own, counted=True) for own in chosen.values()]
-        )
-        made = self._but(columns=columns, scales={}, recipe=f"{self.recipe}.select({literal(list(chosen))})")
+        columns = list(chosen.values())
+        columns = columns if in_total(columns) else [replace(item, counted=True) for item in columns]
+        made = self._copy_with(columns=columns, scales={}, recipe=f"{self.recipe}.select({literal(list(chosen))})")
         return made._with_scoring_notes([])
 
     def with_columns(self, columns: Sequence[Item]) -> Self:
         """The same people, with these items in place of theirs."""
-        return self._but(columns=columns)
+        return self._copy_with(columns=columns)
 
     def with_scales(self, scales: ScaleSource) -> Self:
-        """With subscales: a dict of item names by scale, or a file with the columns item and scale."""
+        """Divide the test into subscales: a dict of item names by scale, or a file with the columns item and scale."""
         named, path = read_scales(scales)
         members = {name: list(self._named(items, "scales")) for name, items in named.items()}
-        return self._but(scales=members, sources=(*self.sources, path.resolve()) if path else self.sources)
+        return self._copy_with(scales=members, sources=(*self.sources, path.resolve()) if path else self.sources)
 
     def _named(self, names: Iterable[object], option: str) -> dict[str, Item]:
         """Each of these items once, under its own spelling."""
         return {self.columns[at].name: self.columns[at] for at in item_indices(self.items, names, Option(option))}
 
     def _changed(self, columns: Sequence[Item], notes: Sequence[str], call: str) -> Self:
-        made = self._but(
-            columns=columns, notes=(*self.notes, *notes), changes=(*self.changes, *notes), recipe=self.recipe + call
-        )
-        return made._with_scoring_notes(made._on_scoring())
+        logs = {"notes": (*self.notes, *notes), "changes": (*self.changes, *notes)}
+        made = self._copy_with(columns=columns, recipe=self.recipe + call, **logs)
+        return made._with_scoring_notes(made._check_scoring())
 
     def _with_scoring_notes(self, notes: Sequence[str]) -> Self:
-        others = [own for own in self.notes if own not in self.scoring_notes]
-        return self._but(notes=(*others, *notes), scoring_notes=tuple(notes))
+        others = [note for note in self.notes if note not in self.scoring_notes]
+        return self._copy_with(notes=(*others, *notes), scoring_notes=tuple(notes))
 
-    def _on_scoring(self) -> list[str]:
+    def _check_scoring(self) -> list[str]:
         notes = total_notes(self.other_columns, self.totals.earned, len(self.columns)) if self.other_columns else []
         keyed = [item for item in self.columns if item.key is not None]
         if unchosen := [item.name for item in keyed if item.size and not item.counts[item.points > 0].any()]:
@@ -193,7 +195,7 @@ class Responses:
             notes.append(f"Worth 0 points, so analysed and not counted: {listing(pretest, 12)}.")
         return notes
 
-    def _but(self, **parts: Any) -> Self:
+    def _copy_with(self, **parts: Any) -> Self:
         """A copy. With new columns, what was worked out from the old ones is left behind."""
         kept = Responses.__annotations__ if "columns" in parts else vars(self)
         return self.of(**{name: getattr(self, name) for name in kept} | parts)
@@ -213,33 +215,39 @@ class Responses:
 
     @property
     def items(self) -> list[str]:
+        """The items' names, in the order of the columns of `scores`."""
         return list(self._places)
 
     @property
     def persons(self) -> list[str]:
+        """Each row's id. Where the table has none, people are numbered from 1."""
         return self.ids.to_list()
 
     @property
     def scores(self) -> Floats:
-        """Persons x items, NaN where there is no score. It is built anew each time."""
+        """The scores as an array of persons x items, with NaN where there is none. It is built anew each time."""
         scores = np.full((len(self.columns), len(self)), np.nan)
         for row, item in zip(scores, self.columns, strict=True):
             row[item.who] = item.scores
         return scores.T
 
     def to_frame(self) -> pl.DataFrame:
-        """Ids, other variables and answers as they were given: options where there is a key, and no rating reversed."""
+        """A table with the columns `person`, those of `variables`, and one of text for each item.
+
+        Answers are as they were given: options where there is a key, no rating reversed, and null for a blank.
+        """
         answers = []
         for item in self.columns:
             given = item.points if item.mirror is None else item.mirror - item.points
             labels = item.options if item.key is not None else tuple(map(number_label, given.tolist()))
-            cells = pl.Series([*(None if own == BLANK else own for own in labels), None], dtype=pl.String)
+            cells = pl.Series([*(None if label == BLANK else label for label in labels), None], dtype=pl.String)
             answers.append(cells.gather(item.answers.filled(len(self), len(labels))).alias(item.name))
-        return pl.DataFrame([own for own in (self.ids, *self.variables) if own.name not in self._places] + answers)
+        about = [series for series in (self.ids, *self.variables) if series.name not in self._places]
+        return pl.DataFrame(about + answers)
 
     @cached_property
     def variables(self) -> pl.DataFrame:
-        """The columns that are neither items nor the id."""
+        """A table of the columns that are neither items nor the id, such as groups, with a row for each person."""
         return _frame(self.other_columns, Column.series)
 
     @cached_property
@@ -264,21 +272,18 @@ class Responses:
     def _layout_notes(self) -> list[str]:
         notes = []
         if self.id_column is not None:
-            notes.append(
-                f"Ids are in {f'the column {self.id_column.name!r}' if self.id_column.name else 'the first column'}."
-            )
+            name = self.id_column.name
+            notes.append(f"Ids are in the column {name!r}." if name else "Ids are in the first column.")
             if repeats := len(self) - pl.Series(self.id_column.values).n_unique():
                 notes.append(f"Rows whose id is that of an earlier row: {repeats:,}. Each counts as a person.")
-        if self.other_columns:
-            notes.append(
-                f"Not items: {listing((column.name or 'a nameless column' for column in self.other_columns), 12)}."
-            )
+        if others := [col.name or "a nameless column" for col in self.other_columns]:
+            notes.append(f"Not items: {listing(others, 12)}.")
         return notes
 
 
 def _frame(columns: Sequence[Column], cells: Callable[[Column], pl.Series]) -> pl.DataFrame:
-    names = distinct_names([own.name or "unnamed" for own in columns])
-    return pl.DataFrame([cells(own).alias(name) for own, name in zip(columns, names, strict=True)])
+    names = distinct_names([col.name or "unnamed" for col in columns])
+    return pl.DataFrame([cells(col).alias(name) for col, name in zip(columns, names, strict=True)])
 
 
 @function_taking(FileOptions)
@@ -296,7 +301,13 @@ def read(path: PathLike, **options: Any) -> Responses:
     id_width
         In a scanner file, how many characters stand before the answers.
 
-    The other options, such as `key`, are those of `Responses`.
+    The other options, such as `key`, are those of `Responses`. The result's `notes` say how the file was read.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := pathlib.Path(folder, "quiz.csv")).write_text("id,Q1,Q2\\nann,A,C\\nbo,B,C\\n")
+    ...     ogive.read(path, key="AC").scores.tolist()
+    [[1.0, 1.0], [0.0, 1.0]]
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"ogive.read takes a file's path, not a {type(path).__name__}. Use ogive.Responses for that.")
@@ -308,7 +319,7 @@ def read(path: PathLike, **options: Any) -> Responses:
         if isinstance(value, str) and Path(value).suffix and Path(value).expanduser().resolve() in data.sources
     }
     recipe = call_text("ogive.read", [literal(Path(path))], options | files | of_file)
-    return data._but(path=data.sources[0], recipe=recipe)
+    return data._copy_with(path=data.sources[0], recipe=recipe)
 
 
 def as_responses(data: object) -> Responses:

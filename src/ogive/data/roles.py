@@ -16,7 +16,7 @@ from ogive.wording import counted, listing
 
 
 @dataclass(frozen=True)
-class Said:
+class NamedColumns:
     """The columns that the user has named, by their places in the table."""
 
     id: int | None = None
@@ -37,15 +37,15 @@ class Roles:
     """The columns that items add up to."""
 
 
-def assign(table: Table, said: Said, key: Key | None, *, bare: bool) -> Roles:
-    """`bare` says that the table is a plain matrix, of items alone."""
+def assign_roles(table: Table, said: NamedColumns, key: Key | None, *, bare: bool) -> Roles:
+    """Choose the id and the items, and match the key to them. A `bare` table is a plain matrix, of items alone."""
     by_key = None if key is None or key.names is None else [table.index(name, "The key") for name in key.names]
     for indices, source in ((by_key, "The key"), (said.items, Option("items"))):
         if repeated := [index for index, times in Counter(indices or ()).items() if times > 1]:
             raise InputError(Message("{} names {!r} more than once.", source, table.columns[repeated[0]].name))
     known = None if table.known.items is None else [table.index(name, "The layout") for name in table.known.items]
     no_items = set(table.known.no_items)
-    reserved = {index for index, own in enumerate(table.columns) if own.name in no_items}
+    reserved = {index for index, col in enumerate(table.columns) if col.name in no_items}
     person, on_ids = _person(table, said, {*(said.items or known or by_key or ()), *said.also_items, *reserved}, bare)
     free = [index for index in range(len(table.columns)) if index != person and index not in reserved]
 
@@ -58,10 +58,10 @@ def assign(table: Table, said: Said, key: Key | None, *, bare: bool) -> Roles:
         chosen = sorted({*by_key, *_beside_the_key(table, by_key, free, key)})
         on_items = Decision("items", "The key names them.", False)
     else:
-        chosen, sums, reason = find_items(table, [own for own in free if own not in said.not_items], key)
+        chosen, sums, reason = find_items(table, [index for index in free if index not in said.not_items], key)
         on_items = Decision("items", reason, False)
     if key is not None and key.names is None and said.items is None:
-        chosen = [own for own in chosen if own not in said.also_items or len(chosen) <= len(key.entries)]
+        chosen = [index for index in chosen if index not in said.also_items or len(chosen) <= len(key.entries)]
     entries = None if key is None else _entries(table, chosen, key, by_key, said)
     if said.items is None:
         chosen = chosen if entries is None else [index for index in chosen if index in entries]
@@ -79,25 +79,25 @@ def assign(table: Table, said: Said, key: Key | None, *, bare: bool) -> Roles:
     return Roles(person, chosen, listed, (on_ids, on_items), sums)
 
 
-def _person(table: Table, said: Said, taken: set[int], bare: bool) -> tuple[int | None, Decision]:
+def _person(table: Table, said: NamedColumns, taken: set[int], bare: bool) -> tuple[int | None, Decision]:
     if said.id is not None:
         return said.id, Decision("ids", Message("{id} names them."), True)
     if table.known.id is not None:
         return table.index(table.known.id, "The layout"), Decision("ids", "The layout shows where they are.", True)
-    if bare or (found := find_id(table, taken)) is None:
+    if bare or (index := find_id(table, taken)) is None:
         return None, Decision("ids", "No column looks like ids, so people are numbered.", bare)
-    return found, Decision("ids", f"The column {table.columns[found].name!r} is headed or filled like ids.", False)
+    return index, Decision("ids", f"The column {table.columns[index].name!r} is headed or filled like ids.", False)
 
 
-def _entries(table: Table, items: list[int], key: Key, by_key: list[int] | None, said: Said) -> dict[int, str]:
-    """An item may lack an entry only if it holds marks."""
+def _entries(table: Table, items: list[int], key: Key, by_key: list[int] | None, said: NamedColumns) -> dict[int, str]:
+    """The key's entries by column index. An item may lack one only if it holds marks."""
     columns = table.columns
     if by_key is None and len(key.entries) != len(items):
         letters = not any(entry[:1].isdigit() for entry in key.entries)
         marked = (
-            columns[own].numeric and (letters or vocabulary.is_marked_by_hand(columns[own].name)) for own in items
+            columns[index].numeric and (letters or vocabulary.is_marked_by_hand(columns[index].name)) for index in items
         )
-        if len(rest := [own for own, skip in zip(items, marked, strict=True) if not skip]) == len(key.entries):
+        if len(rest := [index for index, skip in zip(items, marked, strict=True) if not skip]) == len(key.entries):
             return dict(zip(rest, key.entries, strict=True))
         span = f" ({columns[items[0]].name} to {columns[items[-1]].name})" if items else ""
         raise InputError(
@@ -123,32 +123,29 @@ def _entries(table: Table, items: list[int], key: Key, by_key: list[int] | None,
 
 
 def _holds_marks(column: Column, keyed: Sequence[Column], key: Key) -> bool:
-    """Numbers beside letters; or, beside numbered options, numbers with a maximum or the name of an essay."""
-    numbered = 2 * sum(own.numeric for own in keyed) > len(keyed)
+    """Whether a column is marks: numbers beside letters, or ones with a maximum or the name of an essay."""
+    numbered = 2 * sum(col.numeric for col in keyed) > len(keyed)
     declared = vocabulary.out_of(column.name) or key.worth(column.name) or vocabulary.is_marked_by_hand(column.name)
     return bool(column.numeric and keyed and (not numbered or declared))
 
 
 def _beside_the_key(table: Table, by_key: list[int], free: list[int], key: Key) -> list[int]:
     """Answers that are named like those in the key, and so must be in it. `checks` asks about marks."""
-    keyed = [table.columns[index] for index in by_key]
+    keyed = table.at(by_key)
     alike = set(like_named(table, by_key, free)).difference(by_key)
-    return [own for own in alike if table.columns[own].variety and not _holds_marks(table.columns[own], keyed, key)]
-
-
-def _marked_by_hand(table: Table, free: list[int]) -> list[int]:
-    """Beside keyed questions: marks that are headed as an essay or the like, or with a maximum."""
     return [
-        index
-        for index in free
-        if (own := table.columns[index]).numeric
-        and own.variety
-        and (vocabulary.is_marked_by_hand(own.name) or table.maximum(own.name))
-        and not _is_overall(own.name.partition("/")[0])
+        index for index in alike if table.columns[index].variety and not _holds_marks(table.columns[index], keyed, key)
     ]
 
 
+def _marked_by_hand(table: Table, free: list[int]) -> list[int]:
+    """The columns of marks beside keyed questions: those headed as an essay or the like, or with a maximum."""
+    names = {index: col.name for index in free if (col := table.columns[index]).numeric and col.variety}
+    marked = (index for index, name in names.items() if vocabulary.is_marked_by_hand(name) or table.maximum(name))
+    return [index for index in marked if not _is_overall(names[index].partition("/")[0])]
+
+
 def _is_overall(name: str) -> bool:
-    """No item, and not one question's marks either, as 'Lab score' is."""
+    """Whether a heading is no item's, and not that of one question's marks either, as 'Lab score' is."""
     one_part = vocabulary.is_total(name) and not re.search(r"total|sum|percent|correct", name, re.IGNORECASE)
     return vocabulary.is_no_item(name) and (vocabulary.is_overall_total(name) or not one_part)

@@ -2,14 +2,13 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data import vocabulary
@@ -35,7 +34,7 @@ class Key:
     def points_for(self, keyed: Sequence[str]) -> dict[str, float]:
         """By plain item name. `keyed` are the items that entries go with by position."""
         pairs = zip(self.names or keyed, self.points or (), strict=False)
-        return {plain_name(name): own for name, own in pairs if own == own}
+        return {plain_name(name): points for name, points in pairs if points == points}
 
 
 @dataclass(frozen=True)
@@ -102,6 +101,13 @@ class Table:
     def height(self) -> int:
         return len(self.columns[0].codes)
 
+    @property
+    def names(self) -> list[str]:
+        return [col.name for col in self.columns]
+
+    def at(self, indices: Iterable[int]) -> list[Column]:
+        return [self.columns[index] for index in indices]
+
     def place(self, row: int, column: Column) -> str:
         lines = self.lines if column.lines is None else column.lines
         where = f"row {row + 1}" if lines is None else f"{'line' if self.path else 'row'} {lines[row]}"
@@ -112,63 +118,71 @@ class Table:
         return Message("{} holds {}", self.place(row, column), Typed(column.label_at(row)))
 
     def row(self, row: int) -> list[str]:
-        return [column.label_at(row) for column in self.columns]
+        return [col.label_at(row) for col in self.columns]
 
     def find(self, name: object) -> int | None:
-        """The column with this name; failing that, the one that differs only in case and spaces."""
-        found = self._by_name.get(str(name)) or self._by_name.get(plain_name(str(name)), [])
-        if len(found) > 1:
-            raise InputError(f"{self.source} has {len(found)} columns named {name!r}. Give each its own name.")
-        return found[0] if found else None
+        """The index of the column with this name; failing that, of the one that differs only in case and spaces."""
+        indices = self._by_name.get(str(name)) or self._by_name.get(plain_name(str(name)), [])
+        if len(indices) > 1:
+            raise InputError(f"{self.source} has {len(indices)} columns named {name!r}. Give each its own name.")
+        return indices[0] if indices else None
 
     def index(self, name: object, option: Option | str) -> int:
         """As `find`, but a column that is not there is an error, which blames the `option`."""
-        if (found := self.find(name)) is None:
-            remedy = hint(name, [column.name for column in self.columns], "Its columns")
+        if (index := self.find(name)) is None:
+            remedy = hint(name, self.names, "Its columns")
             raise InputError(Message("{} names {!r}, but {} has no such column. {}", option, name, self.source, remedy))
-        return found
+        return index
+
+    def required(self, name: object, option: Option | str) -> Column:
+        return self.columns[self.index(name, option)]
 
     def column(self, *names: str) -> Column | None:
-        """The first of these that it has."""
-        found = (self._by_name.get(name) or self._by_name.get(plain_name(name)) for name in names)
-        return next((self.columns[indices[0]] for indices in found if indices), None)
+        """The first of the columns with these names that the table has."""
+        matches = (self._by_name.get(name) or self._by_name.get(plain_name(name)) for name in names)
+        return next((self.columns[indices[0]] for indices in matches if indices), None)
 
-    def without_rows(self, dropped: Flags, note: str | None = None) -> Self:
+    def without_rows(self, rows: Flags | list[int], note: str | None = None) -> Self:
+        """Drop rows, given by a mask or by their indices. The note is added only if there are any."""
+        dropped = np.isin(np.arange(self.height), rows) if isinstance(rows, list) else rows
         if not dropped.any():
             return self
         if dropped.all():
             raise InputError(f"{self.source} has no rows of people.")
         lines = None if self.lines is None else self.lines[~dropped]
-        columns = tuple(column.keeping(~dropped) for column in self.columns)
+        columns = tuple(col.keeping(~dropped) for col in self.columns)
         answers, keys = (
-            {name: column.keeping(~dropped) for name, column in own.items()}
-            for own in (self.known.answers, self.known.keys_by_row)
+            {name: col.keeping(~dropped) for name, col in by_item.items()}
+            for by_item in (self.known.answers, self.known.keys_by_row)
         )
         attempts = None if self.known.attempts is None else self.known.attempts[~dropped]
         table = replace(self, columns=columns, lines=lines).noting(note)
-        return table.understood(answers=answers, keys_by_row=keys, attempts=attempts)
+        return table.with_known(answers=answers, keys_by_row=keys, attempts=attempts)
 
     def noting(self, note: str | None) -> Self:
         return replace(self, notes=(*self.notes, note)) if note else self
 
     def decided(self, about: Subject, reason: str, *, sure: bool) -> Self:
-        """A later decision on the same subject takes the place of an earlier one."""
-        others = (own for own in self.decisions if own.about != about)
+        """Record a decision, in place of any earlier one on the same subject."""
+        others = (decision for decision in self.decisions if decision.about != about)
         return replace(self, decisions=(*others, Decision(about, reason, sure)))
 
     def is_sure(self, about: Subject) -> bool:
-        return any(own.sure for own in self.decisions if own.about == about)
+        return any(decision.sure for decision in self.decisions if decision.about == about)
 
     def read_as(self, layout: str, remark: str = "", *, quietly: bool = False) -> Self:
-        """Recognised as a known layout, which settles its header and what its rows are."""
+        """Record that the table has a known layout, which settles its header and what its rows are."""
         if quietly and self.is_sure("layout"):
             return self
         reason = f"Read as {layout}."
         table = self.decided("header", reason, sure=True).decided("layout", reason, sure=True)
         return table if quietly else table.noting(f"{reason} {remark}".strip())
 
-    def understood(self, **known: Any) -> Self:
+    def with_known(self, **known: Any) -> Self:
         return replace(self, known=replace(self.known, **known))
+
+    def with_column(self, column: Column) -> Self:
+        return replace(self, columns=(*self.columns, column))
 
     def with_items(
         self,
@@ -178,35 +192,32 @@ class Table:
         maxima: Sequence[str] = (),
         texts: Sequence[str] = (),
     ) -> Self:
-        """With these columns as its items, in place of those that were `used` to make them."""
-        names, gone = distinct_names([column.name for column in items]), set(used)
-        items = [own if own.name == name else replace(own, name=name) for own, name in zip(items, names, strict=True)]
+        """Make these columns the table's items, in place of those that were `used` to make them."""
+        names, gone = distinct_names([col.name for col in items]), set(used)
+        items = list(map(Column.renamed, items, names))
         taken = set(names)
-        others = (
-            replace(own, name=f"{own.name} (not the item)") if own.name in taken else own
-            for index, own in enumerate(self.columns)
-            if index not in gone
-        )
-        return replace(self, columns=(*others, *items), named=True, above=()).understood(
+        others = (col for index, col in enumerate(self.columns) if index not in gone)
+        others = (col.renamed(f"{col.name} (not the item)") if col.name in taken else col for col in others)
+        return replace(self, columns=(*others, *items), named=True, above=()).with_known(
             items=tuple(names),
             answers=dict(zip(names, answers, strict=False)),
-            maxima=dict(zip(names, parse_numbers(pl.Series(maxima, dtype=pl.String)).tolist(), strict=False)),
+            maxima=dict(zip(names, parse_numbers(maxima).tolist(), strict=False)),
             texts={name: text for name, text in zip(names, texts, strict=False) if text},
         )
 
     def renamed(self, names: Sequence[str]) -> Self:
         pairs = zip(self.columns, names, strict=True)
-        return replace(self, columns=tuple(own if own.name == name else replace(own, name=name) for own, name in pairs))
+        return replace(self, columns=tuple(col.renamed(name) for col, name in pairs))
 
     def identified_by(self, *names: str) -> Self:
-        """The first of these columns that it has, filled for most people, and not with one value for them all."""
-        found = [own for own in map(self.column, names) if own and 2 * own.counts[own.empty].sum() < self.height]
-        best = next((own for own in found if own.variety > 1), next(iter(found), None))
-        return self.understood(id=best and best.name)
+        """Take the ids from the first of these columns that is filled for most people, and not all with one value."""
+        filled = [col for col in map(self.column, names) if col and 2 * col.counts[col.empty].sum() < self.height]
+        best = next((col for col in filled if col.variety > 1), next(iter(filled), None))
+        return self.with_known(id=best and best.name)
 
     def top_rows(self, most: int) -> list[list[str]]:
         """The rows above the header, the header, and up to `most` below it, for layouts with several header rows."""
-        header = [[column.name for column in self.columns]] if self.named else []
+        header = [self.names] if self.named else []
         return [*map(list, self.above), *header, *map(self.row, range(min(most, self.height)))]
 
     def below(self, top_row: int) -> Self:
@@ -217,9 +228,6 @@ class Table:
         """An item's full marks, as a row of the table or its own heading gives them."""
         maximum = self.known.maxima.get(name, np.nan)
         return maximum if maximum > 0 else vocabulary.out_of(name)
-
-    def rows_where(self, rows: list[int]) -> Flags:
-        return np.isin(np.arange(self.height), rows)
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
@@ -243,5 +251,5 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 
 def plain_name(name: str) -> str:
-    """Without case, spaces, or the apostrophe that keeps a spreadsheet from running a name as a formula."""
+    """A name for comparing: without case, spaces, or the apostrophe that keeps a spreadsheet from running it."""
     return "".join(unicodedata.normalize("NFC", name).casefold().split()).removeprefix("'")

@@ -23,11 +23,11 @@ _PRORATING = (
 class Totals:
     def __init__(self, items: Sequence[Item], weights: Weights, earned: Floats, answered: Integers) -> None:
         self._items, self._weights = in_total(items), weights
-        self.earned, self.answered = _tidy(earned), answered
+        self.earned, self.answered = _rounded(earned), answered
         self.present = answered > 0
         """The people with any score."""
         self.has_gaps = bool((self.present & (self.answered < len(self._items))).any())
-        """Among people with any score, on items that anyone answered."""
+        """Whether somebody with a score lacks an item of the total."""
 
     @classmethod
     def of(cls, items: Sequence[Item], weights: Weights) -> Self:
@@ -47,12 +47,12 @@ class Totals:
 
     @property
     def people(self) -> int:
-        """How many are present."""
+        """The number of people with any score."""
         return self._weights[self.present].people
 
     @property
     def item_count(self) -> int:
-        """Of those that count, and that anyone answered."""
+        """The number of items in the total."""
         return len(self._items)
 
     @property
@@ -66,19 +66,19 @@ class Totals:
 
     @cached_property
     def total(self) -> Floats:
-        """NaN for a person with gaps."""
+        """Each person's total score. It is NaN for a person with gaps."""
         return np.where(self.answered == len(self._items), self.earned, np.nan)
 
     @cached_property
     def prorated(self) -> Floats:
-        """NaN for a person with no scores."""
+        """Each person's prorated score, as the module describes it. It is NaN for a person with no scores."""
         if not self.has_gaps:
             return self.total
-        return self._prorate(self.earned, self.answered, *self._own, *self._whole)
+        return self._prorate(self.earned, self.answered, *self._answered_sums, *self._test_sums)
 
     @cached_property
     def z(self) -> Floats:
-        """NaN for everyone if the scores do not vary."""
+        """The prorated scores, standardised. They are NaN for everyone if they do not vary."""
         known, weights = self.prorated[self.present], self._weights[self.present]
         if known.min() == known.max():
             return np.full(len(self.earned), np.nan)
@@ -95,9 +95,9 @@ class Totals:
             return np.where(np.isnan(self.total), np.nan, self.total >= mark)
         ends = np.array([[item.points.min(), item.points.max()] for item in self._items])
         possible = self.earned[:, None] + ends.sum(axis=0)
-        for item, own in zip(self._items, ends, strict=True):
-            possible[item.who] -= own
-        lowest, highest = _tidy(possible).T
+        for item, item_ends in zip(self._items, ends, strict=True):
+            possible[item.who] -= item_ends
+        lowest, highest = _rounded(possible).T
         return np.select([self.answered == 0, lowest >= mark, highest < mark], [np.nan, 1, 0], np.nan)
 
     def undecided(self, mark: float) -> int:
@@ -107,9 +107,9 @@ class Totals:
     @cached_property
     def distinct(self) -> tuple[Floats, Integers]:
         """The prorated scores that occur, rising; and which each person has, or the number after the last for none."""
-        levels, own = distinct_values(self.prorated[self.present])
+        levels, levels_had = distinct_values(self.prorated[self.present])
         which = np.full(len(self.present), len(levels))
-        which[self.present] = own
+        which[self.present] = levels_had
         return levels, which
 
     @cached_property
@@ -124,43 +124,43 @@ class Totals:
             return self.prorated[item.who]
         earned = self.earned[item.who] - item.scores
         if not self.has_gaps or not item.size:
-            return _tidy(earned) if len(self._items) > 1 else earned * np.nan
-        (means, spreads), (all_means, all_spreads), spread = self._own, self._whole, _spread(item)
-        own = means[item.who] - item.mean, spreads[item.who] - spread
-        return self._prorate(earned, self.answered[item.who] - 1, *own, all_means - item.mean, all_spreads - spread)
+            return _rounded(earned) if len(self._items) > 1 else earned * np.nan
+        (means, spreads), (all_means, all_spreads), spread = self._answered_sums, self._test_sums, _sd(item)
+        others = means[item.who] - item.mean, spreads[item.who] - spread
+        return self._prorate(earned, self.answered[item.who] - 1, *others, all_means - item.mean, all_spreads - spread)
 
     @cached_property
-    def _own(self) -> tuple[Floats, Floats]:
+    def _answered_sums(self) -> tuple[Floats, Floats]:
         """For each person, the sums of the means and of the SDs of the items that they have."""
         means, spreads = np.zeros((2, len(self.earned)))
         for item in self._items:
             means[item.who] += item.mean
-            spreads[item.who] += _spread(item)
+            spreads[item.who] += _sd(item)
         return means, spreads
 
     @cached_property
-    def _whole(self) -> tuple[float, float]:
-        return sum(item.mean for item in self._items), sum(map(_spread, self._items))
+    def _test_sums(self) -> tuple[float, float]:
+        return sum(item.mean for item in self._items), sum(map(_sd, self._items))
 
     @staticmethod
     def _prorate(
         earned: Floats, answered: Integers, means: Floats, spreads: Floats, all_means: float, all_spreads: float
     ) -> Floats:
         standing = np.divide(earned - means, spreads, out=np.zeros(len(earned)), where=spreads > 1e-9)
-        return np.where(answered > 0, _tidy(earned + all_means - means + standing * (all_spreads - spreads)), np.nan)
+        return np.where(answered > 0, _rounded(earned + all_means - means + standing * (all_spreads - spreads)), np.nan)
 
 
-def _spread(item: Item) -> float:
+def _sd(item: Item) -> float:
     return float(np.sqrt(item.variance)) if item.size > 1 else 0.0
 
 
-def _tidy(scores: Floats) -> Floats:
-    """Equal totals must compare equal, in whatever order their marks were added."""
+def _rounded(scores: Floats) -> Floats:
+    """Round, so that equal totals compare equal in whatever order their marks were added."""
     return np.round(scores, 9)
 
 
 def distinct_values(values: Floats) -> tuple[Floats, Integers]:
-    """Rising, and which each one is. Totals are mostly whole numbers, which can be counted instead of sorted."""
+    """As `np.unique` with its inverse. Totals are mostly whole numbers, which are counted instead of sorted."""
     if len(values) and np.ptp(values) < 4 * len(values):
         steps = (values - (lowest := values.min())).astype(np.intp)
         if (lowest + steps == values).all():

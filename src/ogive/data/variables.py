@@ -18,13 +18,11 @@ from ogive.wording import counted, listing
 def person_variable(
     variables: pl.DataFrame, rows: int, source: Any, option: str, others: Sequence[str] = ()
 ) -> pl.Series:
-    """`others` are further names that the option takes, for the message."""
+    """The variable that `source` names or holds. `others` are further names that the option takes, for the error."""
     if isinstance(source, str):
-        found = [name for name in variables.columns if name == source] or [
-            name for name in variables.columns if plain_name(name) == plain_name(source)
-        ]
-        if len(found) == 1:
-            return variables[found[0]]
+        alike = [name for name in variables.columns if plain_name(name) == plain_name(source)]
+        if source in alike or len(alike) == 1:
+            return variables[source if source in alike else alike[0]]
         names = listing([*others, *variables.columns], 12)
         remedy = f"{f'Choose from {names}, or give' if names else 'Give'} a value for each person."
         raise InputError(Message("{} is not a column beside the items. {}", Option(option, source), remedy))
@@ -37,7 +35,7 @@ def person_variable(
 
 
 def as_numbers(variable: pl.Series, option: str) -> Floats:
-    """NaN where there is none."""
+    """A variable's numbers, with NaN for a blank. Any other text is an error."""
     if variable.dtype != pl.String:
         return unnamed(variable).cast(pl.Float64).fill_null(np.nan).to_numpy()
     text = unnamed(variable).fill_null("")

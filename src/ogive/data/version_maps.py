@@ -45,10 +45,10 @@ def read_versions(source: VersionSource, table: Table) -> tuple[dict[str, Versio
             raise InputError(
                 Message("{versions} cannot use {!r} for {!r}. It takes a dict such as {}.", given, name, _FORMS)
             )
-        if key is not None and (found := read_key(key, table)).names is not None:
+        if key is not None and (parsed := read_key(key, table)).names is not None:
             raise InputError(f"The key of version {name!r} must be in the order of its columns: a list, or a string.")
         versions[cell_text(name).upper()] = Version(
-            None if items is None else tuple(map(cell_text, items)), None if key is None else found.entries
+            None if items is None else tuple(map(cell_text, items)), None if key is None else parsed.entries
         )
     return versions, None
 
@@ -65,15 +65,15 @@ def _from_file(path: Path) -> dict[str, Version]:
     for row in np.argsort(position.cells, kind="stable").tolist():
         rows.setdefault(version.label_at(row).upper(), []).append(row)
     return {
-        name: Version(*(tuple(map(column.label_at, own)) if column else None for column in (item, key)))
-        for name, own in rows.items()
+        name: Version(*(tuple(map(col.label_at, ordered)) if col else None for col in (item, key)))
+        for name, ordered in rows.items()
     }
 
 
 def merged(
     table: Table, slots: Sequence[int], versions: dict[str, Version], version: object
 ) -> tuple[Table, list[str] | None]:
-    """With a column for each item; and their key, if the versions have keys that agree.
+    """Merge the versions into a column for each item. Also gives their key, if the versions have keys that agree.
 
     Where the keys differ, the options were shuffled too. Each version is then marked, and only the scores are kept.
     """
@@ -81,61 +81,55 @@ def merged(
     if column is None:
         raise InputError(f"{table.source} has no column headed version, form or booklet to say who had which.")
     had = column.text().str.to_uppercase()
-    columns = [table.columns[index] for index in slots]
+    columns = table.at(slots)
     if unknown := sorted(set(had) - versions.keys()):
         row = (had == unknown[0]).arg_max() or 0
         raise InputError(table.quoting(row, column) + Message(", a version that {versions} lacks."))
-    versions = {name: own for name, own in versions.items() if name in set(had)}
-    unmapped = not any(own.items for own in versions.values())
-    if unmapped and len({own.key for own in versions.values()}) > 1 and version != SAME_ORDER:
+    versions = {name: version for name, version in versions.items() if name in set(had)}
+    unmapped = not any(version.items for version in versions.values())
+    if unmapped and len({version.key for version in versions.values()}) > 1 and version != SAME_ORDER:
         raise keys_differ(table, column)
     places = _places(versions, columns)
-    entries = {name: own.key for name, own in versions.items() if own.key}
-    keys = [{entries[name][slot] for name, slot in own.items() if name in entries} for own in places.values()]
-    if len({own.key is None for own in versions.values()}) > 1:
+    entries = {name: version.key for name, version in versions.items() if version.key}
+    keys = [{entries[name][slot] for name, slot in holders.items() if name in entries} for holders in places.values()]
+    if len({version.key is None for version in versions.values()}) > 1:
         raise InputError(Message("{versions} gives a key for some versions only. Give one for each, or none."))
-    shuffled = any(len(own) > 1 for own in keys)
+    shuffled = any(len(answers) > 1 for answers in keys)
 
     def cells(name: str, slot: int) -> pl.Series:
         return _marked(columns[slot], entries[name][slot]) if shuffled else columns[slot].text()
 
     items = []
-    for item, own in places.items():
-        rows = had.is_in(list(own)).to_numpy()
-        text = pl.select(
-            pl.coalesce(pl.when(had == name).then(cells(name, slot)) for name, slot in own.items())
-        ).to_series()
-        items.append(
-            replace(Column.of_text(item, text.filter(rows)), rows=None if rows.all() else np.flatnonzero(rows))
-        )
+    for item, holders in places.items():
+        rows = had.is_in(list(holders)).to_numpy()
+        by_version = (pl.when(had == name).then(cells(name, slot)) for name, slot in holders.items())
+        answers = Column.of_text(item, pl.select(pl.coalesce(by_version)).to_series().filter(rows))
+        items.append(replace(answers, rows=None if rows.all() else np.flatnonzero(rows)))
     note = f"The versions {listing(versions)} were mapped onto the same items." if len(versions) > 1 else ""
     if shuffled:
         note += " Their keys differ, so only scores are kept, and a blank scores 0."
     elif table.known.answers:
         note += " Only scores are kept."
     table = table.noting(note)
-    return table.with_items(items, slots), None if shuffled or not keys[0] else [own.pop() for own in keys]
+    return table.with_items(items, slots), None if shuffled or not keys[0] else [answers.pop() for answers in keys]
 
 
 def _places(versions: dict[str, Version], columns: Sequence[Column]) -> dict[str, dict[str, int]]:
     """For each item, its column in each version that has it. A number stands for that column's item."""
-    names = {str(number): own.name for number, own in enumerate(columns, 1)} | {
-        plain_name(own.name): own.name for own in columns
-    }
-    places: dict[str, dict[str, int]] = {own.name: {} for own in columns}
+    names = {str(number): col.name for number, col in enumerate(columns, 1)}
+    names |= {plain_name(col.name): col.name for col in columns}
+    places: dict[str, dict[str, int]] = {col.name: {} for col in columns}
     for name, version in versions.items():
-        items = [names.get(plain_name(own), own) for own in version.items or [own.name for own in columns]]
+        items = [names.get(plain_name(item), item) for item in version.items or [col.name for col in columns]]
         if len(set(items)) != len(columns) or len(items) != len(columns) or len(version.key or items) != len(columns):
             raise InputError(
                 f"Version {name!r} needs a different item, and any key, for each of the {len(columns)} columns."
             )
         for slot, item in enumerate(items):
             places.setdefault(item, {})[name] = slot
-    return {item: own for item, own in places.items() if own}
+    return {item: holders for item, holders in places.items() if holders}
 
 
 def _marked(column: Column, entry: str) -> pl.Series:
-    everyone = np.ones(len(column.codes), bool)
-    return pl.Series(
-        keyed_item(column, entry, blank_values([column], [entry])[0], MissingCodes(()), everyone).scores
-    ).cast(pl.String)
+    everyone, blank = np.ones(len(column.codes), bool), blank_values([column], [entry])[0]
+    return pl.Series(keyed_item(column, entry, blank, MissingCodes(()), everyone).scores).cast(pl.String)

@@ -34,6 +34,7 @@ _BACKGROUND = re.compile(
 _BY_PRODUCT = re.compile(
     r" s$|\b(times?|timing|rt|duration|seconds|secs?|latency|click|submit|ms|w \w+|\w*wt|\w*wgt|weights?|rep|pv)\b"
 )
+_OCCASION = re.compile(r"rater|judge|wave|time ?(point)?|occasion|session|visit|week|redcap event name")
 _QUESTION = "q|item|question|ques|task|problem|exercise|frage|aufgabe|übung|pregunta|вопрос"
 _MARKED = re.compile(r"\b(essays?|written|writing|open|proof|frq|problem|task|aufgabe|oral)\b")
 _SUMMARY_ROW = re.compile(
@@ -116,9 +117,8 @@ def names_pupils(name: str) -> bool:
 def names_questions(name: str) -> bool:
     """A heading over questions' names or numbers, such as 'Question ID' or 'Q #'."""
     about = r"( ?(id|idx|index|identifier|no|nr|number|num|name|code|text|title|label))?"
-    return len(words(name).split()) <= 4 and bool(
-        re.search(rf"\b({_QUESTION}|doc|query|prompt)s?{about}$", words(name))
-    )
+    short = len(words(name).split()) <= 4
+    return short and bool(re.search(rf"\b({_QUESTION}|doc|query|prompt)s?{about}$", words(name)))
 
 
 def is_question(name: str) -> bool:
@@ -155,10 +155,8 @@ def is_no_item(name: str) -> bool:
 
 
 def is_occasion(name: str) -> bool:
-    """What tells one person's several rows apart."""
-    return bool(
-        re.fullmatch(r"rater|judge|wave|time ?(point)?|occasion|session|visit|week|redcap event name", words(name))
-    )
+    """A heading such as 'wave' or 'rater', over what tells one person's several rows apart."""
+    return bool(_OCCASION.fullmatch(words(name)))
 
 
 def is_summary_row(label: str) -> bool:

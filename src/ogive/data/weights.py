@@ -18,13 +18,12 @@ class Weights:
     rows: int
     frequencies: Floats | None = None
     sampling: Floats | None = None
-    """They average 1 over everyone, so that no result depends on their unit."""
+    """Sampling weights. They average 1 over everyone, so that no result depends on their unit."""
 
     @classmethod
     def normalised(cls, rows: int, frequencies: Floats | None, sampling: Floats | None) -> Self:
-        return cls(
-            rows, frequencies, None if sampling is None else sampling / np.average(sampling, weights=frequencies)
-        )
+        sampling = None if sampling is None else sampling / np.average(sampling, weights=frequencies)
+        return cls(rows, frequencies, sampling)
 
     def __getitem__(self, who: Who) -> "Weights":
         if isinstance(who, slice):
@@ -54,10 +53,9 @@ class Weights:
 
     @cached_property
     def effective(self) -> float:
-        """Kish's effective number of people."""
-        return float(
-            self.people if self.sampling is None or not self.rows else self.each.sum() ** 2 / self.squares.sum()
-        )
+        """Kish's effective sample size, (sum of w)² / (sum of w²) over people."""
+        unweighted = self.sampling is None or not self.rows
+        return float(self.people if unweighted else self.each.sum() ** 2 / self.squares.sum())
 
     def mean(self, values: Floats | Flags) -> float:
         if not self.rows:
@@ -65,13 +63,13 @@ class Weights:
         return float(values.mean() if self.given is None else np.einsum("n,n", self.given, values) / self.given.sum())
 
     def covariance(self, one: Floats, other: Floats) -> float:
-        """With n - 1 in the divisor."""
+        """The weighted covariance, with the number of people less 1 as its divisor."""
         if self.people < 2:
             return np.nan
         return self.mean((one - self.mean(one)) * (other - self.mean(other))) * self.people / (self.people - 1)
 
     def standardised(self, values: Floats) -> Floats:
-        """With a mean of 0 and a mean square of 1. They must vary."""
+        """The values, moved and scaled to a weighted mean of 0 and mean square of 1. They must vary."""
         centred = values - self.mean(values)
         return np.asarray(centred / self.mean(centred**2) ** 0.5)
 
@@ -80,12 +78,10 @@ class Weights:
         return self.given, values if self.given is None else self.given * values
 
 
-def weight_column(table: Table, source: object, option: str) -> Floats | None:
-    """From the name of a column, or a number for each row."""
-    if source is None:
-        return None
+def weight_column(table: Table, source: object, option: str) -> Floats:
+    """Validated frequencies or sampling weights, from the name of a column or from a number for each row."""
     if isinstance(source, str):
-        column = table.columns[table.index(source, Option(option))]
+        column = table.required(source, Option(option))
         values = column.cells
     else:
         try:
@@ -98,10 +94,7 @@ def weight_column(table: Table, source: object, option: str) -> Floats | None:
             sizes = counted(values.size, "value"), counted(table.height, "row")
             raise InputError(Message("{} has {} for {}.", Option(option), *sizes))
     whole = option == "frequencies"
-    wrong = ~(np.isfinite(values) & (values >= 0))
-    if whole:
-        wrong |= np.rint(values) != values
-    if wrong.any():
+    if (wrong := ~(np.isfinite(values) & (values >= 0)) | (whole & (np.rint(values) != values))).any():
         row = int(wrong.argmax())
         in_list = Message("{} has {:g} in row {}", Option(option), values[row], row + 1)
         cell = table.quoting(row, column) if isinstance(source, str) else in_list

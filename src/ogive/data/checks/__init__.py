@@ -32,7 +32,7 @@ _CHECKS = (
 
 def of_shape(table: Table, options: Options, key: Key | None) -> None:
     """Whether a row is a person. This comes before marking, whose errors would give the wrong advice if it is not."""
-    named = options.items is not None or (key and key.names and all(table.find(own) is not None for own in key.names))
+    named = options.items is not None or (key and key.names and all(table.find(name) is not None for name in key.names))
     if not table.is_sure("layout"):
         rows.are_answers(table, options)
         if not named and options.id is None:

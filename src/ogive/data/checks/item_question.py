@@ -16,13 +16,13 @@ _MOST_CHOICES = 12
 
 def which_are_items(reading: Reading, columns: Sequence[Column], sign: str, *, one_run: bool = False) -> InputError:
     """The question about columns that show a `sign`. The choices can reach any subset, unless they are one run."""
-    names = [own.name for own in columns]
+    names = [col.name for col in columns]
     no, yes = ("It is no item", "It is an item") if len(names) == 1 else ("They are not items", "They are items")
     choices: Choices = {no: {"not_items": names}, yes: {"also_items": names}}
     if len(names) > 2 and one_run and not reading.keyed:
         choices["They are the only items"] = {"items": names}
     if len(names) > 1 and not one_run:
-        choices |= {f"{own} is an item; ask about the rest": {"also_items": [own]} for own in names[:_MOST_CHOICES]}
+        choices |= {f"{name} is an item; ask about the rest": {"also_items": [name]} for name in names[:_MOST_CHOICES]}
     doubt = Message("In {}, {} {}. ", reading.table.source, listing(map(repr, names)), sign)
     return InputError(doubt + Message("Choose below, or name the items with {items}."), choices | _whole_tests(reading))
 
@@ -35,17 +35,17 @@ def _whole_tests(reading: Reading) -> Choices:
             blocks.setdefault(vocabulary.block(column.name, reading.table.known.blocks), []).append(column)
     scales: dict[Scale, list[list[Column]]] = {}
     for name, block in blocks.items():
-        profiles = [own for own in map(Profile.of_column, block) if own.values]
+        profiles = [profile for profile in map(Profile.of_column, block) if profile.values]
         if name is not None and len(block) > 2 and (scale := Scale.shared_by(profiles)):
             scales.setdefault(scale, []).append(block)
-    patterns = {vocabulary.pattern(own.name) for block in blocks.values() for own in block}
-    in_parts = any(f"{own}#" in patterns for own in patterns)  # as Q1, Q2, Q3.1, Q3.2: no block is a test
+    patterns = {vocabulary.pattern(col.name) for block in blocks.values() for col in block}
+    in_parts = any(f"{pattern}#" in patterns for pattern in patterns)  # as Q1, Q2, Q3.1, Q3.2: no block is a test
     if sum(map(len, scales.values())) < 2 or (in_parts and not reading.table.known.no_items):
         return {}
-    tests = {f"Only the blocks scored {scale}": [*chain(*own)] for scale, own in scales.items() if len(own) > 1}
+    tests = {f"Only the blocks scored {scale}": [*chain(*group)] for scale, group in scales.items() if len(group) > 1}
     largest = sorted(chain(*scales.values()), key=len, reverse=True)[:_MOST_CHOICES]
-    tests |= {f"Only {shortened(own[0].name)} to {shortened(own[-1].name)}": own for own in largest}
-    place = {column: index for index, column in enumerate(reading.table.columns)}
+    tests |= {f"Only {shortened(block[0].name)} to {shortened(block[-1].name)}": block for block in largest}
+    place = {col: index for index, col in enumerate(reading.table.columns)}
     return {
-        label: {"items": [own.name for own in sorted(test, key=place.__getitem__)]} for label, test in tests.items()
+        label: {"items": [col.name for col in sorted(test, key=place.__getitem__)]} for label, test in tests.items()
     }

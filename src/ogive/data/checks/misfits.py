@@ -18,8 +18,8 @@ _FEWEST_PEOPLE = 8
 
 def doubted_by_the_layout(reading: Reading) -> None:
     doubts = reading.table.known.doubtful
-    open_ = reading.unvouched if reading.said.items is None else []
-    if columns := [reading.columns[own] for own in open_ if reading.columns[own].name in doubts]:
+    open_ = reading.unconfirmed if reading.said.items is None else []
+    if columns := [reading.columns[number] for number in open_ if reading.columns[number].name in doubts]:
         raise which_are_items(reading, columns, doubts[columns[0].name])
 
 
@@ -28,27 +28,18 @@ def keyed_marks(reading: Reading) -> None:
     entries = reading.roles.entries
     if entries is None or reading.table.is_sure("key") or reading.table.known.items is not None:
         return
-    key = {own.name: entry for own, entry in zip(reading.columns, entries, strict=True) if entry}
-    lettered = sum(not own.numeric for own in reading.columns if own.name in key)
+    key = {col.name: entry for col, entry in zip(reading.columns, entries, strict=True) if entry}
+    lettered = sum(not col.numeric for col in reading.columns if col.name in key)
     pairs = zip(reading.columns, reading.roles.items, strict=True)
-    helpers = [own for own, at in pairs if own.name in key and own.ends == (0, 1) and at not in reading.said.also_items]
+    helpers = [col for col, at in pairs if col.name in key and col.ends == (0, 1) and at not in reading.said.also_items]
     if helpers and lettered > 2 and reading.said.items is None:
         raise which_are_items(
             reading, helpers, "may be a helper's columns of 0 and 1, though the key's row has a cell there"
         )
     numbers = {name: float(entry) for name, entry in key.items() if re.fullmatch(r"\d+(\.\d+)?", entry)}
-    maxima = {
-        own.name: numbers[own.name]
-        for own in reading.columns
-        if own.name in numbers
-        and own.numeric
-        and own.variety > 2
-        and 0 <= own.ends[0] <= own.ends[1] <= numbers[own.name]
-    }
-    maxima = {
-        name: own for name, own in maxima.items() if 2 * len(numbers) < len(key) or vocabulary.is_marked_by_hand(name)
-    }
-    if maxima:
+    marks = [col for col in reading.columns if col.name in numbers and col.numeric and col.variety > 2]
+    marks = [col for col in marks if 2 * len(numbers) < len(key) or vocabulary.is_marked_by_hand(col.name)]
+    if maxima := {col.name: numbers[col.name] for col in marks if 0 <= col.ends[0] <= col.ends[1] <= numbers[col.name]}:
         rest = {name: entry for name, entry in key.items() if name not in maxima}
         raise InputError(
             f"In {reading.table.source}, the key has a number for {listing(maxima)} that nobody exceeds. "
@@ -61,80 +52,81 @@ def unlike_the_rest(reading: Reading) -> None:
     """Values that are off the scale of the main block of items, or that have nothing to do with the others."""
     if reading.table.is_sure("items"):
         return
-    empty = [reading.columns[own] for own in reading.unvouched if not reading.profiles[own].values]
-    if empty := [own for own in empty if reading.table.named and vocabulary.is_machine_made(own.name)]:
+    empty = [reading.columns[number] for number in reading.unconfirmed if not reading.profiles[number].values]
+    if empty := [col for col in empty if reading.table.named and vocabulary.is_machine_made(col.name)]:
         raise which_are_items(reading, empty, "may be empty because nobody answered, or may be no item", one_run=True)
     if reading.items_are_settled:
         return
-    filled = [own for own, profile in enumerate(reading.profiles) if profile.values]
+    filled = [number for number, profile in enumerate(reading.profiles) if profile.values]
     blocks = _blocks(reading, filled)
-    scores = [own for own in blocks.values() if not vocabulary.is_by_product(reading.columns[own[0]].name)]
+    scores = [block for block in blocks.values() if not vocabulary.is_by_product(reading.columns[block[0]].name)]
     largest = max(
-        scores, key=lambda block: (len(block), sum(reading.profiles[own].discrete for own in block)), default=[]
+        scores, key=lambda block: (len(block), sum(reading.profiles[number].discrete for number in block)), default=[]
     )
     main = largest if len(largest) >= max(3, len(filled) / 4) else filled
-    judge, open_ = _Judge(reading, main), set(reading.unvouched)
-    for block in (own for own in blocks.values() if len(own) > 2 and own is not main and open_.issuperset(own)):
-        if judge.doubts_block(block):
+    yardstick, open_ = _MainBlock(reading, main), set(reading.unconfirmed)
+    for block in (
+        block for block in blocks.values() if len(block) > 2 and block is not main and open_.issuperset(block)
+    ):
+        if yardstick.doubts_block(block):
             sign = f"run from {_span(reading, block)}, and are unlike {_named(reading, main)}"
-            raise which_are_items(reading, [reading.columns[own] for own in block], sign, one_run=True)
-        open_.difference_update(block if not judge.on_scale(block) else ())
-    if odd := [own for own in filled if own in open_ and judge.doubts(own)]:
-        rest = [own for own in main if own not in odd] or main
+            raise which_are_items(reading, [reading.columns[number] for number in block], sign, one_run=True)
+        open_.difference_update(block if not yardstick.on_scale(block) else ())
+    if odd := [number for number in filled if number in open_ and yardstick.doubts(number)]:
+        rest = [number for number in main if number not in odd] or main
         sign = f"{'is' if len(odd) == 1 else 'are'} unlike {_named(reading, rest)}"
-        raise which_are_items(reading, [reading.columns[own] for own in odd], sign)
+        raise which_are_items(reading, [reading.columns[number] for number in odd], sign)
 
 
-class _Judge:
-    """Holds items, by their numbers, against the `main` ones."""
+class _MainBlock:
+    """The scale and the names of the `main` items, against which other items are judged. Items go by their numbers."""
 
     def __init__(self, reading: Reading, main: list[int]) -> None:
         self.reading, self.main = reading, main
-        profiles = [reading.profiles[own] for own in main]
+        profiles = [reading.profiles[number] for number in main]
         self.scale = Scale(0, 1) if reading.keyed else Scale.shared_by(profiles)
-        self.typical_high = float(np.median([max(-own.low, own.high) for own in profiles] or [0]))
-        self.discrete = 2 * sum(own.discrete for own in profiles) > len(profiles)
+        self.typical_high = float(np.median([max(-profile.low, profile.high) for profile in profiles] or [0]))
+        self.discrete = 2 * sum(profile.discrete for profile in profiles) > len(profiles)
         blocks = _blocks(reading, list(range(len(reading.items))))
-        self.in_grids = {own for name, block in blocks.items() if len(block) > 2 and name != "q#" for own in block}
-        self.worded = sum(vocabulary.is_question(own.name) for own in reading.columns[:100]) >= 0.8 * min(
-            100, len(reading.columns)
-        )
-        self.patterns = Counter(vocabulary.pattern(own.name) for own in reading.columns)
+        self.in_grids = {
+            number for name, block in blocks.items() if len(block) > 2 and name != "q#" for number in block
+        }
+        first = reading.columns[:100]
+        self.worded = sum(vocabulary.is_question(col.name) for col in first) >= 0.8 * len(first)
+        self.patterns = Counter(vocabulary.pattern(col.name) for col in reading.columns)
 
     def on_scale(self, block: list[int]) -> bool:
-        profiles = [self.reading.profiles[own] for own in block]
+        profiles = [self.reading.profiles[number] for number in block]
         if self.scale is None:
-            high = float(np.median([own.high for own in profiles]))
+            high = float(np.median([profile.high for profile in profiles]))
             return self.typical_high / 3 <= high <= 3 * self.typical_high and not any(map(self._is_wild, profiles))
-        return 2 * sum(not self.scale.holds(own) for own in profiles) < len(block)
+        return 2 * sum(not self.scale.holds(profile) for profile in profiles) < len(block)
 
     def doubts_block(self, block: list[int]) -> bool:
-        """Another block may be marked or rated out of more. But one as long as the main block is about its items."""
+        """Whether to doubt a block. It may have a higher maximum; but one as long as the main one may be times."""
         reading, name = self.reading, self.reading.columns[block[0]].name
-        profiles = [reading.profiles[own] for own in block]
-        sums = np.nansum([reading.scores(reading.items[own]) for own in block], axis=0)
+        profiles = [reading.profiles[number] for number in block]
+        sums = np.nansum([reading.scores(reading.items[number]) for number in block], axis=0)
         if self.on_scale(block) and not (self.scale is None and vocabulary.is_by_product(name)):
             # Q1_order beside Q1_answer may have the same values, and still be no rating.
             about = vocabulary.stem(name) == vocabulary.stem(reading.columns[self.main[0]].name)
             suffixed = about and vocabulary.pattern(name) != vocabulary.pattern(reading.columns[self.main[0]].name)
             return suffixed and len(block) == len(self.main) and not reading.relation(sums, block).related
-        if vocabulary.is_marked_by_hand(name) and all(own.like_marks for own in profiles):
+        if vocabulary.is_marked_by_hand(name) and all(profile.like_marks for profile in profiles):
             return False
-        own_maxima = self.scale is None or len({own.high for own in profiles}) > 1
-        if own_maxima and all(own.like_marks and own.low == 0 and own.high <= 2 * FEW for own in profiles):
+        own_maxima = self.scale is None or len({profile.high for profile in profiles}) > 1
+        if own_maxima and all(
+            profile.like_marks and profile.low == 0 and profile.high <= 2 * FEW for profile in profiles
+        ):
             return not (reading.can_show_sums and reading.relation(sums, block).related)
         twin = len(block) == len(self.main)
-        if twin or vocabulary.is_by_product(name) or not all(own.like_marks for own in profiles):
+        if twin or vocabulary.is_by_product(name) or not all(profile.like_marks for profile in profiles):
             return True
         if not (self.scale and self.scale.is_rating) and vocabulary.is_question(name):
             return reading.table.known.survey
-        same_start = min(own.low for own in profiles) == min(reading.profiles[own].low for own in self.main)
-        return not (
-            reading.can_show_sums
-            and same_start
-            and all(own.discrete for own in profiles)
-            and reading.relation(sums, block).related
-        )
+        lowest = min(reading.profiles[number].low for number in self.main)
+        alike = min(profile.low for profile in profiles) == lowest and all(profile.discrete for profile in profiles)
+        return not (reading.can_show_sums and alike and reading.relation(sums, block).related)
 
     def doubts(self, number: int) -> bool:
         reading, scale = self.reading, self.scale
@@ -176,7 +168,7 @@ class _Judge:
             return relation.unrelated or (halves and not relation.related)  # or else it is only skewed
         if vouched and profile.like_marks and profile.size < 25 and not self.reading.table.known.survey:
             return relation.above_zero < 1.5  # in a small class nobody may have scored 0, so marks look like ratings
-        assorted = scale.high > 1 and len({self.reading.profiles[own].high for own in self.main if own != number}) > 1
+        assorted = scale.high > 1 and len({self.reading.profiles[at].high for at in self.main if at != number}) > 1
         among_marks = self._is_between(number, scale) or (assorted and self.reading.can_show_sums)
         among_marks = among_marks and not scale.is_rating and profile.like_marks
         foreign = len(profile.values) <= 2 or (scale.exceeded_by(profile) and not vouched)
@@ -185,20 +177,22 @@ class _Judge:
         return (foreign and not among_marks) or not relation.related
 
     def _is_between(self, number: int, scale: Scale) -> bool:
-        on_it = [at for at, own in enumerate(self.reading.profiles) if own.values and own.high == scale.high]
+        on_it = [
+            at for at, profile in enumerate(self.reading.profiles) if profile.values and profile.high == scale.high
+        ]
         return bool(on_it) and on_it[0] < number < on_it[-1]
 
     def _relation(self, number: int) -> Relation:
         return self.reading.relation(self.reading.scores(self.reading.items[number]), [number])
 
     def _stands_alone(self, number: int) -> bool:
-        """It has nothing to do with the total, nor with any one item, as it would if it belonged to a subscale."""
+        """Whether an item correlates neither with the total nor with any one item, as one of a subscale would."""
         reading, relation = self.reading, self._relation(number)
         if relation.below_typical < 3 or abs(relation.above_zero) > 2.5:
             return False
-        own = standardised(reading.scores(reading.items[number])[:, None])[:, 0]
+        scores = standardised(reading.scores(reading.items[number])[:, None])[:, 0]
         others = standardised(reading.matrix[:, np.array(reading.sampled) != number])
-        return bool(np.abs(own @ others).max(initial=0) < 4 * len(own) ** 0.5)
+        return bool(np.abs(scores @ others).max(initial=0) < 4 * len(scores) ** 0.5)
 
     def _is_wild(self, profile: Profile) -> bool:
         size = max(-profile.low, profile.high)
@@ -216,9 +210,9 @@ def _blocks(reading: Reading, numbers: list[int]) -> dict[str, list[int]]:
 
 
 def _named(reading: Reading, numbers: list[int]) -> str:
-    return f"the items {listing((reading.columns[own].name for own in numbers), 3)} ({_span(reading, numbers)})"
+    return f"the items {listing((reading.columns[number].name for number in numbers), 3)} ({_span(reading, numbers)})"
 
 
 def _span(reading: Reading, numbers: list[int]) -> str:
-    profiles = [reading.profiles[own] for own in numbers]
-    return f"{min(own.low for own in profiles):g} to {max(own.high for own in profiles):g}"
+    profiles = [reading.profiles[number] for number in numbers]
+    return f"{min(profile.low for profile in profiles):g} to {max(profile.high for profile in profiles):g}"

@@ -13,7 +13,7 @@ from ogive.data.column import Column
 from ogive.data.item import Item
 from ogive.data.options import Options
 from ogive.data.profiles import Profile, Scale
-from ogive.data.roles import Roles, Said
+from ogive.data.roles import NamedColumns, Roles
 from ogive.data.table import Table
 
 _MOST_PEOPLE, _MOST_ITEMS = 1_500, 300
@@ -41,7 +41,7 @@ class Relation(NamedTuple):
 class Reading:
     table: Table
     options: Options
-    said: Said
+    said: NamedColumns
     roles: Roles
     items: list[Item]
     given_as_array: bool
@@ -59,14 +59,14 @@ class Reading:
     @cached_property
     def columns(self) -> list[Column]:
         """The items' columns."""
-        return [self.table.columns[index] for index in self.roles.items]
+        return self.table.at(self.roles.items)
 
     @cached_property
     def others(self) -> dict[int, Column]:
         """The columns, by place, that have no other use and on which the user has said nothing."""
         taken, no_items = {self.roles.id, *self.roles.items, *self.said.not_items}, set(self.table.known.no_items)
         columns = enumerate(self.table.columns)
-        return {at: own for at, own in columns if at not in taken and own.rows is None and own.name not in no_items}
+        return {at: col for at, col in columns if at not in taken and col.rows is None and col.name not in no_items}
 
     @cached_property
     def profiles(self) -> list[Profile]:
@@ -74,7 +74,7 @@ class Reading:
 
     @cached_property
     def scale(self) -> Scale | None:
-        return Scale.shared_by([own for own in self.profiles if own.values])
+        return Scale.shared_by([profile for profile in self.profiles if profile.values])
 
     @cached_property
     def rows(self) -> Integers:
@@ -83,7 +83,7 @@ class Reading:
         return np.sort(np.random.default_rng(0).choice(height, min(height, _MOST_PEOPLE), replace=False))
 
     def scores(self, item: Item) -> Floats:
-        """Of the people in `rows`, with NaN for none."""
+        """An item's scores for the people in `rows`, with NaN for none."""
         return item.scores_of(self.rows, self.table.height)
 
     def cells(self, column: Column) -> Floats:
@@ -100,7 +100,7 @@ class Reading:
 
     @cached_property
     def matrix(self) -> Floats:
-        """`rows` x `sampled`."""
+        """The scores, as an array of `rows` x `sampled`."""
         return np.column_stack([self.scores(self.items[number]) for number in self.sampled])
 
     @cached_property
@@ -111,7 +111,7 @@ class Reading:
 
     @property
     def can_show_sums(self) -> bool:
-        """With no more people than items, every column is a linear function of the others."""
+        """Whether there are clearly more people than items. If not, any column is a linear function of the others."""
         return len(self.complete) >= len(self.items) + 8
 
     @cached_property
@@ -126,7 +126,7 @@ class Reading:
         """The columns that claim to be the sum of all the items."""
         known = self.table.known
         claims = (lambda name: name == known.total) if self.from_an_export else vocabulary.is_overall_total
-        return [own for own in self.others.values() if claims(own.name) and own.numeric and own.variety > 1]
+        return [col for col in self.others.values() if claims(col.name) and col.numeric and col.variety > 1]
 
     def disagreement(self, total: Column, sums: Floats) -> float:
         """The share of people for whom a total is not this sum."""
@@ -136,36 +136,36 @@ class Reading:
     @cached_property
     def agreeing_total(self) -> Column | None:
         """A column that the items add up to, for nearly everybody."""
-        found = [*self.totals, *(self.table.columns[index] for index in self.roles.sums)]
-        return next((own for own in found if own.variety > 2 and self.disagreement(own, self.sums) <= 0.1), None)
+        totals = [*self.totals, *(self.table.columns[index] for index in self.roles.sums)]
+        return next((col for col in totals if col.variety > 2 and self.disagreement(col, self.sums) <= 0.1), None)
 
     @cached_property
-    def unvouched(self) -> list[int]:
+    def unconfirmed(self) -> list[int]:
         """The numbers of the items that neither `also_items=` nor a key has vouched for."""
         pairs = enumerate(zip(self.roles.items, self.roles.entries or [""] * len(self.items), strict=True))
         return [number for number, (index, entry) in pairs if not entry and index not in self.said.also_items]
 
     @property
     def items_are_settled(self) -> bool:
-        return self.table.is_sure("items") or self.agreeing_total is not None or not self.unvouched
+        return self.table.is_sure("items") or self.agreeing_total is not None or not self.unconfirmed
 
-    def relation(self, values: Floats, own: Sequence[int] = ()) -> Relation:
-        """Of `values` for the people in `rows`, with the sum of the items other than those numbered `own`."""
-        places = np.isin(self.sampled, own)
-        rest = self._aligned.sum(axis=1) - self._aligned[:, places].sum(axis=1)
+    def relation(self, values: Floats, excluded: Sequence[int] = ()) -> Relation:
+        """How `values`, for the people in `rows`, correlate with the sum of the items that are not `excluded`."""
+        places = np.isin(self.sampled, excluded)
+        rest = self._aligned_scores.sum(axis=1) - self._aligned_scores[:, places].sum(axis=1)
         known = ~np.isnan(values)
         correlation = float(_correlations(values[known, None], rest[known, None])[0])
         correlation = abs(correlation) if self._has_reversals else correlation
         root = max(int(known.sum()) - 3, 0) ** 0.5
-        z, typical = np.arctanh(np.clip([correlation, self._typical], -0.99, 0.99)).tolist()
-        return Relation(z * root, (typical - z) * root, correlation < self._typical / 2)
+        z, typical = np.arctanh(np.clip([correlation, self._median_correlation], -0.99, 0.99)).tolist()
+        return Relation(z * root, (typical - z) * root, correlation < self._median_correlation / 2)
 
     @property
     def _has_reversals(self) -> bool:
         return self.scale is not None and self.scale.high - self.scale.low > 1
 
     @cached_property
-    def _aligned(self) -> Floats:
+    def _aligned_scores(self) -> Floats:
         """Standard scores, with ratings turned to point one way by their first principal component."""
         scores = standardised(self.matrix)
         if not self._has_reversals:
@@ -173,8 +173,8 @@ class Reading:
         return np.asarray(scores * np.where(np.linalg.eigh(scores.T @ scores)[1][:, -1] < 0, -1, 1))
 
     @cached_property
-    def _typical(self) -> float:
-        scores = self._aligned[:, self._aligned.any(axis=0)]
+    def _median_correlation(self) -> float:
+        scores = self._aligned_scores[:, self._aligned_scores.any(axis=0)]
         return float(np.median(_correlations(scores, scores.sum(axis=1)[:, None] - scores))) if scores.size else 0.0
 
 
@@ -188,7 +188,7 @@ def standardised(scores: Floats) -> Floats:
 
 
 def _correlations(one: Floats, other: Floats) -> Floats:
-    """Column by column."""
+    """The correlation of each column of one array with the same column of the other."""
     return np.asarray((standardised(one) * standardised(other)).sum(axis=0) / max(len(one), 1))
 
 

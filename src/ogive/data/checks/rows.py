@@ -25,34 +25,34 @@ _WIDE = {"Each row is a person": {"layout": "wide"}}
 
 
 def are_answers(table: Table, options: Options) -> None:
-    """A long table, whose people repeat in blocks."""
-    found = crossings(table, options.id, options.item, options.response)
-    if not found:
+    """Ask whether the table is a long one, if its people repeat in blocks."""
+    readings = crossings(table, options.id, options.item, options.response)
+    if not readings:
         return
     choices: Choices = {
-        f"People in {own.id}, items in {own.item}, answers in {own.response}": {
-            "id": own.id,
-            "item": own.item,
-            "response": own.response,
+        f"People in {person}, items in {item}, answers in {response}": {
+            "id": person,
+            "item": item,
+            "response": response,
         }
-        for own in found
+        for person, item, response, _ in readings
     }
     raise InputError(
-        f"{table.source} seems to be a long table, with a row for each answer: its columns {found[0].id!r} and "
-        f"{found[0].item!r} repeat, as people and items would. Name its columns with "
+        f"{table.source} seems to be a long table, with a row for each answer: its columns {readings[0].id!r} and "
+        f"{readings[0].item!r} repeat, as people and items would. Name its columns with "
         + Message("{id}, {item} and {response}, or use {layout} if each row is a person.", layout="wide"),
-        choices if found[0].by_name else choices | _WIDE,
+        choices if readings[0].by_name else choices | _WIDE,
     )
 
 
 def are_items(table: Table) -> None:
-    """A transposed table: its headings are more like people than its first column is."""
+    """Ask whether the table is transposed, if its headings are more like people than its first column is."""
     first, *others = table.columns
     if len(others) < 2 or table.height < 2:
         return
     headed = vocabulary.is_no_item(first.name) or vocabulary.names_questions(first.name) or not first.name
     labelled = first.variety >= 0.9 * table.height and (not first.numeric or headed or table.height > 12)
-    across = _like_people([own.name for own in (others if labelled else table.columns)[:200]])
+    across = _like_people([col.name for col in (others if labelled else table.columns)[:200]])
     down = _like_people(first.labels[:200]) if labelled else 0
     if labelled and vocabulary.names_questions(first.name):
         down -= 2
@@ -60,13 +60,13 @@ def are_items(table: Table) -> None:
         down += 1
     elif vocabulary.is_identifying(first.name) and vocabulary.words(first.name) not in ("", "no", "nr"):
         down += 1 + (vocabulary.is_personal_name(first.name) and others[0].name.isdecimal())  # those are no names
-    down -= labelled and sum(bool(re.fullmatch(r"\D{2,}0?1", own)) for own in first.labels[:200]) > 1  # anx1, dep1
-    down += any(vocabulary.is_no_item(own.name) and not vocabulary.is_total(own.name) for own in others[:200])
+    down -= labelled and sum(bool(re.fullmatch(r"\D{2,}0?1", label)) for label in first.labels[:200]) > 1  # anx1, dep1
+    down += any(vocabulary.is_no_item(col.name) and not vocabulary.is_total(col.name) for col in others[:200])
     # Most tests have more people than items. That alone settles nothing, as benchmarks do not.
     if across > down or (across == down and len(others) > table.height and table.named):
         raise InputError(
             f"{table.source} seems to have a row for each item, and a column for each person "
-            f"({listing((own.name for own in others), 3)}). "
+            f"({listing((col.name for col in others), 3)}). "
             + Message("Use {} if so, or {} if not.", Option("layout", "transposed"), Option("layout", "wide")),
             {"Each row is an item": {"layout": "transposed"}} | _WIDE,
         )
@@ -78,20 +78,20 @@ def _like_people(labels: Sequence[str]) -> int:
     def most(count: int) -> bool:
         return 2 * count > len(labels)
 
-    if most(sum(bool(_SURELY_A_PERSON.fullmatch(own)) for own in labels)):
+    if most(sum(bool(_SURELY_A_PERSON.fullmatch(label)) for label in labels)):
         return 2
     if most(sum(map(vocabulary.is_question, labels))):
         return -2
-    return int(most(sum(bool(_PERHAPS_A_PERSON.fullmatch(own)) for own in labels)))
+    return int(most(sum(bool(_PERHAPS_A_PERSON.fullmatch(label)) for label in labels)))
 
 
 def header_is_a_person(reading: Reading) -> None:
-    """The items' names repeat, and are answers that other people gave."""
+    """Ask whether the header is a person, if the items' names repeat and are answers that other people gave."""
     table, columns = reading.table, reading.columns[:200]
     if table.is_sure("header") or not table.named or table.path is None or reading.said.items is not None:
         return
-    names = [own.name.partition(" #")[0].casefold() for own in columns]
-    given = {label.casefold() for own in columns for label in own.labels[:100]}
+    names = [col.name.partition(" #")[0].casefold() for col in columns]
+    given = {label.casefold() for col in columns for label in col.labels[:100]}
     if len(set(names)) < len(names) and sum(name in given for name in names) >= 0.8 * len(names):
         raise InputError(
             f"The first row of {table.source} looks like a person's answers ({listing(names)}), and not like names. "
@@ -101,7 +101,7 @@ def header_is_a_person(reading: Reading) -> None:
 
 
 def people_repeat(reading: Reading) -> None:
-    """An id on several rows. Two people may share a name, but hardly an id."""
+    """Ask which rows count, if an id is on several. Two people may share a name, but hardly an id."""
     table, options = reading.table, reading.options
     if reading.roles.id is None or options.attempt is not None or options.frequencies is not None:
         return
@@ -119,9 +119,9 @@ def people_repeat(reading: Reading) -> None:
     apart, occasions = "", occasion_column(table)
     if occasions and 1 < occasions.variety <= 30 and version_column(table) is None:
         apart = f", which differ in {occasions.name!r}"
-        choices |= {f"Only {occasions.name} {own}": {"version": own} for own in sorted(occasions.labels) if own}
+        choices |= {f"Only {occasions.name} {label}": {"version": label} for label in sorted(occasions.labels) if label}
     raise InputError(
-        f"In {table.source}, the column {ids.name!r} has {counted(int(repeated.sum()), 'id')} on several rows{apart}, "
+        f"In {table.source}, the column {ids.name!r} has {counted(repeated.sum(), 'id')} on several rows{apart}, "
         f"such as {ids.label_at(ids.first_row(repeated))!r}. "
         + Message("Say which rows count with {attempt}, or name another column with {id}."),
         choices,

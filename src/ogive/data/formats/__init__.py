@@ -25,7 +25,7 @@ def read_table(
 ) -> Table:
     """`answers` says that it may be in a layout that only answers come in."""
     if answers and path.is_dir():
-        return harness.read_folder(path, lambda own: TextFile.of(own, contents(own), encoding))
+        return harness.read_folder(path, lambda log: TextFile.of(log, contents(log), encoding))
     file = opened(path, contents(path), encoding, sheet, header)
     if isinstance(file, Table):
         return file

@@ -34,7 +34,7 @@ class Heading:
 
     @classmethod
     def of(cls, path: Path, records: list[Record], header: bool | None) -> Self:
-        """From the first rows that hold anything."""
+        """Find the header and the start of the body among the first rows that hold anything."""
         if not records:
             raise empty_file(path)
         within_limit(path, max(len(record.cells) for record in records), "columns")
@@ -50,20 +50,17 @@ class Heading:
         notes = [f"Skipped {counted(top, 'title row')} above the table."] if top else []
         if not named:
             names = [str(index + 1) for index in range(max(len(first.cells), _usual_width(records[top:])))]
-            notes.append(
-                Message(
-                    "The first row looks like answers, not names, so the columns are numbered ({header} overrides)."
-                )
-            )
-        elif all(len(own.cells) == len(names) + 1 for own in body) and all(own.cells[-1] for own in body[:3]):
+            doubt = "The first row looks like answers, not names, "
+            notes.append(doubt + Message("so the columns are numbered ({header} overrides)."))
+        elif all(len(row.cells) == len(names) + 1 for row in body) and all(row.cells[-1] for row in body[:3]):
             names = ["", *names]  # R's write.table leaves out the header of the row names
         names, start = [" ".join(name.split()) for name in names], body[0].line if named else first.line
-        above = [(own.cells + [""] * len(names))[: len(names)] for own in records[:top]]
+        above = [(row.cells + [""] * len(names))[: len(names)] for row in records[:top]]
         return cls(path, names, named, start, notes, Decision("header", reason, header is not None), above)
 
     def table(self, cells: pl.DataFrame, lines: Integers, encoding: str | None) -> Table:
-        columns = [Column.of_text(name, own) for name, own in zip(self.names, cells, strict=True)]
-        nameless = [len(own.counts) == 1 and own.labels == [""] and not (self.named and own.name) for own in columns]
+        columns = [Column.of_text(name, texts) for name, texts in zip(self.names, cells, strict=True)]
+        nameless = [len(col.counts) == 1 and col.labels == [""] and not (self.named and col.name) for col in columns]
         # In a file without names, an empty column between others is an item that nobody answered.
         edges = np.minimum.accumulate(nameless) | np.minimum.accumulate(nameless[::-1])[::-1]
         places = np.flatnonzero(np.logical_not(nameless if self.named else edges)).tolist()
@@ -78,7 +75,7 @@ class Heading:
             if not empty.any():
                 break
             empty &= (pl.Series(column.values) == "").to_numpy()[column.codes]
-        return table.without_rows(empty, f"Skipped {counted(int(empty.sum()), 'empty row')}.")
+        return table.without_rows(empty, f"Skipped {counted(empty.sum(), 'empty row')}.")
 
 
 def _usual_width(records: list[Record]) -> int:
@@ -101,7 +98,7 @@ def _top_row(records: list[Record]) -> int:
             # A long title can fall into about as many pieces as there are columns, but then a header follows it.
             if len(record.cells) == width or len(following.cells) < width - 1 or index + 2 >= len(records):
                 return index
-            measured = (parse_numbers(pl.Series(following.cells, dtype=pl.String)) % 1 > 0).any()
+            measured = (parse_numbers(following.cells) % 1 > 0).any()
             if measured or not _is_header(following.cells, records[index + 2 :]):
                 return index
         elif len(record.cells) >= width and not _has_header_below(records, index, fullest):
@@ -117,12 +114,12 @@ def _header_near(records: list[Record], top: int) -> int:
     if _is_header(records[top].cells, records[top + 1 :]):
         first, second = records[top], records[min(top + 1, len(records) - 1)]
         topics = len(set(first.cells) - {""}) <= first.filled / 2 and len(set(second.cells)) == len(first.cells)
-        numbered = 2 * sum(vocabulary.is_question(own) for own in second.cells) > second.filled
+        numbered = 2 * sum(vocabulary.is_question(cell) for cell in second.cells) > second.filled
         return top + (topics and numbered and top + 2 < len(records))
     full = [index for index in range(top, len(records) - 1) if records[index].filled > 2]  # the rest are titles
     for above, index in pairwise(full[:4]):
         labelled = any(map(_labels_a_row, records[above].cells))
-        if not labelled and records[above].filled >= max(own.filled for own in records[index:]):
+        if not labelled and records[above].filled >= max(row.filled for row in records[index:]):
             break
         if _is_header(records[index].cells, records[index + 1 :]):
             return index
@@ -142,21 +139,17 @@ def _has_header_below(records: list[Record], index: int, fullest: int) -> bool:
 def _is_header(cells: list[str], body: list[Record]) -> bool:
     """A header's cells are unlike those below them, or they count upward."""
     names = [cell for cell in cells if cell]
-    numbers = parse_numbers(pl.Series(names, dtype=pl.String))
+    numbers = parse_numbers(names)
     if not names:
         return False
-    if any("@" in cell and " " not in cell for cell in cells) and any(
-        "@" in cell for own in body[:2] for cell in own.cells
-    ):
+    addresses_below = any("@" in cell for row in body[:2] for cell in row.cells)
+    if addresses_below and any("@" in cell and " " not in cell for cell in cells):
         return False
     counting = numbers[~np.isnan(numbers)]
     if len(counting) >= max(3, len(names) / 2) and counting[0] in (0, 1) and (np.diff(counting) == 1).all():
         return True
-    if (
-        body
-        and any(len(cell) > 5 and cell.isalpha() for cell in cells)
-        and any("importid" in own.cells[0].lower() for own in body[:2])
-    ):
+    import_ids_below = any("importid" in row.cells[0].lower() for row in body[:2])
+    if import_ids_below and any(len(cell) > 5 and cell.isalpha() for cell in cells):
         return True  # Qualtrics repeats its header's words below it
     if body and _has_long_ids(cells) and not _has_long_ids(body[len(body) // 2].cells):
         return True
@@ -166,12 +159,16 @@ def _is_header(cells: list[str], body: list[Record]) -> bool:
     further = {cell.casefold() for record in body[1:] for cell in record.cells[:3]}  # a second header may repeat it
     if any(_heads_people(name) and name.casefold() not in further for name in cells[:3] if name):
         return True
-    below = parse_numbers(pl.Series(list(seen), dtype=pl.String))
+    below = parse_numbers(list(seen))
     continuous = np.count_nonzero(~np.isnan(below)) > max(12, 1.5 * len(body))
     strange = 0
     for name, number in zip(names, numbers, strict=True):
         if np.isnan(number):
-            strange += name.casefold() not in seen and name.casefold() not in NO_VALUE and not _like(name, seen)
+            strange += (
+                name.casefold() not in seen
+                and name.casefold() not in NO_VALUE
+                and not _looks_like_an_answer(name, seen)
+            )
         else:
             strange += bool(body) and not continuous and number not in below and len(set(names)) == len(names)
     return 2 * strange > len(names) or (2 * strange == len(names) and len(set(names)) == len(names) > 2)
@@ -195,6 +192,6 @@ def _repeats_answers(cells: list[str], body: list[Record]) -> bool:
     return len(firsts) > 1 and set(firsts) <= given and firsts != sorted(set(firsts))
 
 
-def _like(name: str, seen: set[str]) -> bool:
+def _looks_like_an_answer(name: str, seen: set[str]) -> bool:
     """With few rows to go by, a lone letter is an answer even if nobody else gave it."""
     return len(name) == 1 and all(len(cell) <= 1 for cell in seen) and not any(cell.isdigit() for cell in seen)

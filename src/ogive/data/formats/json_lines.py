@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ogive.data.column import Column
 from ogive.data.formats.records import TextFile
@@ -26,10 +25,7 @@ def read(file: TextFile) -> Table | None:
         raise InputError(f"{file.path} has no answers in its records.")
     within_limit(file.path, len(names), "columns")
     within_limit(file.path, len(names) * len(rows), "cells")
-    columns = (
-        Column.of_text(name, pl.Series([cell_text(row.get(name)) for _, row in rows], dtype=pl.String))
-        for name in names
-    )
+    columns = (Column.of_text(name, [cell_text(row.get(name)) for _, row in rows]) for name in names)
     return Table(tuple(columns), True, file.path, lines=None if whole else np.array([number for number, _ in rows]))
 
 
@@ -41,10 +37,10 @@ def records(file: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def _records(file: TextFile, number: int, line: str) -> list[dict[str, Any]]:
     try:
-        found = json.loads(line, parse_int=str, parse_float=str)
+        parsed = json.loads(line, parse_int=str, parse_float=str)
     except (ValueError, RecursionError):
         raise InputError(f"{file.path}, line {number} is not valid JSON. It may have been cut short.") from None
-    records = found if isinstance(found, list) else [found]
+    records = parsed if isinstance(parsed, list) else [parsed]
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f'{file.path}, line {number} is not a record such as {{"id": "1", "Q1": 0}}.')
     return records

@@ -36,19 +36,18 @@ def read(path: Path, raw: bytes, encoding: str | None) -> Table | None:
         # Stata's own missing codes are never values, so only SPSS's need to be seen.
         frame, about = reader(str(path), user_missing=spss, output_format="polars", encoding=encoding)
     declared = {name: _declared(frame[name], ranges) for name, ranges in about.missing_ranges.items()}
-    codes = sorted({cell_text(code) for name, own in declared.items() for code in frame[name].filter(own).unique()})
-    table = as_table(frame.with_columns(pl.when(~own).then(pl.col(name)).alias(name) for name, own in declared.items()))
-    columns = tuple(_labelled(column, about.variable_value_labels.get(column.name, {})) for column in table.columns)
+    codes = sorted({cell_text(code) for name in declared for code in frame[name].filter(declared[name]).unique()})
+    table = as_table(frame.with_columns(pl.when(~declared[name]).then(pl.col(name)).alias(name) for name in declared))
+    columns = tuple(_labelled(col, about.variable_value_labels.get(col.name, {})) for col in table.columns)
     table = replace(table, columns=columns, path=path)
     return table.noting(f"The file declares these to mean no score: {listing(codes)}.") if codes else table
 
 
 def _declared(values: pl.Series, ranges: list[dict[str, Any]]) -> pl.Series:
-    inside = [((values >= own["lo"]) & (values <= own["hi"])).fill_null(value=False) for own in ranges]
+    inside = [((values >= span["lo"]) & (values <= span["hi"])).fill_null(value=False) for span in ranges]
     return pl.Series(np.any(inside, axis=0))
 
 
 def _labelled(column: Column, labels: dict[object, str]) -> Column:
-    return replace(
-        column, meanings={float(code): label for code, label in labels.items() if isinstance(code, int | float)}
-    )
+    meanings = {float(code): label for code, label in labels.items() if isinstance(code, int | float)}
+    return replace(column, meanings=meanings)

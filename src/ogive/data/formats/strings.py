@@ -4,7 +4,6 @@ A space is an answer here, so lines are cut by position.
 """
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -53,10 +52,9 @@ def read(file: TextFile, id_width: int | None) -> Table | None:
 
 
 def _is_title(line: str) -> bool:
-    """It has words, and does not end in answers."""
-    return bool(re.search(r"[a-z]{3}", line)) and not re.search(
-        r"(\s\s[A-F]|\s[A-F]{2,}|\s[A-F] [A-F]|\s\s\d|\d{5})[A-F\d*?_. -]*$", line
-    )
+    """Whether a line has words, and does not end in answers."""
+    ends_in_answers = re.search(r"(\s\s[A-F]|\s[A-F]{2,}|\s[A-F] [A-F]|\s\s\d|\d{5})[A-F\d*?_. -]*$", line)
+    return bool(re.search(r"[a-z]{3}", line)) and not ends_in_answers
 
 
 def _is_iteman(line: str, following: list[str]) -> bool:
@@ -72,34 +70,19 @@ def _iteman(file: TextFile, lines: Lines) -> Table:
     if len(key) != count or len(included) != count or not key.isalnum() or len(lines) < 5:
         raise InputError(
             f"{file.path} starts like an Iteman file of {counted(count, 'item')}. "
-            "It needs a key of that many letters or "
-            "digits, the option counts, the include flags, and then the answers."
+            "It needs a key of that many letters or digits, the option counts, the include flags, and then the answers."
         )
     # Iteman takes 1 and A, 2 and B, and so on, as the same answer.
-    swaps = {}
-    if key.isalpha():
-        swaps = dict(zip("123456789", "ABCDEFGHI", strict=True))
-    elif key.isdigit():
-        swaps = dict(zip("ABCDEFGHI", "123456789", strict=True))
+    pairs = list(zip("123456789", "ABCDEFGHI", strict=True))
+    swaps = dict(pairs if key.isalpha() else [pair[::-1] for pair in pairs] if key.isdigit() else [])
     kept = [place for place, flag in enumerate(included) if flag not in "N0"]
-    table = _table(
-        file,
-        lines[4:],
-        width,
-        [width + place for place in kept],
-        width + count,
-        swaps | {unreached: "not reached", omitted: ""},
-    )
+    swaps |= {unreached: "not reached", omitted: ""}
+    table = _table(file, lines[4:], width, [width + place for place in kept], width + count, swaps)
     names = tuple(str(place + 1) for place in kept)
-    columns = (
-        *table.columns[: bool(width)],
-        *(replace(own, name=name) for own, name in zip(table.columns[bool(width) :], names, strict=True)),
-    )
+    table = table.renamed([*table.names[: bool(width)], *names])
     left_out = f" Its include flags leave out {counted(count - len(kept), 'item')}." if len(kept) < count else ""
-    table = replace(table, columns=columns).noting(
-        f"Read as an Iteman file. An item that was not reached has no score.{left_out}"
-    )
-    return table.understood(items=names, key=Key(tuple(key[place] for place in kept), names), missing=("not reached",))
+    table = table.noting(f"Read as an Iteman file. An item that was not reached has no score.{left_out}")
+    return table.with_known(items=names, key=Key(tuple(key[place] for place in kept), names), missing=("not reached",))
 
 
 def _scanned(file: TextFile, lines: Lines, id_width: int | None) -> Table | None:
@@ -118,12 +101,12 @@ def _scanned(file: TextFile, lines: Lines, id_width: int | None) -> Table | None
     keyed = [index for index, (_, line) in enumerate(lines) if vocabulary.is_key(line[:start])]
     if len(keyed) > 1:
         raise InputError(f"{file.path} has {len(keyed)} key lines. Save each version of the exam in a file of its own.")
-    key = Key(tuple(own.strip() for own in grid[keyed[0], places].tolist())) if keyed else None
+    key = Key(tuple(entry.strip() for entry in grid[keyed[0], places].tolist())) if keyed else None
     people = [line for index, line in enumerate(lines) if index not in keyed]
     table = _table(file, people, start, places, longest, dict.fromkeys(_OMITTED, ""))
     note = Message("Read as one character for each answer, from column {} ({id_width} overrides).", start + 1)
     note += " A line holds the key." if key else ""
-    return table.noting(note).understood(items=tuple(own.name for own in table.columns[bool(start) :]), key=key)
+    return table.noting(note).with_known(items=tuple(col.name for col in table.columns[bool(start) :]), key=key)
 
 
 def _answers_start(file: TextFile, grid: NDArray[np.str_], used: Flags) -> int | None:
@@ -150,7 +133,7 @@ def _answers_start(file: TextFile, grid: NDArray[np.str_], used: Flags) -> int |
         return int(starts[first])
     if lettered[-1] and not lettered[used].all():
         return int(np.flatnonzero(~lettered)[-1] + 1)
-    varieties = np.array([len(np.unique(column)) for column in grid.T[used]])
+    varieties = np.array([len(np.unique(col)) for col in grid.T[used]])
     if varieties[:12].max() > np.median(varieties) + 2 or (len(grid) > 20 and varieties[0] == 1):
         raise InputError(
             Message("Cannot tell where the ids end and the answers start in {}. Say so with {id_width}.", file.path)

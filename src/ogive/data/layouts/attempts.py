@@ -1,7 +1,6 @@
 """Several attempts by one person. Counting each as a person would overstate how much is known."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -20,40 +19,40 @@ FULL_NAME = "Name in full"
 
 def attempt_column(table: Table) -> Column | None:
     names = ("attempt", "attempt number", "attempt no")
-    return next((own for own in table.columns if vocabulary.words(own.name) in names and own.rows is None), None)
+    return next((col for col in table.columns if vocabulary.words(col.name) in names and col.rows is None), None)
 
 
 def numbered_attempts(table: Table) -> Floats | None:
-    """From a column that numbers them."""
+    """Each row's attempt, if a column numbers them."""
     column = attempt_column(table)
     return column.cells if column and column.numeric else None
 
 
 def by_email(table: Table, about: Sequence[Column]) -> Table | None:
-    """Of a form, whose rows are in order of arrival. None unless a column `about` the people has their addresses."""
-    emails = [own for own in about if all("@" in label for label in own.labels) and 3 * own.variety > table.height]
-    return table.understood(id=emails[0].name, attempts=np.arange(table.height, dtype=float)) if emails else None
+    """Identify a form's people by their addresses, if a column `about` them has those. Rows are in order of time."""
+    emails = [col for col in about if all("@" in label for label in col.labels) and 3 * col.variety > table.height]
+    return table.with_known(id=emails[0].name, attempts=np.arange(table.height, dtype=float)) if emails else None
 
 
 def with_person(table: Table, *ids: str) -> Table:
-    """Identified by one of these columns, or else by all the parts of each person's name."""
+    """Identify people by one of these columns, or else by all the parts of each person's name."""
     if (table := table.identified_by(*ids)).known.id:
         return table
-    others = [own for own in table.columns if own.name not in (table.known.items or ())]
-    names = [own for own in others if vocabulary.is_identifying(own.name) and own.variety] or others[:1]
+    others = [col for col in table.columns if col.name not in (table.known.items or ())]
+    names = [col for col in others if vocabulary.is_identifying(col.name) and col.variety] or others[:1]
     if len(names) == 1:
-        return table.understood(id=names[0].name)
-    return replace(table, columns=(*table.columns, person := joined(names))).understood(id=person.name)
+        return table.with_known(id=names[0].name)
+    return table.with_column(joined(names)).with_known(id=FULL_NAME)
 
 
 def joined(names: Sequence[Column]) -> Column:
     return Column.of_text(
-        FULL_NAME, pl.select(pl.concat_str([own.text() for own in names], separator=", ")).to_series()
+        FULL_NAME, pl.select(pl.concat_str([col.text() for col in names], separator=", ")).to_series()
     )
 
 
 def one_attempt(table: Table, person: Column, attempt: str | None) -> Table:
-    """Attempts are ordered as the layout says, or by a column that numbers them; or if the user chose, as listed."""
+    """Keep one attempt a person. The layout or a column of numbers orders them; or, if the user chose, the rows do."""
     order = numbered_attempts(table) if table.known.attempts is None else table.known.attempts
     if order is None and attempt is None:
         return table

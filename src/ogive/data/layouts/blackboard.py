@@ -19,12 +19,11 @@ def read(table: Table) -> Table | None:
         if match := _COLUMN.fullmatch(column.name):
             slots.setdefault(match[2], {})[match[1].lower()] = column
             used.append(index)
-    if not 0 < len(used) < len(table.columns) or not all(
-        {"auto score", "possible points"} <= own.keys() for own in slots.values()
-    ):
+    all_scored = all({"auto score", "possible points"} <= fields.keys() for fields in slots.values())
+    if not (all_scored and 0 < len(used) < len(table.columns)):
         return None
     table = table.read_as("Blackboard results", "A manual score comes before the automatic one.")
-    answers = pl.concat(_cells(table, number, own) for number, own in slots.items())
+    answers = pl.concat(_cells(table, number, fields) for number, fields in slots.items())
     table = questions.by_person(table, answers, used) if "" in slots else questions.by_question(table, answers, used)
     return with_person(table, "Username", "Student ID")
 

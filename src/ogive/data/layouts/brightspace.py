@@ -15,7 +15,7 @@ def read(table: Table) -> Table | None:
     number, score, chosen = (table.column(name) for name in ("Q #", "Score", "Answer Match"))
     if number is None or score is None or chosen is None:
         return None
-    used = [index for index, own in enumerate(table.columns) if _ABOUT_A_QUESTION.fullmatch(plain_name(own.name))]
+    used = [index for index, col in enumerate(table.columns) if _ABOUT_A_QUESTION.fullmatch(plain_name(col.name))]
     if len(used) == len(table.columns):
         return None
     state, option = chosen.text().str.to_lowercase(), (table.column("Answer") or chosen).text()

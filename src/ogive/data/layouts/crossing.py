@@ -28,50 +28,45 @@ def crossings(table: Table, person: str | None, item: str | None, response: str 
     if not 3 <= len(table.columns) <= _MOST_COLUMNS:
         return []
     wanted = [
-        None if name is None else table.columns[table.index(name, Option(option))]
+        None if name is None else table.required(name, Option(option))
         for option, name in (("id", person), ("item", item), ("response", response))
     ]
-    asked = [own for own in table.columns if vocabulary.names_questions(own.name) and 1 < own.variety < table.height]
-    repeating = [own for own in table.columns if 1 < own.variety <= 0.6 * table.height and own.name]
-    in_blocks = any(_changes(own) < min(own.variety * 1.2, table.height / 3) for own in repeating[:3])
+    asked = [col for col in table.columns if vocabulary.names_questions(col.name) and 1 < col.variety < table.height]
+    repeating = [col for col in table.columns if 1 < col.variety <= 0.6 * table.height and col.name]
+    in_blocks = any(_changes(col) < min(col.variety * 1.2, table.height / 3) for col in repeating[:3])
     if not (asked or item or in_blocks) and _has_a_run(table):
         return []
     pairs = [pair for pair in combinations(repeating, 2) if _cross(*pair, table.height)]
     # Without other signs, the people are those whose rows stand together.
-    pairs = [own for pair in pairs for own in sorted((pair, pair[::-1]), key=lambda own: _changes(own[0]))]
+    pairs = [ordered for pair in pairs for ordered in sorted((pair, pair[::-1]), key=lambda order: _changes(order[0]))]
     if not pairs and (items := wanted[1] or next(iter(asked), None)):  # too small to tell by shape, or with repeats
-        pairs = [(own, items) for own in table.columns if own is not items and vocabulary.names_people(own.name)]
-        pairs = pairs or [(own, items) for own in repeating if own is not items and vocabulary.is_identifying(own.name)]
+        pairs = [(col, items) for col in table.columns if col is not items and vocabulary.names_people(col.name)]
+        pairs = pairs or [(col, items) for col in repeating if col is not items and vocabulary.is_identifying(col.name)]
         pairs = [pair for pair in pairs if pair[0].variety < table.height]
-    pairs = [pair for pair in pairs if all(one is None or one is own for one, own in zip(wanted, pair, strict=False))]
+    pairs = [pair for pair in pairs if all(one is None or one is col for one, col in zip(wanted, pair, strict=False))]
     pairs = [pair for pair in pairs if pair[1] in asked] or pairs
     named = [pair for pair in pairs if vocabulary.names_people(pair[0].name) or vocabulary.is_id(pair[0].name)]
     pairs = named or pairs
-    found = []
+    readings = []
     for people, items in pairs[:4]:
         owners = [people.distinct(), items.distinct()]
-        others = [own for own in table.columns if own is not people and own is not items and own.name]
-        varying = [own for own in others if not any(own.is_steady(*owner) for owner in owners)]
+        others = [col for col in table.columns if col is not people and col is not items and col.name]
+        varying = [col for col in others if not any(col.is_constant_by(*owner) for owner in owners)]
         if not (items in asked or item) and _is_repeated_measures(items, varying):
             continue
-        answers = [wanted[2]] if wanted[2] else [own for own in varying if own.variety <= 30] or varying or others
+        answers = [wanted[2]] if wanted[2] else [col for col in varying if col.variety <= 30] or varying or others
         # Beside a key, what people gave is the options that they chose, and no scores.
-        keyed = any(vocabulary.is_key(own.name) for own in others if own not in varying)
-        found += [
-            Crossing(people.name, items.name, own.name, bool(named) and items in asked and not keyed)
-            for own in answers[:6]
-        ]
-    return found
+        keyed = any(vocabulary.is_key(col.name) for col in others if col not in varying)
+        by_name = bool(named) and items in asked and not keyed
+        readings += [Crossing(people.name, items.name, col.name, by_name) for col in answers[:6]]
+    return readings
 
 
 def _has_a_run(table: Table) -> bool:
     """Three columns that are numbered as questions, or six that are numbered in any way."""
-    stems = [
-        vocabulary.stem(own.name)
-        for own in table.columns
-        if own.variety <= 12 and not vocabulary.is_machine_made(own.name)
-    ]
-    questions = sum(vocabulary.is_question(own.name) for own in table.columns)
+    few = (col for col in table.columns if col.variety <= 12 and not vocabulary.is_machine_made(col.name))
+    stems = [vocabulary.stem(col.name) for col in few]
+    questions = sum(vocabulary.is_question(col.name) for col in table.columns)
     return questions >= 3 or any(stem is not None and stems.count(stem) >= 6 for stem in set(stems))
 
 
@@ -91,6 +86,6 @@ def _changes(column: Column) -> int:
 
 def _is_repeated_measures(second: Column, varying: list[Column]) -> bool:
     """People with several rows, one for each wave or rater, and on each row several items with like values."""
-    values = [set(own.labels) for own in varying if own.variety <= 30]
+    values = [set(col.labels) for col in varying if col.variety <= 30]
     alike = max((sum(2 * len(one & other) > len(one | other) for other in values) for one in values), default=0)
     return alike >= (2 if vocabulary.is_occasion(second.name) else 3)

@@ -1,7 +1,6 @@
 """Kahoot's report. Its points depend on speed, so only right and wrong are kept."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +16,7 @@ def summary(table: Table) -> Table | None:
     columns = table.columns
     if not (table.column("Rank") and table.column("Player", "Players")):
         return None
-    starts = [index for index, own in enumerate(columns[:-1]) if re.fullmatch(r"[Qq]\d+", own.name) and own.numeric]
+    starts = [index for index, col in enumerate(columns[:-1]) if re.fullmatch(r"[Qq]\d+", col.name) and col.numeric]
     scored = [index for index in starts if columns[index].variety]
     if not scored or min(np.diff(starts), default=2) < 2:
         return None
@@ -25,13 +24,15 @@ def summary(table: Table) -> Table | None:
     answers = [columns[index + 1] for index in scored]
     used = [index + step for index in starts for step in range(index not in scored, 2)]
     return table.with_items(
-        [_right_or_wrong(columns[index]) for index in scored], used, answers, texts=[own.name for own in answers]
+        [_right_or_wrong(columns[index]) for index in scored], used, answers, texts=[col.name for col in answers]
     ).identified_by("Player", "Players")
 
 
 def raw(table: Table) -> Table | None:
     """A row for each player and question."""
-    number, player, right = (table.column(*own) for own in (["Question Number"], ["Player", "Players"], ["Correct"]))
+    number, player, right = (
+        table.column(*names) for names in (["Question Number"], ["Player", "Players"], ["Correct"])
+    )
     key = table.column("Correct Answers")
     if number is None or player is None or right is None or key is None:
         return None
@@ -42,13 +43,14 @@ def raw(table: Table) -> Table | None:
         answer=table.column("Answer"),
         score=right,
     ).filter(key.text() != "")  # a poll or a slide has no right answer
-    used = [index for index, own in enumerate(table.columns) if "player" not in plain_name(own.name)]
+    used = [index for index, col in enumerate(table.columns) if "player" not in plain_name(col.name)]
     table = questions.by_person(table.read_as("Kahoot's raw data", _REMARK), answers, used)
-    return table.understood(id=player.name)
+    return table.with_known(id=player.name)
 
 
 def _right_or_wrong(points: Column) -> Column:
     labels = [
-        str(int(own > 0)) if own == own else label for own, label in zip(points.numbers, points.labels, strict=True)
+        str(int(value > 0)) if value == value else label
+        for value, label in zip(points.numbers, points.labels, strict=True)
     ]
-    return replace(points.relabelled(labels), name=points.name.upper())
+    return points.relabelled(labels).renamed(points.name.upper())

@@ -5,7 +5,6 @@ The words before the wording are translated.
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 from ogive.data.column import Column
 from ogive.data.layouts.attempts import by_email
@@ -29,13 +28,13 @@ def read(table: Table) -> Table | None:
     if times < 2 and word != "points":
         return None
     points = {index: columns[at] for at, (index, prefix) in sorted(about.items()) if prefix == word}
-    scored = [index for index, own in points.items() if _is_scored(columns[index], own)]
+    scored = [index for index, col in points.items() if _is_scored(columns[index], col)]
     used, answers = [*scored, *about], [columns[index] for index in scored]
-    items = [replace(points[index], name=shortened(columns[index].name, 80)) for index in scored]
+    items = [points[index].renamed(shortened(columns[index].name, 80)) for index in scored]
     table = table.read_as("a Microsoft Forms quiz", "Questions that have no points are no items.")
     total = table.column("Total points")
-    table = table.with_items(items, used, answers, texts=[own.name for own in answers])
-    table = table.understood(total=total and total.name)
+    table = table.with_items(items, used, answers, texts=[col.name for col in answers])
+    table = table.with_known(total=total and total.name)
     return by_email(table, columns[: min(points)]) or table.identified_by("Name", "Student ID", "ID")
 
 

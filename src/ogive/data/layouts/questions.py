@@ -24,16 +24,16 @@ def cells(height: int, **fields: Column | pl.Series | str | None) -> pl.DataFram
     """These `FIELDS` for each row of a table, with the row's number. Those that are not given are empty."""
     given = {name: fields.get(name) for name in FIELDS}
     return pl.DataFrame({"row": np.arange(height)}).with_columns(
-        pl.lit(own.text() if isinstance(own, Column) else "" if own is None else own).alias(name)
-        for name, own in given.items()
+        pl.lit(value.text() if isinstance(value, Column) else "" if value is None else value).alias(name)
+        for name, value in given.items()
     )
 
 
 def attempt_of(table: Table, used: Collection[int]) -> Column:
     """In a table with a row for each answer, whose attempt each row is part of. `used` columns are the question's."""
-    about = [own for index, own in enumerate(table.columns) if index not in used]
-    who = [own for own in about if vocabulary.is_identifying(own.name) or vocabulary.names_people(own.name)]
-    return joined([*who, *(own for own in about if "attempt" in own.name.lower())] if who else about)
+    about = [col for index, col in enumerate(table.columns) if index not in used]
+    who = [col for col in about if vocabulary.is_identifying(col.name) or vocabulary.names_people(col.name)]
+    return joined([*who, *(col for col in about if "attempt" in col.name.lower())] if who else about)
 
 
 def by_person(table: Table, answers: pl.DataFrame, used: Collection[int]) -> Table:
@@ -42,42 +42,43 @@ def by_person(table: Table, answers: pl.DataFrame, used: Collection[int]) -> Tab
     if len(answers) == table.height:  # where attempts are not numbered, a slot that comes again starts the next
         owner += answers.select(pl.int_range(pl.len()).over(owner, "slot").cast(pl.String)).to_series().str.pad_start(9)
     person, firsts = Column.of_text("", owner).distinct()
-    about = (own for index, own in enumerate(table.columns) if index not in used)
-    columns = tuple(own.take(firsts) for own in about if own.is_steady(person, firsts))
+    about = (col for index, col in enumerate(table.columns) if index not in used)
+    columns = tuple(col.take(firsts) for col in about if col.is_constant_by(person, firsts))
     people = replace(table, columns=columns, lines=None if table.lines is None else table.lines[firsts], above=())
-    people = people.understood(attempts=numbered_attempts(people))
+    people = people.with_known(attempts=numbered_attempts(people))
     return by_question(people, answers.with_columns(row=pl.Series(person).gather(answers["row"])), ())
 
 
 def by_question(table: Table, answers: pl.DataFrame, used: Collection[int]) -> Table:
-    """With an item for each question in `answers`, which are `cells`. Questions that are worth nothing are left out."""
+    """Make an item of each question in `answers`, which are `cells`. Those that are worth nothing are left out."""
     wordings = {text: _in_any_order(text) for text in answers["text"].unique()}
     answers = answers.with_columns(wording=pl.col("text").replace_strict(wordings, return_dtype=pl.String))
     answers = answers.filter(pl.any_horizontal(pl.col("text", "identity", "answer", "score") != ""))
     answers, drawn = _with_questions(answers)
     if (twice := answers.filter(pl.struct("row", "question").is_duplicated())).height:
         raise InputError(f"{table.source} has two answers by one person to {twice['slot'][0]}. Keep one.")
-    questions = [own.sort("row") for own in answers.partition_by("question") if _is_scored(own)]
+    questions = [rows.sort("row") for rows in answers.partition_by("question") if _is_scored(rows)]
     within_limit(table.source, len(questions), "columns")
     if not questions:
         raise InputError(f"{table.source} has no question with any scores.")
-    texts = [plain_text(own["text"][0]) for own in questions]
-    names = [(drawn and shortened(text, 80)) or own["slot"][0] for own, text in zip(questions, texts, strict=True)]
+    texts = [plain_text(rows["text"][0]) for rows in questions]
+    names = [(drawn and shortened(text, 80)) or rows["slot"][0] for rows, text in zip(questions, texts, strict=True)]
 
     def columns_of(field: str) -> list[Column]:
         return [
-            replace(Column.of_text(name, own[field]), rows=None if len(own) == table.height else own["row"].to_numpy())
-            for name, own in zip(names, questions, strict=True)
+            replace(
+                Column.of_text(name, rows[field]), rows=None if len(rows) == table.height else rows["row"].to_numpy()
+            )
+            for name, rows in zip(names, questions, strict=True)
         ]
 
     if drawn:
         table = table.noting("Questions were drawn or shuffled, so they are told apart by their wording, not by place.")
-    maxima = [own["maximum"].sort()[-1] for own in questions]
+    maxima = [rows["maximum"].sort()[-1] for rows in questions]
     table = table.with_items(columns_of("score"), used, columns_of("answer"), maxima, texts)
-    uncertain = [name for name, own in zip(table.known.items or (), questions, strict=True) if own["uncertain"].any()]
-    return table.understood(
-        doubtful=dict.fromkeys(uncertain, "were shuffled and have one wording, so each may be a mix")
-    )
+    uncertain = [name for name, rows in zip(table.known.items or (), questions, strict=True) if rows["uncertain"].any()]
+    doubt = "were shuffled and have one wording, so each may be a mix"
+    return table.with_known(doubtful=dict.fromkeys(uncertain, doubt))
 
 
 def plain_text(html: str) -> str:
@@ -85,7 +86,7 @@ def plain_text(html: str) -> str:
 
 
 def _with_questions(answers: pl.DataFrame) -> tuple[pl.DataFrame, bool]:
-    """With a column that tells the questions apart; and whether any slot holds more than one.
+    """Add a column that tells the questions apart. Also gives whether any slot holds more than one.
 
     Questions that nothing tells apart go by their slots, and are `uncertain` if those differ between people.
     """
@@ -98,13 +99,12 @@ def _with_questions(answers: pl.DataFrame) -> tuple[pl.DataFrame, bool]:
         return answers.with_columns(question="slot", uncertain=False), False
     alike = pl.struct("row", "question").is_duplicated().any().over("question")
     by_place = pl.when(alike).then(pl.concat_str("question", "slot")).otherwise("question")
-    return answers.with_columns(
-        question=by_place, uncertain=alike & (pl.col("question").n_unique() > 1).over("slot")
-    ), True
+    uncertain = alike & (pl.col("question").n_unique() > 1).over("slot")
+    return answers.with_columns(question=by_place, uncertain=uncertain), True
 
 
 def _in_any_order(text: str) -> str:
-    """Moodle lists a question's options after a colon, in the order in which each person saw them."""
+    """A wording with its options sorted. Moodle lists them after a colon, in the order that each person saw."""
     stem, colon, options = " ".join(text.casefold().split()).partition(": ")
     return stem + colon + " ".join(sorted(re.findall(r"[^\s;:]+", options)) if ";" in options else [options])
 

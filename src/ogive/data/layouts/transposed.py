@@ -24,7 +24,7 @@ _MOST_DESCRIBING = 12
 
 
 def with_key(table: Table) -> Table | None:
-    """Known by a column of questions beside one that is headed as their key."""
+    """Recognise a transposed table by a column of questions beside one that is headed as their key."""
     for row in table.top_rows(0 if table.named else 2):
         heads = row[:_MOST_DESCRIBING]
         labels = next((at for at, cell in enumerate(heads) if vocabulary.names_questions(cell)), None)
@@ -37,24 +37,23 @@ def with_key(table: Table) -> Table | None:
 def transposed(table: Table) -> Table:
     table, headings, ids = _under_its_headers(table)
     within_limit(table.source, table.height, "columns")
-    about = _describing(table, headings, ids)
+    about = _item_description_columns(table, headings, ids)
     people = [index for index in range(len(ids)) if index not in about]
     if not people:
         raise InputError(Message("{} has no columns of people's answers. Leave out {layout}.", table.source))
     described = {headings[index]: table.columns[index] for index in about}
-    labels = next((own for own in described.values() if own.variety >= 0.9 * table.height), None)
+    labels = next((col for col in described.values() if col.variety >= 0.9 * table.height), None)
     names = labels.text().to_list() if labels else [str(number + 1) for number in range(table.height)]
     cells = pl.DataFrame([table.columns[index].text().alias(str(index)) for index in people]).transpose()
-    columns = [Column.of_text(name, own) for name, own in zip(names, cells, strict=True)]
+    columns = [Column.of_text(name, answers) for name, answers in zip(names, cells, strict=True)]
     if table.named:
-        columns.insert(0, Column.of_text("id", pl.Series([ids[index] for index in people], dtype=pl.String)))
+        columns.insert(0, Column.of_text("id", [ids[index] for index in people]))
     result = Table(tuple(columns), True, table.path, table.encoding, notes=table.notes, decisions=table.decisions)
-    result = result.noting("Rows were read as items, and columns as people.").understood(
-        sheets=table.known.sheets, key_sheet=table.known.key_sheet
-    )
-    if others := [name for name, own in described.items() if own is not labels]:
+    result = result.noting("Rows were read as items, and columns as people.")
+    if others := {name: col for name, col in described.items() if col is not labels}:
         result = result.noting(f"Columns that describe the items, and are no people: {listing(others, 12)}.")
-    return _with_descriptions(result, names, {name: own for name, own in described.items() if own is not labels})
+    result = result.with_known(sheets=table.known.sheets, key_sheet=table.known.key_sheet)
+    return _with_descriptions(result, names, others)
 
 
 def _under_its_headers(table: Table) -> tuple[Table, list[str], list[str]]:
@@ -68,41 +67,33 @@ def _under_its_headers(table: Table) -> tuple[Table, list[str], list[str]]:
             headings = [*first[: headed - 1], *second[headed - 1 :]] if second[headed - 1] else [*first[:headed], *ids]
             if any(map(_describes, first)) and index >= len(table.above):
                 return replace(table.below(index), named=True), headings, second
-    names = [own.name for own in table.columns]
-    return table, names, names
+    return table, table.names, table.names
 
 
 def _describes(heading: str) -> bool:
     known = (vocabulary.is_key, vocabulary.is_points, vocabulary.is_summary_row, vocabulary.names_questions)
-    return bool(_DESCRIBING.fullmatch(vocabulary.words(heading))) or any(own(heading) for own in known)
+    return bool(_DESCRIBING.fullmatch(vocabulary.words(heading))) or any(test(heading) for test in known)
 
 
-def _describing(table: Table, headings: list[str], ids: list[str]) -> list[int]:
+def _item_description_columns(table: Table, headings: list[str], ids: list[str]) -> list[int]:
     """Columns at either end that are headed so, or unlike all the people; or that hold what no person answered."""
     columns = table.columns
-    forms = [re.sub(r"\d+", "#", own) for own in ids]
+    forms = [re.sub(r"\d+", "#", name) for name in ids]
     usual, times = Counter(forms).most_common(1)[0]
-    answers = Counter(label for own in columns[:500] for label in own.labels[:100])
-    variety = np.median([own.variety for own in columns])
-    numeric = 2 * sum(own.numeric for own in columns) > len(columns)
+    answers = Counter(label for col in columns[:500] for label in col.labels[:100])
+    variety = np.median([col.variety for col in columns])
+    numeric = 2 * sum(col.numeric for col in columns) > len(columns)
 
     def describes(index: int) -> bool:
-        own = columns[index]
-        if table.named and (
-            _describes(headings[index]) or vocabulary.is_total(headings[index]) or not (index or ids[0])
-        ):
+        column = columns[index]
+        headed_so = _describes(headings[index]) or vocabulary.is_total(headings[index]) or not (index or ids[0])
+        unlike_the_ids = forms[index] not in (usual, "") and times >= max(5, 0.7 * len(ids)) and "#" not in forms[index]
+        if table.named and (headed_so or unlike_the_ids):
             return True
-        if (
-            table.named
-            and forms[index] not in (usual, "")
-            and times >= max(5, 0.7 * len(ids))
-            and "#" not in forms[index]
-        ):
-            return True
-        strange = 2 * sum(answers[label] <= 1 for label in own.labels) > own.variety
-        if numeric and own.numeric:
-            return index == 0 and own.variety == table.height > max(other.variety for other in columns[1:] or [own])
-        return strange and (numeric or own.variety > variety or index == 0)
+        strange = 2 * sum(answers[label] <= 1 for label in column.labels) > column.variety
+        if numeric and column.numeric:
+            return index == 0 and column.variety == table.height > max(col.variety for col in columns[1:] or [column])
+        return strange and (numeric or column.variety > variety or index == 0)
 
     start = next((index for index in range(len(columns)) if not describes(index)), len(columns))
     stop = next((index for index in range(len(columns), start, -1) if not describes(index - 1)), start)
@@ -111,21 +102,21 @@ def _describing(table: Table, headings: list[str], ids: list[str]) -> list[int]:
 
 def _with_descriptions(table: Table, names: list[str], described: dict[str, Column]) -> Table:
     """The key, the points and the wording of the items, where a column gives them."""
-    key = next((own for name, own in described.items() if vocabulary.is_key(name) and not _counts(name, own)), None)
+    key = next((col for name, col in described.items() if vocabulary.is_key(name) and not _counts(name, col)), None)
     worth = next(
-        (own for name, own in described.items() if vocabulary.is_points(name) or vocabulary.is_maxima(name)), None
+        (col for name, col in described.items() if vocabulary.is_points(name) or vocabulary.is_maxima(name)), None
     )
-    wording = next((own for own in described.values() if 2 * own.variety > len(names) and " " in own.labels[0]), None)
-    table = table.understood(texts=dict(zip(names, wording.text(), strict=True)) if wording else {})
+    wording = next((col for col in described.values() if 2 * col.variety > len(names) and " " in col.labels[0]), None)
+    table = table.with_known(texts=dict(zip(names, wording.text(), strict=True)) if wording else {})
     points = worth.cells.tolist() if worth else [np.nan] * len(names)
     if key is None:
-        return table.understood(maxima=dict(zip(names, points, strict=True)))
+        return table.with_known(maxima=dict(zip(names, points, strict=True)))
     rows = [row for row in zip(key.text(), names, points, strict=True) if row[0] or row[2] > 0]
     rows = [row for row in rows if not vocabulary.is_total(row[1])]
     entries, named, worths = zip(*rows, strict=True)
-    return table.understood(key=Key(entries, named, points=worths if worth else None))
+    return table.with_known(key=Key(entries, named, points=worths if worth else None))
 
 
 def _counts(heading: str, column: Column) -> bool:
-    """'Correct' counts right answers, unless it holds letters."""
+    """Whether a column headed like a key is none: 'Correct' counts right answers, unless it holds letters."""
     return not column.variety or (vocabulary.is_summary_row(heading) and column.numeric)
