@@ -131,6 +131,12 @@ def test_notes_name_flags(classical):
     assert "the columns are numbered (--header overrides)" in classical("0,1,1\n1,1,0\n0,0,1\n1,1,1\n")
 
 
+def test_the_notes_of_a_result_name_flags(saved, capsys):
+    with pytest.raises(SystemExit):
+        main(["regress", str(saved(RATINGS))])
+    assert "inflates its slope. --ability rest does not." in capsys.readouterr().out
+
+
 def test_users_text_that_looks_like_an_option_or_a_template_is_left_alone(classical):
     said = classical(RATINGS + "p40,key=1 {id},1,2\n", status=2)
     assert "holds 'key=1 {id}', which is not a score" in said
