@@ -1,10 +1,14 @@
+import io
+import pickle
+
 import numpy as np
 import pytest
 import simulated
+from polars.testing import assert_frame_equal
 from pytest import approx
 
 import ogive
-from ogive.analyses.dif.contrast import Contrast, Match
+from ogive.analyses.dif.contrast import Contrast, MatchingScores
 from ogive.analyses.dif.mantel import mantel
 from ogive.analyses.uncertainty import adjusted
 from ogive.report import summary
@@ -27,7 +31,9 @@ def flagged(result):
 
 def test_one_table_by_hand():
     item = ogive.Responses(np.array([[1] * 30 + [0] * 10 + [1] * 20 + [0] * 20]).T).columns[0]
-    found = mantel(item, Contrast(np.arange(80) < 40, np.arange(80) >= 40), Match(np.zeros(80), np.zeros(80, int)))
+    found = mantel(
+        item, Contrast(np.arange(80) < 40, np.arange(80) >= 40), MatchingScores(np.zeros(80), np.zeros(80, int))
+    )
     assert found.statistic == approx(4.5**2 / (40 * 40 * 50 * 30 / 80**2 / 79))
     assert found.effect == approx(-2.35 * np.log(3))
     assert found.error == approx(2.35 * np.sqrt(1 / 30 + 1 / 10 + 1 / 20 + 1 / 20))
@@ -150,7 +156,9 @@ def test_the_effect_on_a_short_test_is_that_between_equally_able_people():
 def test_without_purifying_it_is_the_textbook_test_on_the_total():
     scores = exam(gap=1)
     total = scores.sum(axis=1)
-    textbook = mantel(ogive.Responses(scores).columns[0], Contrast(GROUP == 0, GROUP == 1), Match(total, total))
+    textbook = mantel(
+        ogive.Responses(scores).columns[0], Contrast(GROUP == 0, GROUP == 1), MatchingScores(total, total)
+    )
     assert ogive.dif(scores, GROUP, purify=False).items["statistic"][0] == approx(textbook.statistic)
 
 
@@ -205,6 +213,42 @@ def test_a_steep_pair_of_items_leaves_the_other_tests_alone(method, unlike):
     result = ogive.dif(scores, GROUP, method)
     assert flagged(result) == ["1"]
     assert set(result.items["status"]) == {"ok"}
+
+
+@pytest.mark.parametrize("method", ["lr", "wald"])
+@pytest.mark.parametrize("model", ["rasch", "1pl", "2pl"])
+def test_a_duplicated_item_is_tested_without_its_twin(method, model):
+    scores = exam(items=7, harder=1.0)
+    options = {"method": method, "model": model}
+    twice = ogive.dif(np.column_stack([scores, scores[:, 6]]), GROUP, anchors=list("2345"), **options).items
+    once, never = (ogive.dif(part, GROUP, anchors=list("2345"), **options).items for part in (scores, scores[:, :6]))
+    assert twice["statistic"][6:].to_list() == approx([once["statistic"][6]] * 2, abs=0.01)
+    assert twice["statistic"][0] == approx(never["statistic"][0], abs=0.01)
+    assert twice["df"][6:].to_list() == [once["df"][6]] * 2
+
+
+def test_likelihoods_that_count_a_copy_once_and_twice_are_not_compared():
+    scores = exam(items=12)
+    scores = np.column_stack([scores, scores[:, 0]])
+    table = ogive.dif(scores, GROUP, "lr", purify=False, anchors=list("12345"), model="rasch").items
+    assert table.select("statistic", "status").row(12) == (None, "no test: another item has the same answers")
+    assert table["df"][5:12].to_list() == [1] * 7
+
+
+def test_the_result_pickles_and_holds_no_calibration():
+    result = ogive.dif(exam(harder=1.0), GROUP)
+    expected = result.regressions("1")["1"].parameters()
+    modules = set()
+
+    class Recording(pickle.Unpickler):
+        def find_class(self, module, name):
+            modules.add(module)
+            return super().find_class(module, name)
+
+    copy = Recording(io.BytesIO(pickle.dumps(result))).load()
+    assert_frame_equal(copy.items, result.items)
+    assert_frame_equal(copy.regressions("1")["1"].parameters(), expected)
+    assert not [module for module in modules if module.startswith(("ogive.latent", "ogive.analyses.irt.calib"))]
 
 
 def test_tests_that_were_not_made_are_never_called_clear():

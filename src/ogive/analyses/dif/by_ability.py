@@ -14,26 +14,27 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.analyses.dif.contrast import Match
-from ogive.analyses.dif.fair_model import FairModel
-from ogive.analyses.irt.calibrated import Calibration
+from ogive.analyses.dif.contrast import MatchingScores
+from ogive.analyses.dif.fair_model import Estimates, FairModel
 from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Floats
 from ogive.data.item import Item
+from ogive.data.responses import Responses
 
 _POINTS = 48
 _NARROWEST_STRATUM = 0.4  # in SDs of ability
 
 
 @dataclass(frozen=True)
-class ByAbility:
+class AbilityMatching:
+    data: Responses
     model: FairModel
     anchors: Sequence[str]
-    fit: Calibration
+    fit: Estimates
 
     label = "Ability (EAP)"
 
-    def match(self, item: Item) -> Match:
+    def match(self, item: Item) -> MatchingScores:
         ability, ability_square, expected, product, score_square, curve_square = self._posterior_means(item.name)
         codes = self.model.codes[item.who]
         weights = item.weights.each * (codes >= 0)
@@ -51,7 +52,7 @@ class ByAbility:
         else:  # the anchors' reliability is estimated too, and that error grows with the gap between the groups
             variance_ratio, retained = 1 + added * (1 + between_groups / prior_variance), 1.0
         width = np.sqrt(max(_NARROWEST_STRATUM**2 * prior_variance, posterior_variance))
-        return Match(
+        return MatchingScores(
             scores=np.where(codes >= 0, ability, np.nan),
             strata=np.where(codes >= 0, (ability - ability.min()) // width, -1).astype(int),
             expected=expected,
@@ -61,7 +62,7 @@ class ByAbility:
         )
 
     def _posterior_means(self, name: str) -> Floats:
-        """Of θ, θ², x, xθ, x² and E(x | θ)², where x is the item's score: 6 x the people who answered it."""
+        """The posterior means of θ, θ², x, xθ, x² and E(x | θ)², for the item's score x: 6 x those who answered."""
         item, grid, is_anchor = self.model.items[name], self._grid, name in self.anchors
         curves = self.fit.curves if name in self.fit.curves.names else self.model.curves_with(name)
         chances = self._chances(curves, [name])[0]
@@ -80,10 +81,8 @@ class ByAbility:
     @cached_property
     def _populations(self) -> Floats:
         """The mean and the SD of ability, each by group code."""
-        moments = np.tile([[0.0], [1.0]], self.model.codes.max() + 1)
-        for group in self.fit.bank.groups:
-            moments[:, int(group.name)] = group.mean, group.sd
-        return moments
+        moments = {group.name: (group.mean, group.sd) for group in self.fit.bank.groups}
+        return np.array([moments.get(str(code), (0.0, 1.0)) for code in range(self.model.codes.max() + 1)]).T
 
     @cached_property
     def _grid(self) -> Floats:

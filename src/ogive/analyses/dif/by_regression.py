@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ogive.analyses.dif.contrast import Contrast, Match, Outcome, effect_of
+from ogive.analyses.dif.contrast import Contrast, DifStatus, Effect, ItemTest, MatchingScores, effect_of
 from ogive.analyses.ranks import pools
 from ogive.analyses.regression.regressed import Regression
 from ogive.analyses.regression.regression import regress
@@ -15,8 +15,8 @@ TERMS = {"both": (0, 2), "uniform": (0, 1), "nonuniform": (1, 2)}
 
 
 def by_regression(
-    data: Responses, item: Item, contrast: Contrast, match: Match, model: str | None, kind: str
-) -> Outcome:
+    data: Responses, item: Item, contrast: Contrast, match: MatchingScores, model: str | None, kind: str
+) -> ItemTest:
     scores = np.full(len(data), np.nan)
     scores[item.who] = match.scores
     if match.expected is not None and len(item.levels) == 2 and model != "3pl":
@@ -38,13 +38,13 @@ def by_regression(
         large.by_item()[name].to_numpy()[0] - small.by_item()[name].to_numpy()[0] for name in ("loglik", "parameters")
     )
     if not (large.curves.known[0] and np.isfinite(gain)):
-        return Outcome(status=f"no test: {large.statuses[0]}")
+        return ItemTest(status=DifStatus.REGRESSION_FAILED, causes=large.status_codes[0])
     groups = pools(scores[focal], data.weights[focal].each, 50)
-    sizes, sums = (np.bincount(groups, own) for own in data.weights[focal].applied(scores[focal]))
-    return Outcome(2 * max(gain, 0), df, *_effect(large, sums / sizes, 1.0 * sizes))
+    sizes, sums = (np.bincount(groups, term) for term in data.weights[focal].applied(scores[focal]))
+    return ItemTest(2 * max(gain, 0), df, *_effect(large, sums / sizes, 1.0 * sizes))
 
 
-def _effect(fit: Regression, levels: Floats, sizes: Floats) -> tuple[float, str]:
+def _effect(fit: Regression, levels: Floats, sizes: Floats) -> tuple[float, Effect]:
     model, item = fit.curves.models[0], fit.hypothesis.answers[0]
     kind = "score" if model.model.kind == "linear" else "category"
     reference, focal = (
@@ -55,5 +55,5 @@ def _effect(fit: Regression, levels: Floats, sizes: Floats) -> tuple[float, str]
     )
     if kind == "score":
         gaps = (focal - reference)[0] * sizes / sizes.sum()
-        return float(np.copysign(np.abs(gaps).sum(), gaps.sum()) / np.sqrt(item.variance)), "smd"
+        return float(np.copysign(np.abs(gaps).sum(), gaps.sum()) / np.sqrt(item.variance)), Effect.SMD
     return effect_of(item, model, reference, focal, sizes)

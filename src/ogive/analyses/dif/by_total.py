@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.analyses.dif.contrast import Match
+from ogive.analyses.dif.contrast import MatchingScores
 from ogive.analyses.ranks import pools
 from ogive.arrays import Floats, Integers
 from ogive.data.item import Item
@@ -18,7 +18,7 @@ _LONG_TEST = 200
 
 
 @dataclass(frozen=True)
-class ByTotal:
+class TotalMatching:
     data: Responses
     anchors: Sequence[str]
 
@@ -30,10 +30,10 @@ class ByTotal:
         totals = self.data.totals
         return totals.item_count >= _LONG_TEST and 2 * len(self.anchors) >= totals.item_count and not totals.in_booklets
 
-    def match(self, item: Item) -> Match:
+    def match(self, item: Item) -> MatchingScores:
         """An item is always part of its own total: without it, a real gap between groups would look like DIF."""
         scores, strata = self._on_anchors if item.name in self.anchors else self._on([*self.anchors, item.name])
-        return Match(scores[item.who], strata[item.who])
+        return MatchingScores(scores[item.who], strata[item.who])
 
     @cached_property
     def _on_anchors(self) -> tuple[Floats, Integers]:

@@ -6,28 +6,29 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ogive.analyses.dif.contrast import THRESHOLDS, Outcome
+from ogive.analyses.dif.contrast import THRESHOLDS, ItemTest
 from ogive.analyses.result import tidy
+from ogive.analyses.statuses import in_words
 from ogive.analyses.uncertainty import ONE_SIDED_95, adjusted, chi_square_p
 
 LEVEL = 0.05
 
 
-class Row(NamedTuple):
+class ResultRow(NamedTuple):
     item: str
     group: str
     sizes: tuple[int, int]
     """How many of the reference group answered the item, and how many of this one."""
-    outcome: Outcome
+    outcome: ItemTest
 
 
-def decided(rows: Sequence[Row]) -> pl.DataFrame:
+def results_table(rows: Sequence[ResultRow]) -> pl.DataFrame:
     """A class rests on the item's own p, as at ETS. A flag needs class B or C, and the adjusted p too."""
     items, groups, sizes, outcomes = zip(*rows, strict=True)
-    statistic, df, effect = np.array([own[:3] for own in outcomes], float).T
+    statistic, df, effect = np.array([outcome[:3] for outcome in outcomes], float).T
     p = chi_square_p(statistic, df)
     p_adjusted = adjusted(p)
-    categories = [_category(own, each <= LEVEL) for own, each in zip(outcomes, p, strict=True)]
+    categories = [_ets_class(*pair) for pair in zip(outcomes, p <= LEVEL, strict=True)]
     table = {
         "item": items,
         "group": groups,
@@ -36,17 +37,17 @@ def decided(rows: Sequence[Row]) -> pl.DataFrame:
         "p": p,
         "p_adjusted": p_adjusted,
         "effect": effect,
-        "effect_kind": [own.kind for own in outcomes],
+        "effect_kind": [outcome.kind and outcome.kind.value for outcome in outcomes],
         "category": categories,
-        "flagged": np.array([own in ("B", "C") for own in categories]) & (p_adjusted <= LEVEL),
-        "n_reference": [own[0] for own in sizes],
-        "n_focal": [own[1] for own in sizes],
-        "status": [own.status for own in outcomes],
+        "flagged": np.array([category in ("B", "C") for category in categories]) & (p_adjusted <= LEVEL),
+        "n_reference": [reference for reference, _ in sizes],
+        "n_focal": [focal for _, focal in sizes],
+        "status": [f"{test.status}: {in_words(test.causes)}" if test.causes else test.status for test in outcomes],
     }
     return tidy(table).cast({"df": pl.Int64})
 
 
-def _category(outcome: Outcome, significant: bool) -> str | None:
+def _ets_class(outcome: ItemTest, significant: bool) -> str | None:
     if outcome.kind is None:
         return None
     (moderate, large), size = THRESHOLDS[outcome.kind], abs(outcome.effect)

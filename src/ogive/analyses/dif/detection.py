@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ogive.analyses.dif.by_ability import ByAbility
+from ogive.analyses.dif.by_ability import AbilityMatching
 from ogive.analyses.dif.by_regression import TERMS
-from ogive.analyses.dif.by_total import ByTotal
-from ogive.analyses.dif.contrast import FEWEST_PEOPLE, Outcome
-from ogive.analyses.dif.decision import Row, decided
+from ogive.analyses.dif.by_total import TotalMatching
+from ogive.analyses.dif.contrast import FEWEST_PEOPLE, DifStatus, ItemTest
+from ogive.analyses.dif.decision import ResultRow, results_table
 from ogive.analyses.dif.reference import group_sizes, with_reference
-from ogive.analyses.dif.search import IRT_TESTS, REGRESSIONS, ScaleTests, Search, answers_by_group
+from ogive.analyses.dif.search import IRT_TESTS, REGRESSIONS, Matching, ScaleTester, ScaleTests, answers_by_group
 from ogive.analyses.dif.subscales import named_subscales, split_by_trait
 from ogive.analyses.irt.groups import Membership
 from ogive.analyses.regression.regressed import Regression
@@ -33,8 +33,14 @@ _ENOUGH_PEOPLE = 200
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Dif(Result):
+    """What `dif` returns. `groups` has each `group` and its `n`, with the reference first.
+
+    `items` has a row for each `item` and focal `group`: the test's `statistic`, `df`, `p` and `p_adjusted`; the
+    `effect` (negative where the focal group scores less) and its `effect_kind`; the ETS `category`, A to C; `flagged`;
+    `n_reference` and `n_focal`; and a `status`, which says why if there is no test.
+    """
+
     items: pl.DataFrame
-    """A row for each item and focal group."""
     groups: pl.DataFrame
     method: str
     anchors: tuple[str, ...]
@@ -44,7 +50,7 @@ class Dif(Result):
     """The column that the groups came from, if they came from one."""
     _data: Responses
     _membership: Membership
-    _scales: list[ScaleTests]
+    _matchings: tuple[Matching, ...]
 
     @property
     def reference(self) -> str:
@@ -54,7 +60,8 @@ class Dif(Result):
     def untested(self) -> str | None:
         """The groups and the items that lack a test, in words. None if every test was made."""
         made = pl.col("category").is_not_null()
-        lacking = self.items.filter(pl.col("status") != "anchor").with_columns(group_tested=made.any().over("group"))
+        lacking = self.items.filter(pl.col("status") != DifStatus.ANCHOR.value)
+        lacking = lacking.with_columns(group_tested=made.any().over("group"))
         groups = lacking.filter(~pl.col("group_tested"))["group"].unique(maintain_order=True)
         items = lacking.filter("group_tested", ~made)["item"].unique(maintain_order=True)
         parts = ["the group " + listing(map(Typed, groups))] if len(groups) else []
@@ -78,7 +85,7 @@ class Dif(Result):
         fits, codes = {}, self._membership.codes
         for code, name in enumerate(self._membership.names):
             members = (codes == code) & ~np.isnan(scores)
-            if self.groups["n"][code] >= FEWEST_PEOPLE and any(each.among(members).varies for each in data.columns):
+            if self.groups["n"][code] >= FEWEST_PEOPLE and any(part.among(members).varies for part in data.columns):
                 ability = pl.Series(label, np.where(members, scores, np.nan))
                 fit = regress(data, REGRESSIONS.get(self.method), ability=ability)
                 fits[name] = replace(fit, axis=replace(fit.axis, label=label))
@@ -86,20 +93,21 @@ class Dif(Result):
 
     def _on_matching_score(self, item: Item) -> tuple[Responses, Floats, str]:
         scores = np.full(len(self._data), np.nan)
-        matching = next((scale.matching for scale in self._scales if item.name in scale.data.items), None)
-        if matching is None or (isinstance(matching, ByAbility) and item.name not in matching.model.items):
-            matching = ByTotal(self._data, self.anchors)
+        matching = next((matching for matching in self._matchings if item.name in matching.data.items), None)
+        if matching is None or (isinstance(matching, AbilityMatching) and item.name not in matching.model.items):
+            matching = TotalMatching(self._data, self.anchors)
         scores[item.who] = matching.match(item).scores
         return self._data.select([item.name]), scores, matching.label
 
     def _on_anchors(self) -> tuple[Responses, Floats, str]:
         flagged = self.findings.keys()
-        scale = max(self._scales, key=lambda own: len(flagged & own.data.items))
-        where = f", in the subscale with {scale.data.items[0]}" if len(self._scales) > 1 else ""
-        if isinstance(matching := scale.matching, ByAbility) and scale.data.totals.in_booklets:
-            anchors = Responses.of([matching.model.items[name] for name in matching.anchors], scale.data.weights)
-            return scale.data, matching.fit.bank.score(anchors)["theta"].to_numpy(), ByAbility.label + where
-        return scale.data, scale.data.select(matching.anchors).totals.prorated, ByTotal.label + where
+        matching = max(self._matchings, key=lambda matching: len(flagged & matching.data.items))
+        data = matching.data
+        where = f", in the subscale with {data.items[0]}" if len(self._matchings) > 1 else ""
+        if isinstance(matching, AbilityMatching) and data.totals.in_booklets:
+            anchors = Responses.of([matching.model.items[name] for name in matching.anchors], data.weights)
+            return data, matching.fit.bank.score(anchors)["theta"].to_numpy(), AbilityMatching.label + where
+        return data, data.select(matching.anchors).totals.prorated, TotalMatching.label + where
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
         if not self.items["category"].count():
@@ -110,9 +118,8 @@ class Dif(Result):
             outcome = "The tests that could be made gave no flag" if self.untested else "No item is flagged"
         if self.items["category"].count() and self.untested:
             outcome += f". Not tested: {self.untested}"
-        return f"DIF by {self.method}, against the group {self.reference!r}. {outcome}", self.items.drop(
-            "n_reference", "n_focal", "effect_kind", "p"
-        )
+        table = self.items.drop("n_reference", "n_focal", "effect_kind", "p")
+        return f"DIF by {self.method}, against the group {self.reference!r}. {outcome}", table
 
 
 def dif(
@@ -126,7 +133,7 @@ def dif(
     kind: str = "both",
     model: str | None = None,
 ) -> Dif:
-    """Test each item in each group against the reference group, and flag those whose effect is clear and large enough.
+    """Test for differential item functioning (DIF): whether equally able people of two groups score differently.
 
     group, reference
         A column's name or a value for each person. Unless named, the reference is the first in sorted order, or the
@@ -140,15 +147,25 @@ def dif(
         ability for DIF on a short test.
     kind
         What a regression tests: "uniform", "nonuniform" or "both".
+
+    An item is flagged where its effect is both significant and large enough. `Dif` lists the result's columns.
+
+    >>> theta, noise = np.linspace(-2, 2, 600)[:, None], np.random.default_rng(0).logistic(size=(600, 8))
+    >>> group = np.arange(600) % 2
+    >>> noise[:, 0] += 1.5 * group  # in these simulated answers, item 1 is harder for group 1
+    >>> ogive.dif(1 * (theta > noise), group).items.filter("flagged")["item"].to_list()
+    ['1']
     """
     data, method, kind = as_responses(data), choice("method", method, METHODS), choice("kind", kind, TERMS)
     if kind != "both" and method not in REGRESSIONS:
-        raise InputError(f'kind={kind!r} applies to the regression methods, such as "logistic".')
+        raise InputError(Message('{kind} applies to the regression methods, such as "logistic".', kind=kind))
     if model is not None and (method not in IRT_TESTS or model_named(model).kind == "nominal"):
-        raise InputError('model= names a binary or ordinal model for method="lr" or "wald".')
+        raise InputError(Message('{model} names a binary or ordinal model for {method} or "wald".', method="lr"))
     groups = with_reference(data, group, reference)
     if len(groups.names) < 2:
-        raise InputError(f"DIF needs group= to give two or more groups, and everyone is in {groups.names[0]!r}.")
+        raise InputError(
+            Message("DIF needs {group} to give two or more groups, and everyone is in {!r}.", *groups.names)
+        )
     if sum(item.varies for item in data.columns) < 2:
         raise InputError("DIF needs at least 2 items on which people differ.")
     named = None if anchors is None else data.select(anchors).items
@@ -165,62 +182,55 @@ def dif(
         subscales = traits
     scales = []
     for part in map(data.select, subscales):
-        search = Search(part, groups, method, kind, model, on_total=not (purify or part.totals.in_booklets))
+        search = ScaleTester(part, groups, method, kind, model, on_total=not (purify or part.totals.in_booklets))
         if named is None:
             scales.append(search.purified() if purify else search.tested(search.counted))
         else:
-            own = [name for name in part.items if name in named]
-            scales.append(search.tested(own, untested=own if method in IRT_TESTS else ()))
+            in_scale = [name for name in part.items if name in named]
+            scales.append(search.tested(in_scale, untested=in_scale if method in IRT_TESTS else ()))
     matched = {name for scale in scales for name in scale.matching.anchors}
     sizes = group_sizes(data, groups)
+    notes += _notes_on_matching(scales, method, named is not None) + _notes_on_groups(data, groups.names, sizes)
     return Dif(
         items=_table(data, groups, scales),
         groups=tidy({"group": groups.names, "n": sizes}),
         method=method,
         anchors=tuple(name for name in data.items if name in matched),
-        notes=(
-            *notes,
-            *_notes_on_matching(scales, method, named is not None),
-            *_notes_on_groups(data, groups.names, sizes),
-        ),
+        notes=tuple(notes),
         variable=group if isinstance(group, str) else None,
         _data=data,
         _membership=groups,
-        _scales=scales,
+        _matchings=tuple(replace(scale.matching) for scale in scales),  # without their cached posteriors
     )
 
 
 def _table(data: Responses, groups: Membership, scales: list[ScaleTests]) -> pl.DataFrame:
     """An item in several subscales has the test of the first."""
     tests = {(row.item, row.group): row for scale in reversed(scales) for row in scale.rows}
-    outside, rows = Outcome(status="no test: it is in no subscale"), []
+    outside, rows = ItemTest(status=DifStatus.NO_SUBSCALE), []
     for item in data.columns:
         reference, *others = answers_by_group(item, groups).tolist()
         for name, size in zip(groups.names[1:], others, strict=True):
-            rows.append(tests.get((item.name, name)) or Row(item.name, name, (reference, size), outside))
-    return decided(rows)
+            rows.append(tests.get((item.name, name)) or ResultRow(item.name, name, (reference, size), outside))
+    return results_table(rows)
 
 
 def _notes_on_matching(scales: list[ScaleTests], method: str, anchors_named: bool) -> list[str]:
-    notes = []
+    notes: list[str] = []
     scales = [scale for scale in scales if any(row.outcome.kind for row in scale.rows)]
     if any(scale.impure for scale in scales):
-        notes.append("Most items differ by group, so no sound matching score was found. Name anchors= to give one.")
-    dropped = [
-        item.name
-        for scale in scales
-        for item in scale.data.columns
-        if item.varies and item.name not in scale.matching.anchors
-    ]
+        template = "Most items differ by group, so no sound matching score was found. Name {anchors} to give one."
+        notes.append(Message(template))
+    matchings = [scale.matching for scale in scales]
+    dropped = [item.name for by in matchings for item in by.data.columns if item.varies and item.name not in by.anchors]
     if dropped and not anchors_named:
         notes.append(f"Left out of the other items' matching score: {listing(dropped, 12)}.")
-    for scale in scales if method not in IRT_TESTS else ():
-        if isinstance(scale.matching, ByTotal):
-            on = f" on {listing(scale.data.items, 4)}" if len(scales) > 1 else ""
-            risk = "" if scale.matching.is_precise else ", so a gap in ability can look like DIF"
-            notes.append(f"People are matched on their total{on}{risk}.")
-            notes += scale.data.totals.notes
-        elif scale.data.totals.in_booklets:
+    for matching in matchings if method not in IRT_TESTS else ():
+        if isinstance(matching, TotalMatching):
+            on = f" on {listing(matching.data.items, 4)}" if len(scales) > 1 else ""
+            risk = "" if matching.is_precise else ", so a gap in ability can look like DIF"
+            notes += [f"People are matched on their total{on}{risk}.", *matching.data.totals.notes]
+        elif matching.data.totals.in_booklets:
             notes.append("People had different items, so they are matched on their EAP ability.")
     return list(dict.fromkeys(notes))
 
@@ -229,16 +239,15 @@ def _notes_on_groups(data: Responses, names: Sequence[str], sizes: list[int]) ->
     notes = []
     if lacking := data.weights.people - sum(sizes):
         notes.append(f"Left out for having no group or no score: {people(lacking)}.")
-    named = [
-        (Message("{} ({})", listing([Typed(name)]), people(size)), size)
-        for name, size in zip(names, sizes, strict=True)
-    ]
-    if tiny := [name for name, size in named if size < FEWEST_PEOPLE]:
-        notes.append(Message("Too small to judge, with under {} people: the group {}.", FEWEST_PEOPLE, listing(tiny)))
-    if small := [name for name, size in named if FEWEST_PEOPLE <= size < _ENOUGH_PEOPLE]:
-        notes.append(
-            f"Only large differences can be found in the group {listing(small)}. No flag is not proof of fairness."
-        )
+    tiny, small = (
+        listing(listing([Typed(name)]) + f" ({people(n)})" for name, n in zip(names, sizes, strict=True) if n in span)
+        for span in (range(FEWEST_PEOPLE), range(FEWEST_PEOPLE, _ENOUGH_PEOPLE))
+    )
+    if tiny:
+        notes.append(Message("Too small to judge, with under {} people: the group {}.", FEWEST_PEOPLE, tiny))
+    if small:
+        template = "Only large differences can be found in the group {}. No flag is not proof of fairness."
+        notes.append(Message(template, small))
     if data.weights.sampling is not None:
         notes.append("Tests allow for unequal sampling weights, roughly, and not for clustering.")
     return notes

@@ -1,17 +1,20 @@
 """The calibration in which no item has DIF: groups differ only in the mean and the variance of their ability."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
+from ogive.analyses.banks.bank import ItemBank
 from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.calibration import calibrate
 from ogive.analyses.irt.strategy import SLOPE_LIMIT
 from ogive.analyses.item_parameters import ItemParameters
 from ogive.analyses.ranks import pools
+from ogive.analyses.statuses import Status
 from ogive.arrays import Flags, Integers
 from ogive.data.item import Item
 from ogive.data.responses import Responses
@@ -22,6 +25,14 @@ _MOST_CATEGORIES = 7
 _STEEP = 4.0  # logits for each SD
 
 
+class Estimates(NamedTuple):
+    """What is kept of a calibration. A copy of an item has a curve in `curves`, and none in `bank`."""
+
+    curves: ItemParameters
+    bank: ItemBank
+    too_steep: Flags
+
+
 @dataclass(frozen=True)
 class FairModel:
     data: Responses
@@ -30,10 +41,10 @@ class FairModel:
 
     @cached_property
     def items(self) -> dict[str, Item]:
-        """Those that vary, as they are calibrated."""
+        """The items that vary, as they are calibrated."""
         return {item.name: _categorised(item) for item in self.data.columns if item.among(self.codes >= 0).varies}
 
-    def fitted_to(self, anchors: Collection[str]) -> tuple[list[str], Calibration]:
+    def fitted_to(self, anchors: Collection[str]) -> tuple[list[str], Estimates]:
         """The anchors that are not too steep, and a calibration in which only they link the groups.
 
         Any other item is there with one group's answers, so that its DIF cannot bend its curve. Raises an
@@ -49,35 +60,38 @@ class FairModel:
         return linking, self._calibrated([*(self.items[name] for name in linking), *complete])
 
     def curves_with(self, name: str) -> ItemParameters:
-        """From all groups' answers."""
-        whole = self._whole.curves
-        return (
-            whole if name in whole.names else self._calibrated([self.items[own] for own in (*whole.names, name)]).curves
-        )
+        """Curves from all groups' answers that include this item, even if it was left out as too steep."""
+        names = self._whole.curves.names
+        return (self._whole if name in names else self._calibrated([self.items[key] for key in (*names, name)])).curves
 
     def _in_largest_group(self, item: Item) -> Item:
         return item.among(self.codes == np.bincount(self.codes[item.who] + 1, item.weights.each)[1:].argmax())
 
     @cached_property
-    def _whole(self) -> Calibration:
+    def _whole(self) -> Estimates:
         fit = self._calibrated(items := list(self.items.values()))
-        kept = list(compress(items, ~too_steep(fit)))
+        kept = list(compress(items, ~fit.too_steep))
         return self._calibrated(kept) if FEWEST_ITEMS <= len(kept) < len(items) else fit
 
-    def _calibrated(self, items: list[Item]) -> Calibration:
+    def _calibrated(self, items: list[Item]) -> Estimates:
         """Guessing is allowed for: it makes low scores less reliable, and so bears on the weaker group."""
         models = ["3pl" if len(item.points) == 2 else "graded" for item in items]
         group = np.where(self.codes >= 0, self.codes, np.nan)
-        return calibrate(Responses.of(items, self.data.weights), models, group=group)
+        fit = calibrate(Responses.of(items, self.data.weights), models, group=group)
+        return Estimates(fit.curves, replace(fit.bank, covariances=dict), too_steep(fit, items))
 
 
-def too_steep(fit: Calibration) -> Flags:
-    """Items that would make ability little more than their own score: dominant ones, near-steps and copies."""
-    curves = fit.curves
-    slopes = np.nan_to_num(curves.items.slope_sizes(curves.values))
+def too_steep(fit: Calibration, items: Sequence[Item]) -> Flags:
+    """Which of the fit's items would make ability little more than their score: dominant ones, steps and duplicates."""
+    slopes = np.nan_to_num(fit.curves.items.slope_sizes(fit.curves.values))
     dominant = (slopes > _STEEP) & (slopes**2 > 0.2 * (slopes**2).sum())
-    copied = (curves.values[:, None, 0] == curves.values[~fit.bank.curves.known, 0]).any(axis=1)
-    return np.asarray(copied | dominant | (slopes > 0.75 * SLOPE_LIMIT))
+    return np.asarray(duplicated(fit, items) | dominant | (slopes > 0.75 * SLOPE_LIMIT))
+
+
+def duplicated(fit: Calibration, items: Sequence[Item]) -> Flags:
+    """Which of the fit's items are copies, or the originals of copies."""
+    copies = list(compress(items, fit.has_status(Status.COPY)))
+    return np.array([any(map(item.repeats, copies)) for item in items])
 
 
 def _categorised(item: Item) -> Item:

@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ogive.analyses.dif.by_ability import ByAbility
-from ogive.analyses.dif.by_calibration import Splitting
+from ogive.analyses.dif.by_ability import AbilityMatching
+from ogive.analyses.dif.by_calibration import IrtTests
 from ogive.analyses.dif.by_regression import by_regression
-from ogive.analyses.dif.by_total import ByTotal
-from ogive.analyses.dif.contrast import FEWEST_PEOPLE, Contrast, Outcome
-from ogive.analyses.dif.decision import Row, decided
+from ogive.analyses.dif.by_total import TotalMatching
+from ogive.analyses.dif.contrast import FEWEST_PEOPLE, Contrast, DifStatus, ItemTest
+from ogive.analyses.dif.decision import ResultRow, results_table
 from ogive.analyses.dif.fair_model import FairModel
 from ogive.analyses.dif.mantel import mantel
 from ogive.analyses.irt.groups import Membership
@@ -28,20 +28,23 @@ REGRESSIONS = {"logistic": None, "3pl": "3pl", "cumulative": "graded", "adjacent
 IRT_TESTS = ("lr", "wald")
 _MOST_ROUNDS = 10
 
-Matching = ByAbility | ByTotal
+Matching = AbilityMatching | TotalMatching
 
 
 @dataclass(frozen=True)
 class ScaleTests:
-    data: Responses
+    """The tests of one scale's items, and how its people were matched."""
+
     matching: Matching
-    rows: list[Row]
+    rows: list[ResultRow]
     impure: bool = False
     """Whether so many items were flagged that no sound anchors were found."""
 
 
 @dataclass(frozen=True)
-class Search:
+class ScaleTester:
+    """The items of one scale, and the options of `dif` to test them with."""
+
     data: Responses
     groups: Membership
     method: str
@@ -63,45 +66,43 @@ class Search:
             tests = finder.tested(anchors)
             tried.append(anchors)
             # A biased anchor makes fair ones lean the other way, so the clearest go first.
-            flagged, is_anchor = decided(tests.rows).filter("flagged"), pl.col("item").is_in(anchors)
+            flagged, is_anchor = results_table(tests.rows).filter("flagged"), pl.col("item").is_in(anchors)
             clear = pl.col("statistic") >= pl.col("statistic").filter(is_anchor).max() / 3
             dropped = set(flagged.filter(~is_anchor | clear)["item"])
             sound = [name for name in self.counted if name not in dropped]
             if sound in tried or len(tried) == _MOST_ROUNDS:
                 break
-            if impure := 2 * len(sound) < len(self.counted) or sum(self.data.item(own).varies for own in sound) < 2:
+            if impure := 2 * len(sound) < len(self.counted) or sum(self.data.item(name).varies for name in sound) < 2:
                 break
             anchors = sound
         return replace(tests if finder is self else self._tested(tests.matching, ()), impure=impure)
 
     def tested(self, anchors: Sequence[str], untested: Sequence[str] = ()) -> ScaleTests:
-        matching: Matching
-        matching = total = ByTotal(self.data, anchors)
+        total = TotalMatching(self.data, anchors)
+        matching: Matching = total
         if not (self.on_total or (self.method == "mh" and total.is_precise)):
             with suppress(InputError):  # with too few items or people, only the total is left
-                matching = ByAbility(self._fair_model, *self._fair_model.fitted_to(anchors))
+                matching = AbilityMatching(self.data, self._fair_model, *self._fair_model.fitted_to(anchors))
         return self._tested(matching, untested)
 
     def _tested(self, matching: Matching, untested: Sequence[str]) -> ScaleTests:
         rows, names = [], self.groups.names
-        splittings = [
-            Splitting(self.data.columns, self.data.weights, own, matching.anchors, self.model, self.method == "wald")
-            for own in self._contrasts
-        ]
+        wald = self.method == "wald"
+        irt_tests = [IrtTests(self.data, contrast, matching.anchors, self.model, wald) for contrast in self._contrasts]
         measuring = {name for name in matching.anchors if self.data.item(name).varies}
         for done, (item, sizes) in enumerate(zip(self.data.columns, self._sizes.tolist(), strict=True), 1):
             match = None
             for code, contrast in enumerate(self._contrasts, 1):
                 if item.name in untested:
-                    outcome = Outcome(status="anchor")
+                    outcome = ItemTest(status=DifStatus.ANCHOR)
                 elif min(sizes[0], sizes[code]) < FEWEST_PEOPLE:
-                    outcome = Outcome(status="too few people to judge")
+                    outcome = ItemTest(status=DifStatus.TOO_FEW_PEOPLE)
                 elif not item.among(contrast.either).varies:
-                    outcome = Outcome(status="no test: everyone has the same score")
+                    outcome = ItemTest(status=DifStatus.CONSTANT)
                 elif not measuring - {item.name}:
-                    outcome = Outcome(status="no test: there is no other item to match people on")
+                    outcome = ItemTest(status=DifStatus.NO_OTHER_ITEM)
                 elif self.method in IRT_TESTS:
-                    outcome = splittings[code - 1].tested(item.name)
+                    outcome = irt_tests[code - 1].tested(item.name)
                 else:
                     match = match or matching.match(item)
                     if self.method == "mh":
@@ -109,11 +110,12 @@ class Search:
                     else:
                         outcome = by_regression(self.data, item, contrast, match, REGRESSIONS[self.method], self.kind)
                     outcome = match.corrected(outcome)
-                rows.append(Row(item.name, names[code], (sizes[0], sizes[code]), self._weighted(outcome, contrast)))
+                outcome = self._weighted(outcome, contrast)
+                rows.append(ResultRow(item.name, names[code], (sizes[0], sizes[code]), outcome))
             announce("Testing items", done / len(self.data.columns))
-        return ScaleTests(self.data, matching, rows)
+        return ScaleTests(matching, rows)
 
-    def _weighted(self, outcome: Outcome, contrast: Contrast) -> Outcome:
+    def _weighted(self, outcome: ItemTest, contrast: Contrast) -> ItemTest:
         """Unequal weights make a sample count for less (Rao and Scott's first-order correction)."""
         if self.data.weights.sampling is None or self.method == "wald":
             return outcome
@@ -123,9 +125,8 @@ class Search:
 
     @cached_property
     def _contrasts(self) -> list[Contrast]:
-        return [
-            Contrast(self.groups.codes == 0, self.groups.codes == code) for code in range(1, len(self.groups.names))
-        ]
+        codes = self.groups.codes
+        return [Contrast(codes == 0, codes == focal) for focal in range(1, len(self.groups.names))]
 
     @cached_property
     def _sizes(self) -> Integers:
@@ -134,7 +135,7 @@ class Search:
 
     @cached_property
     def _fair_model(self) -> FairModel:
-        """Of the groups that can be compared on some item."""
+        """The model without DIF, for the groups that are large enough to be compared on some item."""
         compared = np.minimum(self._sizes, self._sizes[:, :1]).max(axis=0) >= FEWEST_PEOPLE
         return FairModel(self.data, self.groups.among(compared[self.groups.codes]).codes)
 

@@ -29,7 +29,7 @@ def split_by_trait(data: Responses) -> list[list[str]]:
     structure = Structure.of(data)
     if structure is None or not structure.grouping:
         return [data.items]
-    members = np.array([np.isin(data.items, own) for own in structure.grouping])
+    members = np.array([np.isin(data.items, names) for names in structure.grouping])
     likeness = members @ np.abs(np.nan_to_num(structure.correlations)) / members.sum(axis=1, keepdims=True)
     homes = np.where(members.any(axis=0), members.argmax(axis=0), likeness.argmax(axis=0))
     sizes = np.bincount(homes, minlength=len(members))
