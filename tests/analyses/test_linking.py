@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -86,3 +87,13 @@ def test_what_cannot_be_linked_says_why():
         ogive.link(rasch, free)
     with pytest.raises(ogive.InputError, match="Too few common items: the banks share 2"):
         ogive.link(free.select(["1", "2", "3"]), free.select(["2", "3", "4"]))
+
+
+def test_a_link_pickles_without_anybodys_answers():
+    new, base = (ogive.calibrate(part).bank for part in np.split(simulated.exam(20_000, 6), 2))
+    link = ogive.link(new, base)
+    stored = pickle.dumps(link)
+    assert len(stored) < 30_000
+    copy = pickle.loads(stored)
+    assert copy.constants.equals(link.constants)
+    assert copy.bank.to_json() == link.bank.to_json()

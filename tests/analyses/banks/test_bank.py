@@ -265,7 +265,7 @@ def test_names_that_differ_only_in_case_are_different_items(saved):
 
 def test_difficulties_alone_are_a_rasch_bank_if_that_is_said(saved):
     path = saved("item,difficulty\nQ1,-1\nQ2,0.5\n")
-    with pytest.raises(ogive.InputError, match='model="rasch"'):
+    with pytest.raises(ogive.InputError, match="model='rasch'"):
         ogive.ItemBank.read(path, scale=1)
     for scale in (1, 1.7):
         bank = ogive.ItemBank.read(path, scale=scale, model="rasch")

@@ -27,6 +27,7 @@ from ogive.data.responses import Responses
 from ogive.errors import InputError, choice
 from ogive.files import PathLike, as_path, write_bank
 from ogive.latent.grid.quadrature import Grid
+from ogive.messages import Message
 from ogive.wording import counted, listing
 
 _GRID = Grid.spaced(6.0, 0.05)
@@ -34,7 +35,13 @@ _GRID = Grid.spaced(6.0, 0.05)
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ItemBank(Contents, Result):
-    """Get one from `calibrate(...).bank` or `ItemBank.read`."""
+    """Calibrated items with their key and population. Get one from `calibrate(...).bank` or `ItemBank.read`.
+
+    >>> theta, noise = np.linspace(-2, 2, 200)[:, None], np.random.default_rng(0).logistic(size=(200, 3))
+    >>> bank = ogive.calibrate(1 * (theta > noise), "rasch").bank  # simulated answers
+    >>> bank.score([[1, 0, 0], [1, 1, 1]], "ml")["status"].to_list()
+    ['ok', 'on the upper bound']
+    """
 
     @classmethod
     def read(
@@ -49,14 +56,15 @@ class ItemBank(Contents, Result):
     ) -> "ItemBank":
         """Open a saved bank; a table of a, b, c and d; or a parameter file of mirt, catR, flexMIRT, BILOG or Winsteps.
 
-        What a file does not show, it needs: `scale` (1 for logistic slopes, 1.7 for the normal metric), the `model` of
-        ratings or of bare difficulties, and the `lowest` rating. `items` names its rows, where the file does not.
+        scale, model, lowest, items
+            What the file does not show: 1 for logistic slopes or 1.7 for the normal metric; the model of ratings or
+            of bare difficulties; the lowest rating; and the names of its rows.
         """
         path = as_path(path)
         raw = contents(path)
         if not (path.suffix.lower() == ".json" or raw.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")):
             return cls(**vars(foreign.read(path, raw, scale, items, model, lowest, encoding)))
-        if scale not in (None, 1) or any(own is not None for own in (items, model, lowest)):
+        if scale not in (None, 1) or any(option is not None for option in (items, model, lowest)):
             raise InputError(f"{path} records its own metric, names and models. Leave out the options that give them.")
         return cls(**vars(bank_file.loads(raw, path)))
 
@@ -79,11 +87,11 @@ class ItemBank(Contents, Result):
         return list(self.curves.names)
 
     def by_item(self) -> pl.DataFrame:
-        """Each item's model, status, key, number of answers and attributes."""
+        """Each `item`'s `model`, `status`, `key` and number of answers `n`, and a column for each attribute."""
         records = list(map(self.record, self.items))
-        models = [each.model.name for each in self.curves.models]
-        own = {name: [getattr(record, name) for record in records] for name in ("status", "key", "n")}
-        table = tidy({"item": self.items, "model": models, **own}).cast({"n": pl.Int64})
+        models = [item.model.name for item in self.curves.models]
+        columns = {name: [getattr(record, name) for record in records] for name in ("status", "key", "n")}
+        table = tidy({"item": self.items, "model": models, **columns}).cast({"n": pl.Int64})
         names = dict.fromkeys(name for record in records for name in record.attributes if name not in table.columns)
         return table.with_columns(
             pl.Series(name, [record.attributes.get(name) for record in records], strict=False) for name in names
@@ -95,7 +103,7 @@ class ItemBank(Contents, Result):
 
     @property
     def mean(self) -> float:
-        """Of ability, in the reference group."""
+        """The mean of ability in the reference group."""
         return self.reference.mean
 
     @property
@@ -108,9 +116,9 @@ class ItemBank(Contents, Result):
 
     def for_group(self, name: object) -> "ItemBank":
         """The same items, with one of the calibration's groups as the only population."""
-        if found := [each for each in self.groups if each.name == cell_text(name)]:
-            return replace(self, groups=(found[0],), base_population=None)
-        raise InputError(f"The bank has no group {name!r}. It has {listing(each.name for each in self.groups)}.")
+        if named := [group for group in self.groups if group.name == cell_text(name)]:
+            return replace(self, groups=(named[0],), base_population=None)
+        raise InputError(f"The bank has no group {name!r}. It has {listing(group.name for group in self.groups)}.")
 
     def with_status(self, statuses: Mapping[str, str]) -> "ItemBank":
         """With these items "in use", "pretest" (in no score) or "retired" (in no table of totals)."""
@@ -122,21 +130,19 @@ class ItemBank(Contents, Result):
 
     def without_key(self) -> "ItemBank":
         """A bank that takes answers as they have been marked: for a form whose options were shuffled, say."""
-        return replace(self, records={name: replace(own, key=None) for name, own in self.records.items()})
+        return replace(self, records={name: replace(record, key=None) for name, record in self.records.items()})
 
     def with_reporting(self, mean: float, sd: float) -> "ItemBank":
         """With a reporting scale, on which the `population` has this mean and SD.
 
         After anchoring or a link that is the base's population, so the same two numbers give the base's scale.
         """
-        if not all(isinstance(each, Real) and np.isfinite(each) for each in (mean, sd)) or sd <= 0:
+        if not all(isinstance(number, Real) and np.isfinite(number) for number in (mean, sd)) or sd <= 0:
             raise InputError(f"A reporting scale needs a mean and a positive SD, not {mean!r} and {sd!r}.")
         population = self.population
         if self.reporting and self.base_population:
-            had = (
-                self.reporting.intercept + self.reporting.slope * population.mean,
-                self.reporting.slope * population.sd,
-            )
+            kept = self.reporting
+            had = kept.intercept + kept.slope * population.mean, kept.slope * population.sd
             if np.allclose(had, (mean, sd)):
                 return self
             if abs(had[0] - mean) < 2 * sd and 0.5 < had[1] / sd < 2:
@@ -148,7 +154,10 @@ class ItemBank(Contents, Result):
         return replace(self, reporting=Reporting(float(mean) - slope * population.mean, slope))
 
     def parameters(self, form: str = "irt", *, scale: float = 1.0) -> pl.DataFrame:
-        """`scale=1.7` gives slopes in the normal metric. Standard errors are null where the bank holds none."""
+        """Each `item`, `parameter` and `category`, with its `estimate`, any `se`, and 95% `lower` and `upper`.
+
+        `form` is "irt" or "slope-intercept". `scale=1.7` gives slopes in the normal metric.
+        """
         known, width = self.covariances(), self.curves.items.width
         covariances = np.zeros((len(self.items), width, width))
         for matrix, name in zip(covariances, self.items, strict=True):
@@ -159,11 +168,8 @@ class ItemBank(Contents, Result):
     def read_answers(self, source: object, **options: Any) -> Responses:
         """As `ogive.read` or `Responses`. Unless the options do, the bank gives the key and the pretest items."""
         data = read_for(self, source, **options)[0]
-        return (
-            data
-            if options.get("key") is not None or options.get("points") is not None
-            else with_pretest_items(self, data)
-        )
+        says_what_counts = options.get("key") is not None or options.get("points") is not None
+        return data if says_what_counts else with_pretest_items(self, data)
 
     def score(
         self,
@@ -176,30 +182,36 @@ class ItemBank(Contents, Result):
     ) -> pl.DataFrame:
         """Each person's ability, from whichever of the bank's items they answered, matched by name.
 
-        The data may be `Responses`, a file or a table. Raw answers are marked by the bank's key.
-        `method` is eap, map, ml, wle or sum. `bounds` limit ml, which has no finite value for a perfect score.
-        With a Dask `client`, the data is a folder of Parquet files, or `Partitions`.
+        data, client
+            `Responses`, a file or a table; raw answers are marked by the bank's key. With a Dask client, a folder of
+            Parquet files, or `Partitions`.
+        method, bounds
+            "eap", "map", "ml", "wle" or "sum". The bounds limit "ml", which is infinite for a perfect score.
+
+        The columns are `person`, `theta`, `se`, `n_items` and `status`; then `scaled` and `scaled_se` if the bank has a
+        reporting scale, and `level` if it has cuts.
         """
         if client is not None:
             return self._scaled(on_cluster.score(Cluster.of(partitions_for(self, data), client), self, method, bounds))
         return self._scaled(scoring.score(self, self._responses(data), method, bounds, threads))
 
     def conversion_table(self) -> pl.DataFrame:
-        """For each total on the items in use: the `sum` score, and the reference group's expected share."""
+        """Each `total` on the items in use, its "sum" score `theta` and `se`, and its `share` and `percentile`."""
         return self._scaled(scoring.conversion_table(self.in_use, self.population, self.reference))
 
     def plausible_values(
         self, data: Responses, draws: int = 5, *, group: object = None, seed: int | None = None
     ) -> pl.DataFrame:
-        """Draws from each person's posterior, for statements about a population. Never use them to grade.
+        """Draws `pv1`, `pv2`, ... from each `person`'s posterior, to describe a population. Never grade with them.
 
         Where the bank has groups, `group` says who is in which: a column's name, or a value for each person.
         """
         data = self._responses(data)
         if group is None and len(self.groups) > 1:
-            raise InputError("This bank has groups, and draws that ignore them are biased. Use group=, or for_group.")
+            template = "This bank has groups, and draws that ignore them are biased. Use {group}, or for_group."
+            raise InputError(Message(template))
         groups = Membership.of(data, group)
-        populations = self.groups if group is None else [self.for_group(own).reference for own in groups.names]
+        populations = self.groups if group is None else [self.for_group(name).reference for name in groups.names]
         table = scoring.plausible_values(self, populations, data, groups, _count(draws, "draws"), seed)
         if self.reporting is None:
             return table
@@ -207,12 +219,12 @@ class ItemBank(Contents, Result):
         return table.with_columns(scaled.name.prefix("scaled_"))
 
     def information(self, theta: object) -> Floats:
-        """Abilities x items. An item without estimates has 0."""
+        """The Fisher information, as abilities x items. An item without estimates has 0."""
         information = self.curves.items.information(self.curves.values, abilities(theta))
         return np.where(self.curves.known, information.T, 0.0)
 
     def item_information(self, theta: float | None = None) -> pl.DataFrame:
-        """Each item's information at one ability or, by default, averaged over the reference group."""
+        """Each `item`'s `information` at one ability or, by default, averaged over the reference group."""
         levels = self.mean + self.reference.sd * _GRID.points if theta is None else theta
         weights = np.exp(_GRID.log_weights) if theta is None else None
         return tidy({"item": self.items, "information": np.average(self.information(levels), axis=0, weights=weights)})
@@ -222,17 +234,11 @@ class ItemBank(Contents, Result):
         return np.where(self.curves.known, self.curves.expected_scores(abilities(theta)), self.curves.points[:, 0])
 
     def test_curves(self, theta: object) -> pl.DataFrame:
-        """At each ability, of the items in use: their information, the standard error, and the expected total."""
+        """At each `theta`, for the items in use: their `information`, its `se`, and the `expected_total`."""
         test = replace(self, curves=self.in_use)
         information = test.information(theta).sum(axis=1)
-        return tidy(
-            {
-                "theta": abilities(theta),
-                "information": information,
-                "se": np.where(information > 0, information, np.nan) ** -0.5,
-                "expected_total": test.expected_scores(theta).sum(axis=1),
-            }
-        )
+        se, total = np.where(information > 0, information, np.nan) ** -0.5, test.expected_scores(theta).sum(axis=1)
+        return tidy({"theta": abilities(theta), "information": information, "se": se, "expected_total": total})
 
     @property
     def reliability(self) -> float:
@@ -242,9 +248,8 @@ class ItemBank(Contents, Result):
     def simulate(self, persons: int, *, seed: int | None = None) -> Responses:
         """Simulated answers of people from the reference group, with their true ability as the variable `theta`."""
         random = np.random.default_rng(seed)
-        return simulated(
-            self.curves.estimated, random.normal(self.mean, self.reference.sd, _count(persons, "people")), random
-        )
+        theta = random.normal(self.mean, self.reference.sd, _count(persons, "people"))
+        return simulated(self.curves.estimated, theta, random)
 
     def _responses(self, data: object) -> Responses:
         return data if isinstance(data, Responses) else self.read_answers(data)
@@ -268,7 +273,7 @@ class ItemBank(Contents, Result):
 
 
 def marginal_reliability(curves: ItemParameters, shares: Floats | float) -> float:
-    """For a standard normal ability. Each item's information counts by its share."""
+    """The mean of I / (I + 1) over a standard normal ability, where I sums each item's information times its share."""
     information = (curves.items.information(curves.values, _GRID.points).T * shares).sum(axis=1)
     return float(np.exp(_GRID.log_weights) @ (information / (information + 1)))
 

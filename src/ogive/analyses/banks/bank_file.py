@@ -76,24 +76,24 @@ def loads(raw: bytes, path: Path) -> Contents:
 
 def validated(models: list[ItemModel], rows: list[Floats | None]) -> ItemParameters:
     """Curves from outside, checked. A row is an item's parameters, or None if it has none."""
-    if repeated := [name for name, times in Counter(each.name for each in models).items() if times > 1]:
+    if repeated := [name for name, times in Counter(item.name for item in models).items() if times > 1]:
         raise InputError(f"the item {repeated[0]!r} is there more than once")
     if all(row is None for row in rows):
         raise InputError("no item has parameters")
-    values = np.zeros((len(rows), max(len(each.family.parameters) for each in models)))
-    for each, row, target in zip(models, rows, values, strict=True):
+    values = np.zeros((len(rows), max(len(item.family.parameters) for item in models)))
+    for item, row, target in zip(models, rows, values, strict=True):
         if row is None:
             target[:] = np.nan
             continue
-        ordered = np.sort(each.points) if each.model.kind == "nominal" else each.points
-        distinct = len(set(each.options)) == len(ordered) if each.options else (np.diff(ordered) > 0).all()
-        if len(each.points) != each.family.categories or not distinct:
-            raise InputError(f"the categories of item {each.name!r} do not suit its model")
-        for parameter, value in zip(each.family.parameters, row, strict=True):
+        ordered = np.sort(item.points) if item.model.kind == "nominal" else item.points
+        distinct = len(set(item.options)) == len(ordered) if item.options else (np.diff(ordered) > 0).all()
+        if len(item.points) != item.family.categories or not distinct:
+            raise InputError(f"the categories of item {item.name!r} do not suit its model")
+        for parameter, value in zip(item.family.parameters, row, strict=True):
             if not (parameter.lower <= value <= parameter.upper and abs(value) < 1e5):
-                raise InputError(f"item {each.name!r} has {parameter.name} = {value:g}, which is out of range")
-        if np.isnan(each.family.log_probabilities(row[None], np.zeros((1, 1, 1)))).any():
-            raise InputError(f"the parameters of item {each.name!r} are out of order")
+                raise InputError(f"item {item.name!r} has {parameter.name} = {value:g}, which is out of range")
+        if np.isnan(item.family.log_probabilities(row[None], np.zeros((1, 1, 1)))).any():
+            raise InputError(f"the parameters of item {item.name!r} are out of order")
         target[: len(row)] = row
     return ItemParameters(tuple(models), values)
 
@@ -145,14 +145,14 @@ def _contents(document: dict[str, Any]) -> Contents:
     models = list(map(_item_model, entries))
     pairs = list(zip(entries, models, strict=True))
     return Contents(
-        validated(models, [_row(entry["parameters"], each) for entry, each in pairs]),
+        validated(models, [_row(entry["parameters"], item) for entry, item in pairs]),
         groups,
         document["reporting"] and _reporting(document["reporting"]),
         tuple(map(str, document["notes"])),
         document["population"] and _group(document["population"]),
-        {each.name: _record(entry) for entry, each in pairs},
+        {item.name: _record(entry) for entry, item in pairs},
         tuple(sorted(map(_cut, document["cuts"]), key=lambda cut: cut.theta)),
-        partial(dict, {each.name: _covariance(own, each) for entry, each in pairs if (own := entry["covariance"])}),
+        partial(dict, {item.name: _covariance(rows, item) for entry, item in pairs if (rows := entry["covariance"])}),
     )
 
 
@@ -162,7 +162,7 @@ def _require_only(entry: dict[str, Any], names: set[str]) -> None:
 
 
 def _field_names(kind: type) -> set[str]:
-    return {each.name for each in fields(kind)}
+    return {field.name for field in fields(kind)}
 
 
 def _group(entry: dict[str, Any]) -> Group:
@@ -172,15 +172,9 @@ def _group(entry: dict[str, Any]) -> Group:
 
 def _reporting(entry: dict[str, Any]) -> Reporting:
     _require_only(entry, _field_names(Reporting))
-    step, lowest, highest = (
-        None if (own := entry.get(name)) is None else _number(own) for name in ("step", "lowest", "highest")
-    )
-    scale = Reporting(_number(entry["intercept"]), _number(entry["slope"]), step, lowest, highest)
-    if (
-        scale.slope <= 0
-        or (step is not None and step <= 0)
-        or (lowest is not None and highest is not None and lowest >= highest)
-    ):
+    given = {name: _number(entry[name]) for name in ("step", "lowest", "highest") if entry.get(name) is not None}
+    scale = Reporting(_number(entry["intercept"]), _number(entry["slope"]), **given)
+    if min(scale.slope, given.get("step", 1)) <= 0 or given.get("lowest", -math.inf) >= given.get("highest", math.inf):
         raise ValueError("its reporting scale does not rise")
     return scale
 
@@ -203,7 +197,7 @@ def _record(entry: dict[str, Any]) -> ItemRecord:
         None if entry["maximum"] is None else _number(entry["maximum"]),
         entry["status"],
         None if entry["n"] is None else int(entry["n"]),
-        {name: own if isinstance(own, str) else _number(own) for name, own in entry["attributes"].items()},
+        {name: value if isinstance(value, str) else _number(value) for name, value in entry["attributes"].items()},
     )
 
 
@@ -229,9 +223,10 @@ def _row(given: dict[str, Any] | None, item: ItemModel) -> Floats | None:
     if given is None:
         return None
     left = {name: list(value) if isinstance(value, list) else [value] for name, value in given.items()}
-    if {name: len(own) for name, own in left.items()} != Counter(each.name for each in item.family.parameters):
+    expected = Counter(parameter.name for parameter in item.family.parameters)
+    if {name: len(values) for name, values in left.items()} != expected:
         raise ValueError(f"the parameters of item {item.name!r} are not those of its model and categories")
-    return np.array([_number(left[each.name].pop(0)) for each in item.family.parameters])
+    return np.array([_number(left[parameter.name].pop(0)) for parameter in item.family.parameters])
 
 
 def _number(value: object) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -23,9 +24,9 @@ def accepted(key: str, options: tuple[str, ...]) -> Flags:
 
 
 def kinds(answers: Iterable[str]) -> set[str]:
-    """Which of number, letter and word they are."""
-    spelt = (canonical(own, in_order=False) for own in answers if own != BLANK)
-    return {"number" if re.fullmatch(r"-?[\d.]+", own) else "letter" if len(own) == 1 else "word" for own in spelt}
+    """Which of the kinds "number", "letter" and "word" occur among these answers."""
+    spelt = (canonical(answer, in_order=False) for answer in answers if answer != BLANK)
+    return {"number" if re.fullmatch(r"-?[\d.]+", text) else "letter" if len(text) == 1 else "word" for text in spelt}
 
 
 def require_same_key(bank: Contents, pairs: Sequence[tuple[Item, int]]) -> None:
@@ -49,11 +50,9 @@ def require_suited_answers(bank: Contents, pairs: Sequence[tuple[Item, int]]) ->
     """Answers that are written otherwise than the key, or to a form with shuffled options, would all score low."""
     if len(items := [item for item, _ in pairs if not item.marked_by_file]) < 3:
         return
-    given = [
-        [own for own, count in zip(item.options, item.counts, strict=True) if count and own != BLANK] for item in items
-    ]
-    written = kinds(own for options in given for own in options)
-    keys = kinds(own for item in items for own in (item.key or "").split("|"))
+    given = [list(compress(item.options, (item.counts > 0) & np.not_equal(item.options, BLANK))) for item in items]
+    written = kinds(answer for options in given for answer in options)
+    keys = kinds(answer for item in items for answer in (item.key or "").split("|"))
     unchosen = sum(item.size >= ENOUGH_PEOPLE and not item.counts[item.points > 0].any() for item in items)
     if 2 * unchosen > len(items) or (written and written.isdisjoint(keys)):
         raise InputError("On most items, nobody gave the answer of the bank's key. Check how the answers are written.")

@@ -8,15 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ogive.analyses.banks import key_guards
 from ogive.analyses.banks.contents import PRETEST, Contents, ItemRecord
-from ogive.analyses.banks.key_guards import (
-    ENOUGH_PEOPLE,
-    WITHOUT_KEY,
-    accepted,
-    kinds,
-    require_same_key,
-    require_suited_answers,
-)
+from ogive.analyses.banks.key_guards import ENOUGH_PEOPLE, WITHOUT_KEY, accepted, kinds
 from ogive.arrays import Flags
 from ogive.data.blanks import with_zeros
 from ogive.data.column import number_label
@@ -25,8 +19,9 @@ from ogive.data.keys import KeyOfBank
 from ogive.data.marking import BLANK, canonical
 from ogive.data.partitions import Partitions
 from ogive.data.responses import Responses, read
-from ogive.errors import InputError
+from ogive.errors import Choices, InputError
 from ogive.latent.grid.quadrature import Grid
+from ogive.messages import Message
 from ogive.wording import listing
 
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
@@ -93,16 +88,15 @@ def marked(bank: Contents, data: Responses, *, all_or_none: bool = False) -> Res
     items = list(data.columns)
     unmarked = {index: place for index, place in places.items() if items[index].key is None}
     keyed = [(items[index], place) for index, place in places.items() if index not in unmarked]
-    require_same_key(bank, keyed)
-    require_suited_answers(bank, keyed)
+    key_guards.require_same_key(bank, keyed)
+    key_guards.require_suited_answers(bank, keyed)
     if unmarked and _hold_answers(bank, data, unmarked):
         if all_or_none and len(places) < len(items):
-            raise InputError(
-                "These are answers, and not scores, and the bank has no key for some. Read them with key=."
-            )
+            template = "These are answers, and not scores, and the bank has no key for some. Read them with {key}."
+            raise InputError(Message(template))
         for index, item in zip(unmarked, _by_the_key(bank, data, unmarked), strict=True):
-            own = replace(item, name=items[index].name, counted=items[index].counted, key=_key(bank, unmarked[index]))
-            items[index] = own.weighted(data.weights)
+            item = replace(item, name=items[index].name, counted=items[index].counted, key=_key(bank, unmarked[index]))
+            items[index] = item.weighted(data.weights)
     for index, place in places.items():  # a right answer earns what it did in the calibration
         model, item = bank.curves.models[place], items[index]
         right_or_wrong = set(item.points.tolist()) <= {0, item.points.max() if item.key else 1}
@@ -115,21 +109,21 @@ def _with_skipped_marks(bank: Contents, data: Responses) -> Responses:
     """Where the reader could not tell what blanks among marks mean, the bank can."""
     if not any(record.maximum for record in bank.records.values()):
         return data
-    items, in_doubt = list(data.columns), any(own.about == "blanks" for own in data.decisions)
+    items, in_doubt = list(data.columns), any(decision.about == "blanks" for decision in data.decisions)
     for index, place in bank.curves.places_of(data.items).items():
         item = items[index]
         if not (_record(bank, place).maximum and item.counted) or item.blank == "missing" or item.key:
             continue
         if not item.size:
-            raise InputError(
-                f'Nobody has a mark on {item.name!r}. Use blank="wrong" if it was skipped, and so earns 0. '
-                "If it was not set, or is not marked yet, leave it out with not_items=.",
-                {"It was skipped": {"blank": "wrong"}, "It does not count": {"not_items": [item.name]}},
+            template = (
+                "Nobody has a mark on {!r}. Use {blank} if it was skipped, and so earns 0. If it was not set, or is "
+                "not marked yet, leave it out with {not_items}."
             )
+            choices: Choices = {"It was skipped": {"blank": "wrong"}, "It does not count": {"not_items": [item.name]}}
+            raise InputError(Message(template, item.name, blank="wrong"), choices)
         if in_doubt:
-            items[index] = with_zeros(item, data.totals.present | (item.answers.filled(len(data), -1) >= 0)).weighted(
-                data.weights
-            )
+            present = data.totals.present | (item.answers.filled(len(data), -1) >= 0)
+            items[index] = with_zeros(item, present).weighted(data.weights)
     return data.with_columns(items) if in_doubt else data
 
 
@@ -173,7 +167,7 @@ def _hold_answers(bank: Contents, data: Responses, places: dict[int, int]) -> bo
     given, entries = [data.columns[index] for index in places], [_key(bank, place) for place in places.values()]
     if any(item.written and accepted(entry, item.options).any() for entry, item in zip(entries, given, strict=True)):
         return True
-    keys = {_TRUTHS.get(own.casefold(), own) for entry in entries for own in entry.split("|")}
+    keys = {_TRUTHS.get(key.casefold(), key) for entry in entries for key in entry.split("|")}
     if kinds(keys) != {"number"}:
         return False
     if not _may_be_scores(bank, data, places) or any(bank.curves.models[place].options for place in places.values()):
@@ -188,10 +182,11 @@ def _hold_answers(bank: Contents, data: Responses, places: dict[int, int]) -> bo
     else:
         evidence = _evidence_for_answers(bank, data, places)
     if abs(evidence) < _DECISIVE:
-        raise InputError(
-            f"The items hold only {listing(f'{own:g}' for own in sorted(values))}, which may be answers or scores. "
-            f"If they are answers, read them with key=, which is in bank.key. If they are scores, {WITHOUT_KEY}."
+        template = (
+            "The items hold only {}, which may be answers or scores. If they are answers, read them with {key}, which "
+            "is in bank.key. If they are scores, {}."
         )
+        raise InputError(Message(template, listing(f"{value:g}" for value in sorted(values)), WITHOUT_KEY))
     return evidence > 0
 
 
@@ -204,8 +199,8 @@ def _evidence_for_answers(bank: Contents, data: Responses, places: dict[int, int
         if bank.curves.known[place]:
             item = data.columns[index]
             codes = item.answers.filled(len(data), -1)[:rows]
-            for own, right in zip(sums, (_right(_key(bank, place), item), item.points > 0), strict=True):
-                own[codes >= 0] += logs[place, right[codes[codes >= 0]].astype(int)]
+            for reading, right in zip(sums, (_right(_key(bank, place), item), item.points > 0), strict=True):
+                reading[codes >= 0] += logs[place, right[codes[codes >= 0]].astype(int)]
     as_answers, as_scores = np.logaddexp.reduce(sums, axis=2).sum(axis=1)
     return float(as_answers - as_scores)
 

@@ -15,6 +15,7 @@ from ogive.data.column import number_label
 from ogive.data.item import Item
 from ogive.data.marking import BLANK
 from ogive.errors import InputError
+from ogive.messages import Message, Typed
 from ogive.wording import listing
 
 # The signs that answers are coded in another way than the bank's:
@@ -23,7 +24,7 @@ _MANY_ITEMS = 3  # so many items have a suspect answer beyond the bank's range
 _ENOUGH_FOR_ENDS = 30  # answers, among which both ends of a scale should occur
 
 
-class Match(NamedTuple):
+class MatchedItem(NamedTuple):
     place: int
     """In the bank."""
     item: Item
@@ -32,7 +33,7 @@ class Match(NamedTuple):
     """The people whose answer the bank has never seen."""
 
 
-def matches(contents: Contents, items: Sequence[Item], persons: int) -> dict[int, Match]:
+def matches(contents: Contents, items: Sequence[Item], persons: int) -> dict[int, MatchedItem]:
     """For each of the items that has parameters in the bank, by its index, in the bank's order.
 
     A score that the bank has not seen counts as the nearest that it has, and a wrong option as the weakest. A score far
@@ -44,10 +45,10 @@ def matches(contents: Contents, items: Sequence[Item], persons: int) -> dict[int
             f"None of the data's items ({listing((item.name for item in items), 4)}) has parameters in the bank "
             f"({listing(bank.names, 4)}). Items are matched by name."
         )
-    found, coding = {}, _Coding([(bank.models[place], items[index]) for index, place in places.items()], bank)
+    matched, coding = {}, _ScoreScale([(bank.models[place], items[index]) for index, place in places.items()], bank)
     for index, place in sorted(places.items(), key=lambda pair: pair[1]):
         model, item = bank.models[place], items[index]
-        found[index] = Match(place, item, np.zeros(0, int))
+        matched[index] = MatchedItem(place, item, np.zeros(0, int))
         if model.has_options_of(item):
             continue
         categories = model.categories_of(item)
@@ -61,11 +62,11 @@ def matches(contents: Contents, items: Sequence[Item], persons: int) -> dict[int
         elif model.mirror == item.mirror:
             continue
         who = np.arange(persons)[item.who][unseen[item.answers.codes]]
-        found[index] = Match(place, _in_categories(model, item, categories, persons), who)
-    return found
+        matched[index] = MatchedItem(place, _in_categories(model, item, categories, persons), who)
+    return matched
 
 
-class _Coding:
+class _ScoreScale:
     """The scores that a bank knows on all its items, beside those that were given. Ratings are as answered."""
 
     def __init__(self, pairs: list[tuple[ItemModel, Item]], bank: ItemParameters) -> None:
@@ -79,10 +80,8 @@ class _Coding:
         if maximum is not None:
             on_scale = plausible = np.abs(values) <= maximum
         elif len(model.points) == 2 and model.points.min() == 0:  # right or wrong has nothing beyond it
-            on_scale, plausible = (
-                (values >= 0) & (values <= (high if len(self._known) > 2 else model.points.max())),
-                np.zeros(len(values), bool),
-            )
+            on_scale = (values >= 0) & (values <= (high if len(self._known) > 2 else model.points.max()))
+            plausible = np.zeros(len(values), bool)
         else:
             on_scale = (values >= min(low - step, 0)) & (values <= high + step)
             plausible = np.isin(values, self._known) | (on_scale & self._both_ends_are_used)
@@ -140,12 +139,10 @@ def _in_categories(model: ItemModel, item: Item, categories: Integers, persons: 
 
 def _refusal(model: ItemModel, item: Item, option: int) -> str:
     if model.options is not None:
-        given, known = f"the answer {item.options[option]!r}", listing(model.options, 12)
+        given, known = Message("the answer {}", Typed(item.options[option])), listing(model.options, 12)
     else:
         scores = _as_answered(model, model.points) if item.mirror is None else model.points
-        given = f"the score {number_label(item.points[option].item())}"
+        given = Message("the score {}", number_label(item.points[option].item()))
         known = listing(map(number_label, np.sort(scores).tolist()), 12)
-    return (
-        f"Item {item.name!r} has {given}, but the bank knows only {known} for it, and that is too common to be a slip. "
-        "Recode the answers, or use missing=."
-    )
+    template = "Item {!r} has {}, but the bank knows only {} for it, and that is too common to be a slip. "
+    return Message(template, item.name, given, known) + Message("Recode the answers, or use {missing}.")

@@ -20,13 +20,13 @@ def drawn(curves: ItemParameters, index: int, theta: Floats, random: np.random.G
 
 def simulated(curves: ItemParameters, theta: Floats, random: np.random.Generator) -> Responses:
     items = []
-    for index, each in enumerate(curves.models):
-        order = np.argsort(each.options or each.points)
+    for index, model in enumerate(curves.models):
+        order = np.argsort(model.options or model.points)
         codes = drawn(curves, index, theta, random)
         codes = np.argsort(order).astype(codes.dtype)[codes]
-        options = each.options and tuple(each.options[place] for place in order)
+        options = model.options and tuple(model.options[place] for place in order)
         answers = Coded(slice(None), codes, len(order))
         counts = np.bincount(codes, minlength=len(order))
-        items.append(Item(each.name, answers, counts, each.points[order], options, each.key, each.mirror))
+        items.append(Item(model.name, answers, counts, model.points[order], options, model.key, model.mirror))
     truth = (Column.of_numbers("theta", theta),)
     return Responses.of(items, Weights(len(theta)), ["These answers are simulated."], other_columns=truth)

@@ -1,7 +1,6 @@
 """The one decision on each test: its ETS class, and whether it is flagged."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
@@ -14,17 +13,9 @@ from ogive.analyses.uncertainty import ONE_SIDED_95, adjusted, chi_square_p
 LEVEL = 0.05
 
 
-class ResultRow(NamedTuple):
-    item: str
-    group: str
-    sizes: tuple[int, int]
-    """How many of the reference group answered the item, and how many of this one."""
-    outcome: ItemTest
-
-
-def results_table(rows: Sequence[ResultRow]) -> pl.DataFrame:
-    """A class rests on the item's own p, as at ETS. A flag needs class B or C, and the adjusted p too."""
-    items, groups, sizes, outcomes = zip(*rows, strict=True)
+def results_table(tests: Mapping[tuple[str, str], ItemTest]) -> pl.DataFrame:
+    """From tests by item and group. As at ETS, a class rests on the plain p; a flag needs B or C and the adjusted p."""
+    (items, groups), outcomes = zip(*tests, strict=True), tests.values()
     statistic, df, effect = np.array([outcome[:3] for outcome in outcomes], float).T
     p = chi_square_p(statistic, df)
     p_adjusted = adjusted(p)
@@ -40,8 +31,6 @@ def results_table(rows: Sequence[ResultRow]) -> pl.DataFrame:
         "effect_kind": [outcome.kind and outcome.kind.value for outcome in outcomes],
         "category": categories,
         "flagged": np.array([category in ("B", "C") for category in categories]) & (p_adjusted <= LEVEL),
-        "n_reference": [reference for reference, _ in sizes],
-        "n_focal": [focal for _, focal in sizes],
         "status": [f"{test.status}: {in_words(test.causes)}" if test.causes else test.status for test in outcomes],
     }
     return tidy(table).cast({"df": pl.Int64})

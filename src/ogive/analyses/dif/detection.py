@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from ogive.analyses.dif.by_ability import AbilityMatching
 from ogive.analyses.dif.by_regression import TERMS
 from ogive.analyses.dif.by_total import TotalMatching
 from ogive.analyses.dif.contrast import FEWEST_PEOPLE, DifStatus, ItemTest
-from ogive.analyses.dif.decision import ResultRow, results_table
+from ogive.analyses.dif.decision import results_table
 from ogive.analyses.dif.reference import group_sizes, with_reference
 from ogive.analyses.dif.search import IRT_TESTS, REGRESSIONS, Matching, ScaleTester, ScaleTests, answers_by_group
 from ogive.analyses.dif.subscales import named_subscales, split_by_trait
@@ -206,18 +207,17 @@ def dif(
 
 def _table(data: Responses, groups: Membership, scales: list[ScaleTests]) -> pl.DataFrame:
     """An item in several subscales has the test of the first."""
-    tests = {(row.item, row.group): row for scale in reversed(scales) for row in scale.rows}
-    outside, rows = ItemTest(status=DifStatus.NO_SUBSCALE), []
-    for item in data.columns:
-        reference, *others = answers_by_group(item, groups).tolist()
-        for name, size in zip(groups.names[1:], others, strict=True):
-            rows.append(tests.get((item.name, name)) or ResultRow(item.name, name, (reference, size), outside))
-    return results_table(rows)
+    tests = {key: test for scale in reversed(scales) for key, test in scale.tests.items()}
+    outside, focal = ItemTest(status=DifStatus.NO_SUBSCALE), groups.names[1:]
+    table = results_table({key: tests.get(key, outside) for key in product(data.items, focal)})
+    sizes = np.array([answers_by_group(item, groups) for item in data.columns])
+    table = table.with_columns(n_reference=sizes[:, 0].repeat(len(focal)), n_focal=sizes[:, 1:].ravel())
+    return table.select(pl.exclude("status"), "status")
 
 
 def _notes_on_matching(scales: list[ScaleTests], method: str, anchors_named: bool) -> list[str]:
     notes: list[str] = []
-    scales = [scale for scale in scales if any(row.outcome.kind for row in scale.rows)]
+    scales = [scale for scale in scales if any(test.kind for test in scale.tests.values())]
     if any(scale.impure for scale in scales):
         template = "Most items differ by group, so no sound matching score was found. Name {anchors} to give one."
         notes.append(Message(template))

@@ -14,7 +14,7 @@ from ogive.analyses.dif.by_calibration import IrtTests
 from ogive.analyses.dif.by_regression import by_regression
 from ogive.analyses.dif.by_total import TotalMatching
 from ogive.analyses.dif.contrast import FEWEST_PEOPLE, Contrast, DifStatus, ItemTest
-from ogive.analyses.dif.decision import ResultRow, results_table
+from ogive.analyses.dif.decision import results_table
 from ogive.analyses.dif.fair_model import FairModel
 from ogive.analyses.dif.mantel import mantel
 from ogive.analyses.irt.groups import Membership
@@ -36,7 +36,8 @@ class ScaleTests:
     """The tests of one scale's items, and how its people were matched."""
 
     matching: Matching
-    rows: list[ResultRow]
+    tests: dict[tuple[str, str], ItemTest]
+    """By item and focal group."""
     impure: bool = False
     """Whether so many items were flagged that no sound anchors were found."""
 
@@ -63,10 +64,10 @@ class ScaleTester:
         finder = replace(self, method="mh") if self.method in IRT_TESTS else self
         anchors, tried, impure = self.counted, [], False
         while True:
-            tests = finder.tested(anchors)
+            result = finder.tested(anchors)
             tried.append(anchors)
             # A biased anchor makes fair ones lean the other way, so the clearest go first.
-            flagged, is_anchor = results_table(tests.rows).filter("flagged"), pl.col("item").is_in(anchors)
+            flagged, is_anchor = results_table(result.tests).filter("flagged"), pl.col("item").is_in(anchors)
             clear = pl.col("statistic") >= pl.col("statistic").filter(is_anchor).max() / 3
             dropped = set(flagged.filter(~is_anchor | clear)["item"])
             sound = [name for name in self.counted if name not in dropped]
@@ -75,7 +76,7 @@ class ScaleTester:
             if impure := 2 * len(sound) < len(self.counted) or sum(self.data.item(name).varies for name in sound) < 2:
                 break
             anchors = sound
-        return replace(tests if finder is self else self._tested(tests.matching, ()), impure=impure)
+        return replace(result if finder is self else self._tested(result.matching, ()), impure=impure)
 
     def tested(self, anchors: Sequence[str], untested: Sequence[str] = ()) -> ScaleTests:
         total = TotalMatching(self.data, anchors)
@@ -86,7 +87,7 @@ class ScaleTester:
         return self._tested(matching, untested)
 
     def _tested(self, matching: Matching, untested: Sequence[str]) -> ScaleTests:
-        rows, names = [], self.groups.names
+        tests, names = {}, self.groups.names
         wald = self.method == "wald"
         irt_tests = [IrtTests(self.data, contrast, matching.anchors, self.model, wald) for contrast in self._contrasts]
         measuring = {name for name in matching.anchors if self.data.item(name).varies}
@@ -110,10 +111,9 @@ class ScaleTester:
                     else:
                         outcome = by_regression(self.data, item, contrast, match, REGRESSIONS[self.method], self.kind)
                     outcome = match.corrected(outcome)
-                outcome = self._weighted(outcome, contrast)
-                rows.append(ResultRow(item.name, names[code], (sizes[0], sizes[code]), outcome))
+                tests[item.name, names[code]] = self._weighted(outcome, contrast)
             announce("Testing items", done / len(self.data.columns))
-        return ScaleTests(matching, rows)
+        return ScaleTests(matching, tests)
 
     def _weighted(self, outcome: ItemTest, contrast: Contrast) -> ItemTest:
         """Unequal weights make a sample count for less (Rao and Scott's first-order correction)."""

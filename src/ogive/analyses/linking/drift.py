@@ -5,6 +5,7 @@ import numpy as np
 from ogive.analyses.linking.methods import Common
 from ogive.arrays import Floats
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.models.family import mean_scores
 
 FEWEST_ITEMS = 3
@@ -41,18 +42,18 @@ def require_same_items(common: Common, line: Floats) -> None:
     moves, errors = np.abs(common.displacements(line))
     move, by_chance = np.median(moves), np.median(errors / np.sqrt(common.answers))
     steps, forms = np.arange(common.base.items.categories, dtype=float), (common.new, common.base)
-    tops = np.array([each.family.categories - 1 for each in common.base.models])
-    features = {
-        "difficulties": [mean_scores(steps, own.probabilities(common.levels)) @ common.weights / tops for own in forms]
-    }
-    if len(common) >= _ENOUGH_SLOPES and all(each.model.slope == "free" for each in common.base.models):
-        features["slopes"] = [own.items.slope_sizes(own.values) for own in forms]
+    tops = np.array([item.family.categories - 1 for item in common.base.models])
+    means = [mean_scores(steps, form.probabilities(common.levels)) @ common.weights / tops for form in forms]
+    features = {"difficulties": means}
+    if len(common) >= _ENOUGH_SLOPES and all(item.model.slope == "free" for item in common.base.models):
+        features["slopes"] = [form.items.slope_sizes(form.values) for form in forms]
     for name, (new, base) in features.items():
         far, times_chance, alike = _UNRELATED[name]
         correlation = np.corrcoef(new, base)[0, 1] if min(np.ptp(new), np.ptp(base)) > 0 else 0.0
         if move > max(far, times_chance * by_chance) and correlation < alike:
-            raise InputError(
-                f"The {len(common)} items with common names do not behave like the same items: their {name} "
-                f"correlate {correlation:.2f}, and the median one is {move:.1f} logits away. Items are matched by "
-                "name, so give different items different names. keep_drifting=True goes on regardless."
+            template = (
+                "The {} items with common names do not behave like the same items: their {} correlate {:.2f}, and the "
+                "median one is {:.1f} logits away. Items are matched by name, so give different items different "
+                "names. {keep_drifting} goes on regardless."
             )
+            raise InputError(Message(template, len(common), name, correlation, move, keep_drifting=True))

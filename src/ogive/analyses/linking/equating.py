@@ -1,4 +1,4 @@
-"""What a total on one form is worth on another, once both are on one scale."""
+"""IRT true-score and observed-score equating: what a total on one form is worth on another, on a common scale."""
 
 import numpy as np
 import polars as pl
@@ -17,10 +17,8 @@ def equating_table(new: ItemParameters, base: ItemParameters, population: Group)
     )
     theta, true_scores = _by_true_score(new, base, population, totals, base_totals)
     # Each of the base's totals is spread evenly to halfway to its neighbours, so that every percentile has a total.
-    steps = np.diff(base_totals)
-    edges = np.concatenate(
-        [[base_totals[0] - steps[0] / 2], base_totals[:-1] + steps / 2, [base_totals[-1] + steps[-1] / 2]]
-    )
+    padded = np.pad(base_totals, 1, "reflect", reflect_type="odd")
+    edges = (padded[:-1] + padded[1:]) / 2
     observed = np.interp(mid_ranks(shares), np.concatenate([[0], np.cumsum(base_shares)]), edges)
     return tidy({"total": totals, "theta": theta, "true_score": true_scores, "observed_score": observed})
 
@@ -30,15 +28,14 @@ def _by_true_score(
 ) -> tuple[Floats, Floats]:
     """A total that no ability leads to, such as one under the guessing level, is joined to the forms' ends linearly."""
     levels = population.mean + population.sd * np.sinh(np.linspace(-4.5, 4.5, 4001))
-    own, other = (
+    new_curve, base_curve = (
         form.expected_scores(levels)[:, form.known].sum(axis=1) + form.constant_points for form in (new, base)
     )
     # Items with negative slopes bend the curves back at the far ends, so only the rise around the mean is used.
-    falling = np.flatnonzero((np.diff(own) <= 1e-12) | (np.diff(other) < 0))
+    falling = np.flatnonzero((np.diff(new_curve) <= 1e-12) | (np.diff(base_curve) < 0))
     middle = len(levels) // 2
     rise = slice(falling[falling < middle].max(initial=-1) + 1, falling[falling >= middle].min(initial=len(levels)) + 1)
-    theta = np.interp(totals, own[rise], levels[rise], left=np.nan, right=np.nan)
-    known, wanted = (
-        np.concatenate([ends[:1], curve[rise], ends[-1:]]) for ends, curve in ((totals, own), (base_totals, other))
-    )
+    theta = np.interp(totals, new_curve[rise], levels[rise], left=np.nan, right=np.nan)
+    known = np.r_[totals[0], new_curve[rise], totals[-1]]
+    wanted = np.r_[base_totals[0], base_curve[rise], base_totals[-1]]
     return theta, np.interp(totals, known, wanted)

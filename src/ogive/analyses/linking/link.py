@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +17,7 @@ from ogive.analyses.result import Result, tidy
 from ogive.arrays import Floats
 from ogive.errors import InputError, choice
 from ogive.files import PathLike
+from ogive.messages import Message
 from ogive.wording import counted, listing
 
 _ENOUGH_ITEMS = 10
@@ -25,13 +25,14 @@ _ENOUGH_ITEMS = 10
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Link(Result):
+    """What `link` returns. Ability on the base's scale is `slope` x ability on the new bank's + `intercept`."""
+
     slope: float
     intercept: float
-    """Ability on the base's scale is slope x ability on the new bank's + intercept."""
     method: str
     drifting: list[str]
     items: pl.DataFrame
-    """The common items, and how far each has moved."""
+    """Each common `item`, its `displacement` in logits (positive if it has become harder), and if it is `drifting`."""
     bank: ItemBank
     """The new bank, on the base's scale."""
     base: ItemBank
@@ -40,29 +41,25 @@ class Link(Result):
 
     @cached_property
     def constants(self) -> pl.DataFrame:
-        """The line by every method, with standard errors: on all common items, and without any that drifted."""
-        rows = [(method, name, common) for method in METHODS for name, common in self._choices.items()]
-        figures = np.array([[*common.line(method), *common.errors(method)] for method, _, common in rows])
-        columns: dict[str, Any] = {
-            "method": [row[0] for row in rows],
-            "items": [row[1] for row in rows],
-            "n": [len(row[2]) for row in rows],
-        }
-        return tidy(columns | dict(zip(("slope", "intercept", "slope_se", "intercept_se"), figures.T, strict=True)))
+        """For each `method` and set of `items` (all, or without drifting): `n`, the line, and its standard errors."""
+        rows = [
+            (method, name, len(common), *common.line(method), *common.errors(method))
+            for method in METHODS
+            for name, common in self._choices.items()
+        ]
+        names = "method", "items", "n", "slope", "intercept", "slope_se", "intercept_se"
+        return tidy(dict(zip(names, zip(*rows, strict=True), strict=True)))
 
     def equating_table(self) -> pl.DataFrame:
-        """For each total on the new bank's items, the total on the base's that is worth the same.
+        """For each `total` on the new bank's items, its `theta`, and the total on the base's that is worth the same.
 
         `true_score` matches expected totals, and `observed_score` percentiles, in the new bank's population.
         """
         return equating_table(self.bank.in_use, self.base.in_use, self.bank.reference)
 
     def _summary(self) -> tuple[str, pl.DataFrame]:
-        return (
-            f"Link by {self.method}: base ability = {self.slope:.4f} x new ability "
-            f"{'-' if self.intercept < 0 else '+'} {abs(self.intercept):.4f}",
-            self.constants,
-        )
+        line = f"{self.slope:.4f} x new ability {'-' if self.intercept < 0 else '+'} {abs(self.intercept):.4f}"
+        return f"Link by {self.method}: base ability = {line}", self.constants
 
 
 def link(
@@ -82,6 +79,11 @@ def link(
     keep_drifting
         By default, common items that have drifted are left out of the link, and forms whose common items
         are plainly not the same are refused.
+
+    >>> theta, noise = np.linspace(-2, 2, 200)[:, None], np.random.default_rng(0).logistic(size=(200, 5))
+    >>> bank = ogive.calibrate(1 * (theta > noise)).bank  # simulated answers
+    >>> round(ogive.link(bank.select(["1", "2", "3"]), bank).slope, 3)
+    1.0
     """
     new, base, method = as_bank(new), as_bank(base), choice("method", method, METHODS)
     common, notes = _common(new if items is None else new.select(items), base)
@@ -100,7 +102,7 @@ def link(
         notes.append(f"Drifted, and {'kept in' if keep_drifting else 'left out of'} the link: {listing(drifting, 12)}.")
     if len(used) < _ENOUGH_ITEMS:
         notes.append(f"The link rests on {counted(len(used), 'item')}. With under {_ENOUGH_ITEMS}, it is rough.")
-    populations = (Group(own.name, slope * own.mean + intercept, slope**2 * own.variance) for own in new.groups)
+    populations = (Group(group.name, slope * group.mean + intercept, slope**2 * group.variance) for group in new.groups)
     moved = replace(
         new,
         curves=new.curves.rescaled(-intercept / slope, 1 / slope),
@@ -110,23 +112,16 @@ def link(
         cuts=base.cuts,
         covariances=partial(_covariances, new, Scale(new.curves.items, intercept, slope)),
     )
-    table: dict[str, Any] = {
-        "item": names,
-        "displacement": common.displacements(line)[0],
-        "drifting": [name in drifting for name in names],
-    }
-    return Link(slope, intercept, method, drifting, tidy(table), moved, base, tuple(notes), choices)
+    drifted = [name in drifting for name in names]
+    table = tidy({"item": names, "displacement": common.displacements(line)[0], "drifting": drifted})
+    return Link(slope, intercept, method, drifting, table, moved, base, tuple(notes), choices)
 
 
 def _covariances(bank: ItemBank, scale: Scale) -> dict[str, Floats]:
-    """On the base's scale. They leave out the error of the link itself."""
-    known = bank.covariances()
-    jacobians = (
-        (name, own[: len(known[name]), : len(known[name])])
-        for name, own in zip(bank.items, scale.jacobian, strict=True)
-        if name in known
-    )
-    return {name: jacobian @ known[name] @ jacobian.T for name, jacobian in jacobians}
+    """The items' covariance matrices on the base's scale. They leave out the error of the link itself."""
+    jacobians, known = dict(zip(bank.items, scale.jacobian, strict=True)), bank.covariances()
+    used = {name: jacobians[name][: len(known[name]), : len(known[name])] for name in bank.items if name in known}
+    return {name: jacobian @ known[name] @ jacobian.T for name, jacobian in used.items()}
 
 
 def _common(new: ItemBank, base: ItemBank) -> tuple[Common, list[str]]:
@@ -143,19 +138,18 @@ def _common(new: ItemBank, base: ItemBank) -> tuple[Common, list[str]]:
             continue
         del pairs[index]
     if 3 * len(unlike) > len(pairs):
-        raise InputError(
-            f"The banks have different models for their common items: {listing(unlike, 3)}. "
-            "A link needs the same binary "
-            "or ordinal model in both. Calibrate again with that, or with anchors=."
+        template = (
+            "The banks have different models for their common items: {}. A link needs the same binary or ordinal "
+            "model in both. Calibrate again with that, or with {anchors}."
         )
+        raise InputError(Message(template, listing(unlike, 3)))
     if len(pairs) < FEWEST_ITEMS:
         raise InputError(
             f"Too few common items: the banks share {len(pairs)}, and a link needs at least {FEWEST_ITEMS}. "
             "Items are matched by name."
         )
     one_form, other_form = new.curves.take(list(pairs)), base.curves.take(list(pairs.values()))
-    answers = [
-        combined(new.record(a).n, base.record(b).n) for a, b in zip(one_form.names, other_form.names, strict=True)
-    ]
+    names = zip(one_form.names, other_form.names, strict=True)
+    answers = [combined(new.record(in_new).n, base.record(in_base).n) for in_new, in_base in names]
     common = Common(one_form, other_form, base.reference, np.array(answers))
     return common, [f"Not used, as their models differ: {listing(unlike)}."] if unlike else []

@@ -21,7 +21,7 @@ _MOST_BLOCKS = 40
 
 @dataclass(frozen=True)
 class Common:
-    """The same items, as each bank has them."""
+    """The common items of a link, with the parameters that each of the two banks has for them."""
 
     new: ItemParameters
     base: ItemParameters
@@ -39,13 +39,13 @@ class Common:
     def line(self, method: str) -> Floats:
         """The slope and the intercept. Rasch items have set the unit already, so their slope is 1."""
         (new_a, new_b), (base_a, base_b) = _moments(self.new), _moments(self.base)
-        unit = all(each.model.slope == "one" for each in self.new.models)
+        unit = all(item.model.slope == "one" for item in self.new.models)
         if method == "mean-sigma":
             slope = base_b.std() / new_b.std() if new_b.std() > 1e-9 else np.nan
         else:
             slope = new_a.mean() / base_a.mean() if abs(base_a.mean()) > 1e-9 else np.nan
         slope = 1.0 if unit else slope
-        if method.startswith("mean"):
+        if method in ("mean-mean", "mean-sigma"):
             return np.array([slope, base_b.mean() - slope * new_b.mean()])
         # A nearly flat item has a wild difficulty, so the search starts from medians.
         slope = 1.0 if unit else np.median(np.abs(new_a)) / np.median(np.abs(base_a))
@@ -53,12 +53,12 @@ class Common:
         free = Constraints(
             np.diag([not unit, 1.0])[None], np.array([[unit, 0.0]]), np.full((1, 2), -np.inf), np.full((1, 2), np.inf)
         )
-        solution = solve(_Distance(self, summed=method == "stocking-lord"), free, start, tolerance=1e-18)
+        solution = solve(_CurveLoss(self, summed=method == "stocking-lord"), free, start, tolerance=1e-18)
         stretch, shift = solution.values[0]
         return np.array([1 / stretch, -shift / stretch])
 
     def errors(self, method: str) -> Floats:
-        """By the jackknife over items, which counts both their estimation error and their drift."""
+        """The line's standard errors, by the jackknife over items, which counts their estimation error and drift."""
         blocks = min(len(self), _MOST_BLOCKS)
         lines = [
             self.take([index for index in range(len(self)) if index % blocks != block]).line(method)
@@ -71,14 +71,13 @@ class Common:
 
         The second is each one's error from one answer: an item that few get wrong, or few right, is placed less surely.
         """
-        moved, steps = (
-            self.new.rescaled(-line[1] / line[0], 1 / line[0]),
-            np.arange(self.base.items.categories, dtype=float),
-        )
-        new, base = (own.probabilities(self.levels) for own in (moved, self.base))
+        moved = self.new.rescaled(-line[1] / line[0], 1 / line[0])
+        steps = np.arange(self.base.items.categories, dtype=float)
+        new, base = (form.probabilities(self.levels) for form in (moved, self.base))
         gaps, spread = mean_scores(steps, base - new), score_variances(steps, (new + base) / 2) @ self.weights
         # What a shift of one logit does to the expected score. For the 2PL and the GPCM, that is the score's variance.
-        per_logit = np.mean([self._rise_per_logit(own, steps) for own in (moved, self.base)], axis=0).clip(spread / 10)
+        rises = [self._rise_per_logit(form, steps) for form in (moved, self.base)]
+        per_logit = np.mean(rises, axis=0).clip(spread / 10)
         return np.copysign(np.abs(gaps) @ self.weights / per_logit, gaps @ self.weights), np.sqrt(spread) / per_logit
 
     def _rise_per_logit(self, curves: ItemParameters, steps: Floats) -> Floats:
@@ -95,15 +94,15 @@ class Common:
 
 
 def combined(one: int | None, other: int | None) -> float:
-    """Two numbers of answers, as `Common.answers` has them."""
-    return 1 / total if (total := sum(1 / own for own in (one, other) if own)) else np.inf
+    """1 / (1 / one + 1 / other): the sample size whose error is that of a difference. None is an exact value."""
+    return 1 / total if (total := sum(1 / n for n in (one, other) if n)) else np.inf
 
 
 @dataclass(frozen=True)
-class _Distance:
-    """The squared gap between the two banks' category curves or, `summed`, their expected totals.
+class _CurveLoss:
+    """Haebara's loss, the squared gap between two banks' category curves; or, `summed`, Stocking and Lord's.
 
-    To the solver it is one item, whose two parameters take base ability to new ability.
+    Theirs is on expected totals. To the solver it is one item, whose two parameters take base ability to new ability.
     """
 
     common: Common
@@ -118,8 +117,8 @@ class _Distance:
         gaps = new.probabilities(at) - self.common.base.probabilities(levels)
         rises = (new.probabilities(at + 1e-5) - new.probabilities(at - 1e-5)) / 2e-5
         if self.summed:
-            gaps, rises = (mean_scores(new.points, own).sum(axis=0) for own in (gaps, rises))
-        gaps, rises = (own.reshape(-1, len(levels)) for own in (gaps, rises))
+            gaps, rises = (mean_scores(new.points, part).sum(axis=0) for part in (gaps, rises))
+        gaps, rises = (part.reshape(-1, len(levels)) for part in (gaps, rises))
         terms = np.stack([levels, np.ones(len(levels))])
         value = (gaps**2).sum(axis=0) @ weights / 2
         gradient = terms @ ((gaps * rises).sum(axis=0) * weights)

@@ -14,17 +14,18 @@ from pathlib import Path
 
 from scipy.special import expit
 
-from ogive.analyses.banks.foreign.listing import Entry, Listing
+from ogive.analyses.banks.foreign.parameter_file import FileItem, ParameterFile
 from ogive.analyses.irt.groups import Group
 from ogive.errors import InputError
+from ogive.messages import Message
 
 
-def read(path: Path, lines: list[str]) -> Listing | None:
+def read(path: Path, lines: list[str]) -> ParameterFile | None:
     rows = [[cell.strip() for cell in line.strip().split("\t")] for line in lines]
     rows = rows[next((index for index, row in enumerate(rows) if len(row) > 1), 0) :]
     if not (len(first := rows[0]) >= 7 and first[0] in ("0", "1") and all(cell.isdigit() for cell in first[2:5])):
         return None
-    entries, groups, notes = dict[str, Entry](), dict[int, Group](), []
+    entries, groups, notes = dict[str, FileItem](), dict[int, Group](), []
     for kind, name, group, dimensions, model, *cells in rows:
         if kind not in ("0", "1"):
             raise InputError(f"In {path}, the line of {name!r} is neither an item nor a group, so it cannot be read.")
@@ -37,20 +38,19 @@ def read(path: Path, lines: list[str]) -> Listing | None:
                 notes.append(f"The histogram of {name} is taken as a normal distribution, with its mean and variance.")
         elif entries.setdefault(name, entry := _item(path, name, model, numbers)) != entry:
             raise InputError(f"In {path}, {name!r} has other parameters in another group. Keep one group's lines.")
-    return Listing(list(entries.values()), "flexMIRT", notes, tuple(groups[number] for number in sorted(groups)))
+    return ParameterFile(list(entries.values()), "flexMIRT", notes, tuple(groups[number] for number in sorted(groups)))
 
 
-def _item(path: Path, name: str, model: str, numbers: list[float]) -> Entry:
+def _item(path: Path, name: str, model: str, numbers: list[float]) -> FileItem:
     if model not in ("1", "2"):
-        raise InputError(
-            f"In {path}, {name!r} is not a 3PL or graded item, so it cannot be read. For partial-credit items, "
-            'give a table of a, b1, b2 and so on, with model="gpcm".'
-        )
+        cause = f"In {path}, {name!r} is not a 3PL or graded item, so it cannot be read. "
+        remedy = Message("For partial-credit items, give a table of a, b1, b2 and so on, with {model}.", model="gpcm")
+        raise InputError(cause + remedy)
     if len(numbers) != (4 if model == "1" else numbers[0] + 1):
         raise ValueError(f"item {name}")
     if model == "1":
-        return Entry(name, numbers[3], [numbers[2]], float(expit(numbers[1])))
-    return Entry(name, numbers[-1], numbers[1:-1])
+        return FileItem(name, numbers[3], [numbers[2]], float(expit(numbers[1])))
+    return FileItem(name, numbers[-1], numbers[1:-1])
 
 
 def _group(path: Path, name: str, shape: str, numbers: list[float]) -> Group:

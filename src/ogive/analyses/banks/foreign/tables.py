@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.analyses.banks.foreign.listing import Entry, Listing
+from ogive.analyses.banks.foreign.parameter_file import FileItem, ParameterFile
 from ogive.analyses.irt.groups import EVERYONE, Group
 from ogive.arrays import Flags, Floats
 from ogive.data.column import Column
@@ -13,6 +13,7 @@ from ogive.data.footers import without_totals
 from ogive.data.table import Table
 from ogive.data.vocabulary import words
 from ogive.errors import InputError
+from ogive.messages import Message, Option
 from ogive.models.catalogue import Model, model_named
 from ogive.wording import listing
 
@@ -45,7 +46,7 @@ class _Columns:
         self.headings = [words(column.name).removeprefix("items ") for column in table.columns]
 
     def find(self, *headings: str) -> Column | None:
-        found = [index for index, own in enumerate(self.headings) if own in headings and index not in self.used]
+        found = [index for index, name in enumerate(self.headings) if name in headings and index not in self.used]
         if len(found) > 1:
             names = listing(self.table.columns[index].name for index in found)
             raise InputError(f"{self.table.source} has the columns {names}, which mean the same. Keep one.")
@@ -69,14 +70,11 @@ class _Columns:
 
     def steps(self, *prefixes: str) -> Floats:
         """Items x thresholds. An item with fewer than the others has NaN after its last."""
-        found = sorted(
-            (int(match[2]), own)
-            for own in self.headings
-            if (match := _STEP.fullmatch(own)) and match[1] in prefixes and own != "d0"
-        )
-        steps = np.array([self.numbers(own, blank=np.nan) for _, own in found]).reshape(-1, self.table.height).T
+        matches = filter(None, map(_STEP.fullmatch, self.headings))
+        found = sorted((int(match[2]), match[0]) for match in matches if match[1] in prefixes and match[0] != "d0")
+        steps = np.array([self.numbers(name, blank=np.nan) for _, name in found]).reshape(-1, self.table.height).T
         if [number for number, _ in found] != list(range(1, len(found) + 1)):
-            names = listing(own for _, own in found)
+            names = listing(name for _, name in found)
             raise InputError(f"{self.table.source} has the thresholds {names}. Number them from 1, with no gap.")
         self.refuse((np.isnan(steps[:, :-1]) & ~np.isnan(steps[:, 1:])).any(axis=1), "lacks one of its thresholds.")
         return steps
@@ -90,10 +88,10 @@ class _Columns:
 
     def refuse(self, items: Flags, cause: str) -> None:
         if items.any():
-            raise InputError(f"In {self.table.source}, the item {self.names[items.argmax()]!r} {cause}")
+            raise InputError(f"In {self.table.source}, the item {self.names[items.argmax()]!r} " + cause)
 
 
-def read(table: Table, model: str | None) -> Listing:
+def read(table: Table, model: str | None) -> ParameterFile:
     table = without_totals(table)
     columns = _Columns(table)
     has = set(columns.headings)
@@ -116,12 +114,10 @@ def read(table: Table, model: str | None) -> Listing:
     if d_is_intercept and not (asked and asked.kind == "binary"):
         # mirt's ideal-point items have a1 and d too, but no g or u, and their d is never positive.
         bare = binary & np.isnan(columns.peek("g")) & np.isnan(columns.peek("u")) & (floors == 0)
-        columns.refuse(
-            bare & (single[bare] <= 0).all(),
-            'has a1 and d without g and u, as mirt\'s ideal-point items do. If it is logistic, use model="2pl".',
-        )
+        template = "has a1 and d without g and u, as mirt's ideal-point items do. If it is logistic, use {model}."
+        columns.refuse(bare & (single[bare] <= 0).all(), Message(template, model="2pl"))
     entries = [
-        Entry(
+        FileItem(
             name,
             slopes[row],
             [single[row]] if binary[row] else steps[row, : counts[row]].tolist(),
@@ -132,11 +128,10 @@ def read(table: Table, model: str | None) -> Listing:
         for row, name in enumerate(columns.names)
     ]
     groups = _population(columns)
-    unused = [own.name for index, own in enumerate(table.columns) if own.name and index not in columns.used]
+    unused = [column.name for index, column in enumerate(table.columns) if column.name and index not in columns.used]
     notes = (table.noting(f"Columns not used: {listing(unused)}.") if unused else table).notes
-    return Listing(
-        entries, "mirt" if ("a1" in has and in_intercepts) or {"a", "g", "u"} <= has else None, notes, groups
-    )
+    from_mirt = ("a1" in has and in_intercepts) or {"a", "g", "u"} <= has
+    return ParameterFile(entries, "mirt" if from_mirt else None, notes, groups)
 
 
 def _require_known_headings(columns: _Columns, asked: Model | None) -> None:
@@ -144,16 +139,14 @@ def _require_known_headings(columns: _Columns, asked: Model | None) -> None:
     for headings, cause in _UNREADABLE.items():
         if has.issuperset(headings.split(",")):
             raise InputError(f"{table.source} {cause}")
-    if sum(bool(re.search(r" items a1?$", own)) for own in columns.headings) > 1:
+    if sum(bool(re.search(r" items a1?$", name)) for name in columns.headings) > 1:
         raise InputError(f"{table.source} has a set of parameters for each of several groups. Give one group's table.")
-    if has & _DIFFICULTIES and any(re.fullmatch(r"(d|delta|tau|step|threshold) ?[12]", own) for own in has):
+    if has & _DIFFICULTIES and any(re.fullmatch(r"(d|delta|tau|step|threshold) ?[12]", name) for name in has):
         raise InputError(f"{table.source} gives a location and steps. {_AS_THRESHOLDS}")
     located = has & (_DIFFICULTIES | _THRESHOLDS)
     if located and not has & _SLOPES and (has & _FLOORS or not (asked and asked.slope == "one")):
-        name = "pcm" if has & _THRESHOLDS else "rasch"
-        raise InputError(
-            f'{table.source} has no slopes. Add a column headed a, or for Rasch logits use model="{name}" and scale=1.'
-        )
+        template = "{} has no slopes. Add a column headed a, or for Rasch logits use {model} and {scale}."
+        raise InputError(Message(template, table.source, model="pcm" if has & _THRESHOLDS else "rasch", scale=1))
     if not (located or (has & _SLOPES and "intercept" in has) or ("a1" in has and has & {"d", "d1"})):
         found = listing(column.name for column in table.columns) if table.named else "unnamed"
         raise InputError(f"{table.source} needs columns headed a and b, and may have c and d. Its columns are {found}.")
@@ -163,12 +156,12 @@ def _intercepts(columns: _Columns, asked: Model | None) -> tuple[Floats, list[st
     """Items x steps, and each item's model, from mirt's d1, d2 and so on. Its GPCM adds up its steps, from a d0."""
     steps, origins = columns.steps("d"), columns.numbers("d0", blank=np.nan)
     for step in range(steps.shape[1] + 1):
-        columns.refuse(
-            columns.numbers(f"ak{step}", blank=step) != step, f"is nominal (see ak{step}), so cannot be read."
-        )
+        scoring = columns.numbers(f"ak{step}", blank=step)
+        columns.refuse(scoring != step, f"is nominal (see ak{step}), so cannot be read.")
     adjacent = ~np.isnan(origins)
     if asked and asked.kind == "adjacent" and steps.shape[1] > 1 and not adjacent.any():
-        raise InputError(f"{columns.table.source} has no d0, so mirt's items are graded. Add it, or leave out model=.")
+        template = "{} has no d0, so mirt's items are graded. Add it, or leave out {model}."
+        raise InputError(Message(template, columns.table.source))
     steps = np.where(adjacent[:, None], np.diff(steps, prepend=origins[:, None]), steps)
     return steps, np.where(adjacent, "gpcm", "graded").tolist()
 
@@ -182,17 +175,17 @@ def _thresholds(columns: _Columns, slopes: Floats, asked: Model | None) -> tuple
         shifted = np.nan_to_num(columns.peek("c")) != 0
         shared = len(thresholds) > 1 and np.ptp(thresholds[:, 0]) == 0
         if "g" in has or (shifted & ratings).any() or (shared and not shifted[0]):
-            columns.refuse(
-                shifted & ratings & ((kind == "graded") | ~(np.diff(thresholds) >= 0).any(axis=1)),
+            template = (
                 "has a location c beside graded or falling thresholds, as in mirt's graded rating scale model (grsm), "
-                'which cannot be read. Its rsm can, with model="rsm".',
+                "which cannot be read. Its rsm can, with {model}."
             )
+            graded = (kind == "graded") | ~(np.diff(thresholds) >= 0).any(axis=1)
+            columns.refuse(shifted & ratings & graded, Message(template, model="rsm"))
             steps += columns.numbers("c", blank=0)[:, None]
     if ratings.any() and kind not in ("graded", "adjacent"):
-        raise InputError(
-            f"{columns.table.source} does not show which model its thresholds are for. "
-            'Use model="graded", or model="gpcm" for partial-credit and rating scale (rsm) items.'
-        )
+        template = "Use {model}, or {} for partial-credit and rating scale (rsm) items."
+        remedy = Message(template, Option("model", "gpcm"), model="graded")
+        raise InputError(f"{columns.table.source} does not show which model its thresholds are for. " + remedy)
     return steps, ["gpcm" if kind == "adjacent" else "graded"] * len(steps)
 
 
@@ -200,7 +193,7 @@ def _population(columns: _Columns) -> tuple[Group, ...]:
     """All of mirt's `coef(simplify = TRUE)`, as a table, ends with the mean and the variance on every row."""
     if columns.headings[-2:-1] != ["means"]:
         return ()
-    mean, variance = (float(columns.numbers(own)[0]) for own in columns.headings[-2:])
+    mean, variance = (float(columns.numbers(name)[0]) for name in columns.headings[-2:])
     if variance <= 0:
         raise InputError(f"{columns.table.source} gives ability a variance of {variance:g}, which is not above 0.")
     return (Group(EVERYONE, mean, variance),)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.analyses.banks.foreign.listing import Entry, Listing
+from ogive.analyses.banks.foreign.parameter_file import FileItem, ParameterFile
 from ogive.arrays import Floats
 from ogive.errors import InputError
 from ogive.wording import listing
@@ -23,9 +23,9 @@ _IN_LOGITS = "For logits, write it from Winsteps with USCALE=1 and UMEAN=0."
 _RATINGS = "An IFILE has no thresholds: give a table of b1, b2 and so on for ratings."
 
 
-def read(path: Path, lines: list[str]) -> Listing | None:
+def read(path: Path, lines: list[str]) -> ParameterFile | None:
     header = re.compile(r"[; ]*ENTRY +MEASURE .*?\b(NAME)", re.IGNORECASE)
-    top, match = next(((at, own) for at, line in enumerate(lines[:8]) if (own := header.match(line))), (0, None))
+    top, match = next(((at, hit) for at, line in enumerate(lines[:8]) if (hit := header.match(line))), (0, None))
     if match is None:
         return None
     headings, body = lines[top].lstrip("; ").upper().split(), lines[top + 1 :]
@@ -33,19 +33,18 @@ def read(path: Path, lines: list[str]) -> Listing | None:
     names = np.array([line[match.start(1) :].strip() or row["ENTRY"] for line, row in zip(body, rows, strict=True)])
 
     def column(*wanted: str, absent: float = np.nan) -> Floats:
-        heading = next((own for own in wanted if own in headings), None)
+        heading = next((name for name in wanted if name in headings), None)
         return np.array([float(row[heading]) if heading else absent for row in rows])
 
-    measures, statuses = (
-        column("MEASURE"),
-        column(*(own for own in headings if own.startswith("ST")), absent=_ESTIMATED),
-    )
+    measures = column("MEASURE")
+    statuses = column(*(name for name in headings if name.startswith("ST")), absent=_ESTIMATED)
     counts, scores, errors = column("COUNT"), column("SCORE"), column("MODLSE", "ERROR", "REALSE")
     measured = statuses >= _LOWEST_MEASURED
     if (ratings := measured & (scores > counts)).any():
         raise InputError(f"In {path}, {listing(names[ratings].tolist())} cannot be right-or-wrong. {_RATINGS}")
-    if (own := (statuses == _ESTIMATED) & (scores > 0) & (scores < counts)).any():
-        _require_binary_logits(path, names[own], measures[own], errors[own], counts[own], scores[own] / counts[own])
+    if (free := (statuses == _ESTIMATED) & (scores > 0) & (scores < counts)).any():
+        shares = scores[free] / counts[free]
+        _require_binary_logits(path, names[free], measures[free], errors[free], counts[free], shares)
     if measured.any() and (
         np.abs(measures[measured]).max() > _LARGEST_LOGIT
         or (statuses.max() <= _ESTIMATED and abs(measures[measured].mean()) > _FARTHEST_MEAN)
@@ -60,10 +59,10 @@ def read(path: Path, lines: list[str]) -> Listing | None:
         if which.any()
     ]
     entries = [
-        Entry(name, 1, [-measure] if known else [], model="rasch")
+        FileItem(name, 1, [-measure] if known else [], model="rasch")
         for name, measure, known in zip(names.tolist(), measures, measured, strict=True)
     ]
-    return Listing(entries, "Winsteps", notes)
+    return ParameterFile(entries, "Winsteps", notes)
 
 
 def _require_binary_logits(

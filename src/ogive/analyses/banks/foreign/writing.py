@@ -21,12 +21,12 @@ def written_for(curves: ItemParameters, program: str) -> pl.DataFrame:
             f"catR needs a row for each item. Use select to leave out {listing(unknown)}, with no estimates."
         )
     curves = curves.estimated
-    if unsuited := [each.name for each in curves.models if not _is_writable(each)]:
+    if unsuited := [item.name for item in curves.models if not _is_writable(item)]:
         raise InputError(
             "Only logistic binary, graded and partial-credit items, with even steps, can be written for other "
             f"programs. Use select to leave out {listing(unsuited)}."
         )
-    if not mirt and len({each.model.kind for each in curves.models}) > 1:
+    if not mirt and len({item.model.kind for item in curves.models}) > 1:
         raise InputError("catR takes one kind of item in a bank. Use select to part them.")
     rows = [
         {name: float(value) for name, value in (_for_mirt if mirt else _for_catr)(*pair).items()}

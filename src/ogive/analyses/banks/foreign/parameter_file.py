@@ -7,7 +7,7 @@ from ogive.analyses.irt.groups import Group
 
 
 @dataclass(frozen=True)
-class Entry:
+class FileItem:
     """In slope-intercept form, and the file's own metric. An item with no estimate has no intercepts."""
 
     name: str
@@ -20,8 +20,8 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Listing:
-    entries: list[Entry]
+class ParameterFile:
+    entries: list[FileItem]
     program: str | None
     """The program that wrote it, where that settles the metric as logistic."""
     notes: Sequence[str] = ()
