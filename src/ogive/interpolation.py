@@ -1,46 +1,29 @@
-"""An item's curve is smooth, so its values at a few equally spaced nodes give it everywhere between them."""
+"""Lagrange interpolation between equally spaced knots, through the `order` knots nearest each point."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
-from ogive.arrays import Floats, Integers
-
-ORDER = 8
-LOGITS_BETWEEN_NODES = 0.5
-"""At that order, nodes this far apart follow a curve to about a part in a million."""
+from ogive.arrays import Floats
 
 
-def nodes_around(low: float, high: float, count: int, order: int = ORDER) -> Floats:
-    """They run on past the ends, so that each point between those has as many on either side."""
+def knots_around(low: float, high: float, count: int, order: int) -> Floats:
+    """Knots that run on past `low` and `high`, so that each point between those has order / 2 on either side."""
     return (low + high) / 2 + (high - low) / (count - order) * (np.arange(count) - (count - 1) / 2)
 
 
-def lagrange_weights(nodes: Floats, points: Floats, order: int = ORDER) -> tuple[Integers, Floats]:
-    """The nodes nearest each point, and their weights: each `order` x points. The nodes must be equally spaced."""
-    near = np.searchsorted(nodes, points) + np.arange(order)[:, None] - order // 2
-    gaps = (points - nodes[near]) / (nodes[1] - nodes[0])
-    gaps[gaps == 0] = 1e-100  # it cancels below, which leaves that node all the weight
+def interpolation_matrix(knots: Floats, points: Floats, order: int) -> Floats:
+    """Points x knots: times a curve's values at the knots, it gives those at the points."""
+    near = np.searchsorted(knots, points) + np.arange(order)[:, None] - order // 2
+    gaps = (points - knots[near]) / (knots[1] - knots[0])
+    gaps[gaps == 0] = 1e-100  # it cancels below, which leaves that knot all the weight
     divisors = [(-1.0) ** after * math.factorial(after) * math.factorial(order - 1 - after) for after in range(order)]
-    return near, gaps.prod(axis=0) / gaps / np.array(divisors)[::-1, None]
-
-
-def spreading(nodes: Floats, points: Floats, order: int) -> Floats:
-    """Points x nodes. Counts times this give the same sum of any curve that the nodes follow."""
-    near, weights = lagrange_weights(nodes, points, order)
-    matrix = np.zeros((len(points), len(nodes)))
-    matrix[np.arange(len(points)), near] = weights
+    matrix = np.zeros((len(points), len(knots)))
+    matrix[np.arange(len(points)), near] = gaps.prod(axis=0) / gaps / np.array(divisors)[::-1, None]
     return matrix
 
 
-def interpolation_errors(at_nodes: Floats, order: int) -> Floats:
-    """How far off a curve is midway between nodes, judged by its differences of that order along the last axis."""
-    differences = _differences(at_nodes.shape[-1], order)
-    errors: Floats = np.abs(at_nodes @ differences) * math.comb(order, order // 2) / 4**order
-    return errors
-
-
-@lru_cache(8)
-def _differences(count: int, order: int) -> Floats:
-    return np.diff(np.eye(count), order)
+def interpolation_errors(at_knots: Floats, order: int) -> Floats:
+    """How far off curves are midway between knots, judged by their differences of that order along the last axis."""
+    differences = at_knots @ np.diff(np.eye(at_knots.shape[-1]), order)
+    return np.asarray(np.abs(differences) * (math.comb(order, order // 2) / 4**order))

@@ -20,7 +20,7 @@ from ogive.latent.kernels.lists import Lists
 from ogive.latent.louis import score_products
 from ogive.models.families.binary import Binary
 from ogive.models.families.graded import Graded
-from ogive.models.families.links import LINKS
+from ogive.models.links import LINKS
 from ogive.models.item_set import ItemSet
 
 LOGIT, GRID = LINKS["logit"], Grid.spaced(6, 0.25)

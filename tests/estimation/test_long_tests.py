@@ -16,7 +16,7 @@ from ogive.latent.grid.quadrature import Grid, safe_spacing
 from ogive.latent.grid.scoring import Scorer
 from ogive.models.families.binary import Binary
 from ogive.models.families.graded import Graded
-from ogive.models.families.links import LINKS
+from ogive.models.links import LINKS
 from ogive.models.item_set import ItemSet
 
 PEOPLE, LENGTH = 700, 522

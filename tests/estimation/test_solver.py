@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from simulated import logistic
 
 from ogive.models.families.binary import Binary
-from ogive.models.families.links import LINKS
+from ogive.models.links import LINKS
 from ogive.models.item_set import ItemSet
 from ogive.optimise.constraints import Constraints
 from ogive.optimise.loss import Likelihood, Penalised, Quadratic

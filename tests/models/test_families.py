@@ -10,7 +10,7 @@ from ogive.models.families.binary import Binary
 from ogive.models.families.covariates import WithCovariates
 from ogive.models.families.graded import Graded
 from ogive.models.families.linear import Linear
-from ogive.models.families.links import LINKS
+from ogive.models.links import LINKS
 from ogive.models.families.nominal import Nominal
 from ogive.models.item_set import ItemSet
 from ogive.models.population import Population

@@ -7,13 +7,15 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from ogive.analyses.fit import Fit, among, criteria
+from ogive.analyses.fit import Fit, Method, criteria, for_all_items
 from ogive.analyses.nesting import nesting
 from ogive.analyses.result import tidy
 from ogive.analyses.statuses import OK, NoTest, Status
 from ogive.analyses.uncertainty import chi_square_p
 from ogive.arrays import Floats
 from ogive.errors import InputError, choice
+from ogive.messages import Message
+from ogive.models.family import Shape
 from ogive.wording import listing
 
 
@@ -25,6 +27,15 @@ def compare(*fits: Fit, table: str = "test", names: Iterable[str] | None = None)
         row for each item, with the model that AIC and BIC choose.
     names
         What to call each fit.
+
+    Columns: model, parameters, loglik, aic, bic, statistic, df, p, status. Where the test would not hold its level, p
+    is null and the status says why. "items" also has item and n. "preferred" has item, by_aic, aic_margin, by_bic and
+    bic_margin, where a margin is how far behind the next model is.
+
+    >>> random = np.random.default_rng(0)
+    >>> scores = (random.normal(size=(500, 1)) > random.logistic(size=(500, 8))).astype(int)  # simulated
+    >>> ogive.compare(ogive.calibrate(scores, "rasch"), ogive.calibrate(scores, "2pl"))["df"].to_list()
+    [None, 7]
     """
     table = choice("table", table, ("test", "items", "preferred"))
     if len(fits) < 2 or not all(isinstance(fit, Fit) for fit in fits):
@@ -33,10 +44,10 @@ def compare(*fits: Fit, table: str = "test", names: Iterable[str] | None = None)
         _require_comparable(fits[0], other)
     labels = labels_of(fits) if names is None else list(map(str, names))
     if len(set(labels)) != len(fits) or len(labels) != len(fits):
-        raise InputError(f"names= must give each of the {len(fits)} fits a name of its own.")
+        raise InputError(Message("{names} must give each of the {} fits a name of its own.", len(fits)))
     if table == "test":
         return _whole(fits, labels)
-    if fits[0].hypothesis.method == "calibration":
+    if fits[0].hypothesis.method is Method.CALIBRATION:
         raise InputError("A calibration's likelihood does not split by item. Use item_fit(), or compare regressions.")
     items = _by_item(fits, labels)
     return items if table == "items" else _preferred(items)
@@ -67,11 +78,15 @@ def _by_item(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
             for pair in ((one.hypothesis, other.hypothesis), (other.hypothesis, one.hypothesis))
         )
         holds, on_edge = (
-            np.where(dfs > 0, among(a, one.curves.known), among(b, one.curves.known))
+            np.where(dfs > 0, for_all_items(a, one.curves.known), for_all_items(b, one.curves.known))
             for a, b in zip(up, down, strict=True)
         )
-        shares = among(one.hypothesis.constraints.linked | other.hypothesis.constraints.linked, one.curves.known)
-        obstacles = [_obstacle(one, other) or (NoTest.SHARED_PARAMETER if own else None) for own in shares.tolist()]
+        shares = for_all_items(
+            one.hypothesis.constraints.linked | other.hypothesis.constraints.linked, one.curves.known
+        )
+        obstacles = [
+            _obstacle(one, other) or (NoTest.SHARED_PARAMETER if shared else None) for shared in shares.tolist()
+        ]
         tests.append(
             [
                 _test(*figures) if not math.isnan(figures[0]) else (math.nan, math.nan, math.nan, status)
@@ -79,8 +94,8 @@ def _by_item(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
             ]
         )
     parts = [
-        _with_tests(own.drop("status").with_columns(model=pl.lit(label)), rows).with_row_index()
-        for own, label, rows in zip(tables, labels, tests, strict=True)
+        _with_tests(table.drop("status").with_columns(model=pl.lit(label)), rows).with_row_index()
+        for table, label, rows in zip(tables, labels, tests, strict=True)
     ]
     return pl.concat(parts).sort("index", maintain_order=True).drop("index")
 
@@ -116,7 +131,7 @@ def labels_of(fits: Sequence[Fit]) -> list[str]:
     labels = []
     for fit in fits:
         models = fit.hypothesis.curves.models
-        groups = len(fit.hypothesis.constraints.offset) - len(fit.hypothesis.curves.models)
+        groups = fit.hypothesis.method is Method.CALIBRATION and np.asarray(fit.hypothesis.persons).max() > 0
         kinds = dict.fromkeys(each.model.label for each in models)
         labels.append(" + ".join(["/".join(kinds), *models[0].covariates, *(["groups"] if groups else [])]))
     return [f"{label} ({place})" if labels.count(label) > 1 else label for place, label in enumerate(labels, 1)]
@@ -140,7 +155,7 @@ def _require_comparable(one: Fit, other: Fit) -> None:
     unlike = [
         a.name
         for a, b in pairs
-        if (a.model.kind == "linear") != (b.model.kind == "linear")
+        if (a.family.shape is Shape.CONTINUOUS) != (b.family.shape is Shape.CONTINUOUS)
         or ((a.options or b.options) and len(a.points) != len(b.points))
     ]
     if unlike:
@@ -148,7 +163,7 @@ def _require_comparable(one: Fit, other: Fit) -> None:
             f"These fits treat {listing(unlike)} as different data (scores, options or measurements), so they "
             "cannot be ranked."
         )
-    if first.method != "calibration" and not _same(first.persons, second.persons):
+    if first.method is not Method.CALIBRATION and not _same(first.persons, second.persons):
         raise InputError("These fits are on different measures of ability, so they cannot be ranked.")
 
 

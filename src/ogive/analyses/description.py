@@ -8,6 +8,7 @@ import numpy as np
 
 from ogive.analyses.item_model import ItemModel
 from ogive.arrays import Floats
+from ogive.models.family import Role
 from ogive.wording import listing
 
 FLAT = 0.1
@@ -50,14 +51,19 @@ def figure(value: float, digits: int = 3) -> str:
 def equation(item: ItemModel, values: Floats, *, irt: bool) -> str:
     """With x for ability."""
     family, kind = item.family, item.model.kind
-    named = {parameter.name: value for parameter, value in zip(family.parameters, values, strict=False)}
+    by_role = {parameter.role: value for parameter, value in zip(family.parameters, values, strict=False)}
     curve = "logistic" if item.model.link == "logit" else "Phi"
     if kind == "linear":
         return f"E(Y) = {_predictor(item, values, 0, irt=False)}"
     if kind == "binary":
-        floor, span = named.get("c", 0.0), named.get("d", 1.0) - named.get("c", 0.0)
+        floor = by_role.get(Role.LOWER_ASYMPTOTE, 0.0)
+        span = by_role.get(Role.UPPER_ASYMPTOTE, 1.0) - floor
         lead = f"{floor:.3f} + {span:.3f} " if item.model.asymptotes else ""
         return f"P(Y = {item.labels[1]}) = {lead}{curve}({_predictor(item, values, 0, irt=irt)})"
+    if kind not in ("graded", "adjacent", "nominal"):  # a family with no equation here is described by its values
+        converted = family.irt_form(values[None, : len(family.parameters)])[0][0] if irt else values
+        names = ("_".join(filter(None, parts)) for parts in item.parameter_names(irt=irt))
+        return ", ".join(f"{name} = {figure(value, 4)}" for name, value in zip(names, converted, strict=False))
     lines = []
     for step, label in enumerate(item.labels[1:]):
         right = _predictor(item, values, step, irt=irt)
@@ -91,7 +97,9 @@ def meaning(item: ItemModel, values: Floats, axis: Axis) -> str:
         return _binary(item, values, *crossings[0], axis)
     if kind == "nominal":
         return _nominal(item, crossings, axis)
-    return _ordinal(item, crossings, axis)
+    if kind in ("graded", "adjacent"):
+        return _ordinal(item, crossings, axis)
+    return f"Its difficulty is the ability of a person {axis.position(crossings[0][0])}."
 
 
 def _predictor(item: ItemModel, values: Floats, predictor: int, *, irt: bool) -> str:

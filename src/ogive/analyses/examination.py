@@ -11,8 +11,8 @@ import polars as pl
 
 from ogive.analyses.classical import Classical, classical
 from ogive.analyses.dif import Dif, dif
-from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.groups import Membership
+from ogive.analyses.irt.result import Calibration
 from ogive.analyses.irt.suitable import suitable_calibration
 from ogive.analyses.model_choice import ModelNames
 from ogive.analyses.regression.regressed import Regression

@@ -3,41 +3,54 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ogive.analyses import description, prediction
 from ogive.analyses.description import Axis
 from ogive.analyses.item_parameters import ItemParameters, abilities, is_irt
 from ogive.analyses.result import Result, tidy
 from ogive.analyses.screening import flat_slopes
-from ogive.analyses.statuses import Status, in_words
+from ogive.analyses.statuses import NoTest, Status, in_words
 from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
 from ogive.errors import InputError, choice
+from ogive.models.family import Role, Shape
 from ogive.optimise.constraints import Constraints
+
+_Entry = TypeVar("_Entry", bound=np.generic)
+
+
+class Method(StrEnum):
+    CALIBRATION = "calibration"
+    REGRESSION = "regression"
+    LEAST_SQUARES = "least squares"
 
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
-    """What was fitted to what. It shows whether two fits can be ranked, and whether one holds the other."""
+    """What was fitted to what. It shows whether two fits can be ranked, and whether one is nested in the other."""
 
-    method: str
+    method: Method
     answers: tuple[Item, ...]
     curves: ItemParameters
     """The items that were fitted, on a standardised ability."""
     constraints: Constraints
-    """On those items, and then on any groups."""
     persons: Floats | None
     """Each person's standardised ability in a regression, or their group's number in a calibration."""
-    obstacle: str | None
+    obstacle: NoTest | None
     """Why the likelihood-ratio test would not hold its level, if it would not."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(Result):
+    """Fitted items. `loglik`, `aic` and `bic` are for all of them together, and `notes` says what else to know."""
+
     curves: ItemParameters
     loglik: float
     """Without any prior."""
@@ -80,19 +93,23 @@ class Fit(Result):
         return float(criteria(self.loglik, self.free_parameters, self.sample_size)[1])
 
     def parameters(self, form: str = "irt", *, scale: float = 1.0, nominal: bool = False) -> pl.DataFrame:
-        """Estimates, with standard errors and 95% intervals.
+        """A row for each parameter. Columns: item, parameter, category, estimate, se, lower, upper (95%).
 
-        `scale=1.7` gives slopes in the normal metric. `nominal=True` restates adjacent-categories items as nominal
-        ones, against their lowest category.
+        form
+            "irt" for a and b, or "slope-intercept".
+        scale
+            1.7 gives slopes in the normal metric.
+        nominal
+            Whether to restate adjacent-categories items as nominal ones, against their lowest category.
         """
         curves, covariances = self.curves.as_nominal(self._covariances) if nominal else (self.curves, self._covariances)
         return curves.table(form, scale, covariances, self._quantiles)
 
     def covariance(self, item: str, form: str = "irt", *, scale: float = 1.0) -> pl.DataFrame:
-        """The covariance matrix of one item's estimates."""
+        """The covariance matrix of one item's estimates: a column `parameter`, and then one for each of them."""
         one = self.curves.take(indices := self.curves.indices([item]))
         matrix = one.in_form(form, scale, self._covariances[indices, : one.items.width, : one.items.width])[1][0]
-        names = ["_".join(filter(None, own)) for own in one.models[0].parameter_names(irt=is_irt(form))]
+        names = ["_".join(filter(None, parts)) for parts in one.models[0].parameter_names(irt=is_irt(form))]
         return tidy({"parameter": names, **dict(zip(names, matrix, strict=True))})
 
     def predict(
@@ -107,6 +124,7 @@ class Fit(Result):
 
         `kind` is "score" (for a 0 or 1 item, the chance of a right answer), "category" for each category's
         probability, or "cumulative" for that of it or a higher one. Covariates left out are at their means.
+        Columns: item, category, ability, estimate, se, lower, upper.
         """
         design, curves = self._design(abilities(ability), covariates or {}), self.curves
         return pl.concat(
@@ -133,31 +151,36 @@ class Fit(Result):
         levels = self.axis.mean + self.axis.sd * np.sinh(np.linspace(-7, 7, 1401))
         scores = self.expected_scores(levels)
         middle = self.expected_scores(self.axis.mean)[0]
-        kinds = np.array([each.model.kind for each in self.curves.models])
-        points = self.curves.points
+        items, points = self.curves.items, self.curves.points
         halfway = (points.min(axis=1) + points.max(axis=1)) / 2
+        has_asymptote = items.with_role(Role.LOWER_ASYMPTOTE, Role.UPPER_ASYMPTOTE).any(axis=1)
         gaps = scores - np.select(
-            [kinds == "linear", kinds == "binary"], [np.nanmean(middle), scores[[0, -1]].mean(axis=0)], halfway
+            [items.with_shape(Shape.CONTINUOUS), has_asymptote],
+            [np.nanmean(middle), scores[[0, -1]].mean(axis=0)],
+            halfway,
         )
         # A nominal item's curve may cross twice, so the crossing nearest the mean is taken.
         distances = np.where(gaps[:-1] * gaps[1:] <= 0, np.abs(levels[:-1] - self.axis.mean)[:, None], np.inf)
-        flat = flat_slopes(self.curves, self.typical_values, self.axis.sd) | ~self.curves.items.named("slope")
-        before, after = (gaps[distances.argmin(axis=0) + side, np.arange(len(kinds))] for side in (0, 1))
+        flat = flat_slopes(self.curves, self.typical_values, self.axis.sd) | ~items.loadings
+        before, after = (gaps[distances.argmin(axis=0) + side, np.arange(len(items))] for side in (0, 1))
         placed = np.isfinite(distances.min(axis=0)) & ~flat.all(axis=1) & (before != after)
-        steps = distances.argmin(axis=0) + before / np.where(placed, before - after, np.nan)
-        return np.asarray(np.interp(steps, np.arange(len(levels)), levels))
+        crossings = distances.argmin(axis=0) + before / np.where(placed, before - after, np.nan)
+        return np.asarray(np.interp(crossings, np.arange(len(levels)), levels))
 
     def observed(
         self, kind: str = "score", *, items: Iterable[str] | str | None = None, points: int | None = None
     ) -> pl.DataFrame:
-        """What `predict` should match: means or shares among people of like ability, in at most `points` groups."""
+        """What `predict` should match: means or shares among people of like ability, in at most `points` groups.
+
+        Columns: item, category, ability, n, observed.
+        """
         return pl.concat(
             prediction.observed(self.curves.models[index], *self._tabulated(index), kind, points)
             for index in self.curves.indices(items)
         )
 
     def describe(self, form: str = "irt") -> pl.DataFrame:
-        """Each item's equation, with x for ability, and a plain sentence on what its numbers mean."""
+        """Each item in words. Columns: item, equation (with x for ability), meaning (a plain sentence)."""
         rows: list[tuple[str, str | None, str]] = []
         for index, (item, values) in enumerate(zip(self.curves.models, self.curves.values, strict=True)):
             if not self.curves.known[index] or Status.NO_FINITE_ESTIMATE in self.status_codes[index]:
@@ -208,16 +231,9 @@ def wants_priors(priors: object) -> bool:
     return priors is not None and choice("priors", priors, ("default", "none")) == "default"
 
 
-def spread_out(values: Floats, fitted: Flags, width: int) -> Floats:
-    """From the fitted items to all of them, with NaN for the rest."""
-    whole = np.zeros((len(fitted), *[width] * (values.ndim - 1)))
-    whole[~fitted] = np.nan
-    whole[np.ix_(fitted, *map(np.arange, values.shape[1:]))] = values
-    return whole
-
-
-def among(flags: Flags | np.bool_, fitted: Flags) -> Flags:
-    """From the fitted items to all of them, with False for the rest."""
-    whole = np.zeros(len(fitted), bool)
-    whole[fitted] = np.asarray(flags)[: fitted.sum()]
+def for_all_items(of_fitted: NDArray[_Entry], fitted: Flags, width: int = 0) -> NDArray[_Entry]:
+    """From a row for each fitted item to one for every item, padded to `width`. The others get NaN, or False."""
+    whole = np.zeros((len(fitted), *[width] * (of_fitted.ndim - 1)), of_fitted.dtype)
+    whole[~fitted] = of_fitted.dtype != bool and np.nan
+    whole[np.ix_(fitted, *map(np.arange, of_fitted.shape[1:]))] = of_fitted
     return whole

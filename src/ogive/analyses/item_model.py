@@ -10,13 +10,15 @@ from ogive.data.column import number_label
 from ogive.data.item import Coded, Item
 from ogive.data.marking import canonical
 from ogive.models.catalogue import Model, family_of
-from ogive.models.family import Family
+from ogive.models.family import Family, Role
 
-IRT_NAMES = {"slope": "a", "intercept": "b"}
+IRT_NAMES = {Role.LOADING: "a", Role.INTERCEPT: "b"}
 
 
 @dataclass(frozen=True, eq=False)
 class ItemModel:
+    """Joins an `Item`, which has options and points, to a `Family`, which has categories. It has no estimates."""
+
     name: str
     model: Model
     points: Floats
@@ -29,10 +31,10 @@ class ItemModel:
 
     @cached_property
     def family(self) -> Family:
-        steps = (1.0,) * max(1, len(self.points) - 1)
-        if self.model.kind == "adjacent" and self.model.slope == "one" and len(self.points) > 1:
-            steps = tuple(np.diff(self.points).tolist())
-        return family_of(self.model, steps, len(self.covariates))
+        """Where slopes are held at 1, the gaps between points count. Otherwise only the categories' order does."""
+        by_points = self.model.slope == "one" and len(self.points) > 1
+        gaps = tuple(np.diff(self.points).tolist()) if by_points else (1.0,) * max(1, len(self.points) - 1)
+        return family_of(self.model, gaps, len(self.covariates))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -41,7 +43,10 @@ class ItemModel:
     @property
     def key(self) -> str | None:
         """Where its categories are options, those that score."""
-        return "|".join(own for own, points in zip(self.options or (), self.points, strict=False) if points > 0) or None
+        return (
+            "|".join(option for option, points in zip(self.options or (), self.points, strict=False) if points > 0)
+            or None
+        )
 
     def parameter_names(self, *, irt: bool) -> list[tuple[str, str | None]]:
         """Each parameter's name and category, as users see them."""
@@ -49,14 +54,14 @@ class ItemModel:
         labels = dict(enumerate(self.labels))
         return [
             (
-                self.covariates[each.term - 1] if each.term else renamed.get(each.name, each.name),
+                self.covariates[each.term - 1] if each.term else renamed.get(each.role, each.name),
                 None if each.category is None else labels.get(each.category),
             )
             for each in self.family.parameters
         ]
 
     def coded(self, item: Item) -> Coded:
-        """Each person's category. Every answer given must be one of them; `irt.matching` sees to that for a bank."""
+        """Each person's category. Every answer given must be one of them; `banks.matching` sees to that for a bank."""
         if self.has_options_of(item):
             return item.answers
         return item.coded(np.maximum(self.categories_of(item), 0), len(self.points))
@@ -70,7 +75,9 @@ class ItemModel:
         if self.options is not None:
             places = {canonical(option, in_order=False): place for place, option in enumerate(self.options)}
             places |= {option: place for place, option in enumerate(self.options)}
-            return np.array([places.get(own, places.get(canonical(own, in_order=False), -1)) for own in item.options])
+            return np.array(
+                [places.get(text, places.get(canonical(text, in_order=False), -1)) for text in item.options]
+            )
         distances = np.abs(self.points_of(item)[:, None] - self.points)
         return np.where(distances.min(axis=1) < 1e-9, distances.argmin(axis=1), -1)
 

@@ -19,16 +19,20 @@ from ogive.data.frames import as_names
 from ogive.data.item import item_indices
 from ogive.data.table import plain_name
 from ogive.errors import InputError, choice
+from ogive.messages import Message, Option
 from ogive.models.catalogue import model_named
 from ogive.models.families.adjacent import as_nominal
+from ogive.models.family import Role, Shape
 from ogive.models.item_set import ItemSet
-from ogive.optimise.newton import delta_method
+from ogive.optimise.covariance import delta_method
 
 MOST_TOTALS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class ItemParameters:
+    """Named items with the values of their parameters, which fix their curves. Variables call one `curves`."""
+
     models: tuple[ItemModel, ...]
     values: Floats
     """Items x parameters, in slope-intercept form. NaN for an item that could not be estimated."""
@@ -55,7 +59,7 @@ class ItemParameters:
         return table
 
     @cached_property
-    def steps(self) -> tuple[Integers, int]:
+    def gains(self) -> tuple[Integers, int]:
         """Each category's points above the item's lowest, in whole units; and how many units make a point."""
         gains = self.points - self.points.min(axis=1, keepdims=True)
         per_point = lcm(*(Fraction(gain).limit_denominator(10_000).denominator for gain in np.unique(gains).tolist()))
@@ -78,9 +82,9 @@ class ItemParameters:
         """Of the items named, which must have estimates; or of all that have."""
         if items is None:
             return list(map(int, np.flatnonzero(self.known)))
-        indices = list(dict.fromkeys(item_indices(self.names, as_names(items), "items=")))
+        indices = list(dict.fromkeys(item_indices(self.names, as_names(items), Option("items"))))
         if not indices:
-            raise InputError("items= names no item.")
+            raise InputError(Message("{items} names no item."))
         if (lacking := next((index for index in indices if not self.known[index]), None)) is not None:
             raise InputError(f"{self.names[lacking]!r} has no estimates. Its status says why.")
         return indices
@@ -127,22 +131,24 @@ class ItemParameters:
     def expected_scores(self, design: Floats) -> Floats:
         """Rows x items, in the user's points. `design` is a list of abilities, or 1 x terms x rows."""
         scores = np.empty((design.shape[-1], len(self.models)))
-        for family, items, rows, own, at in self.items.batches(self.values, design):
-            predictors, points = family.predictors(own, at), self.points[items, : family.categories]
-            scores[rows, items] = family.means(predictors, family.respond(predictors), points).T
+        for family, items, rows, *arguments in self.items.batches(self.values, design):
+            predictors, points = family.predictors(*arguments), self.points[items, : family.categories]
+            scores[rows, items] = family.means(predictors, family.log_probabilities(predictors), points).T
         return scores
 
     def as_nominal(self, covariances: Floats) -> tuple["ItemParameters", Floats]:
         """With each adjacent-categories item as the nominal item that has the same curves."""
         adjacent = [each.model.kind == "adjacent" for each in self.models]
         if not any(adjacent):
-            raise InputError("nominal=True converts adjacent-categories models, and no item has one.")
+            raise InputError(
+                Message("{nominal} converts adjacent-categories models, and no item has one.", nominal=True)
+            )
         pairs = list(zip(self.models, adjacent, strict=True))
         models = tuple(replace(each, model=model_named("nominal")) if convert else each for each, convert in pairs)
         matrices = np.zeros((len(models), max(len(each.family.parameters) for each in models), self.items.width))
         for matrix, (each, convert) in zip(matrices, pairs, strict=True):
-            own = as_nominal(each.family.parameters) if convert else np.eye(len(each.family.parameters))
-            matrix[: len(own), : own.shape[1]] = own
+            change = as_nominal(each.family.parameters) if convert else np.eye(len(each.family.parameters))
+            matrix[: len(change), : change.shape[1]] = change
         return ItemParameters(models, (matrices @ self.values[:, :, None])[:, :, 0]), delta_method(
             matrices, covariances
         )
@@ -153,8 +159,8 @@ class ItemParameters:
         if irt:
             estimates, jacobian = self.items.irt_form(estimates)
             covariances = delta_method(np.nan_to_num(jacobian), covariances)
-        in_logits = self.items.named("slope", "effect", *([] if irt else ["intercept"]))
-        in_logits = in_logits & np.array([[each.model.kind != "linear"] for each in self.models])
+        in_logits = self.items.with_role(Role.LOADING, Role.EFFECT, *([] if irt else [Role.INTERCEPT]))
+        in_logits &= ~self.items.with_shape(Shape.CONTINUOUS)[:, None]
         divisor = np.where(in_logits, metric(scale), 1.0)
         return estimates / divisor, covariances / divisor[:, :, None] / divisor[:, None, :]
 
@@ -168,7 +174,7 @@ class ItemParameters:
         errors = np.sqrt(np.where((variances > 1e-20 * estimates**2) & np.isfinite(estimates), variances, np.nan))
         lower, upper = self.items.bounds
         margins = errors * np.reshape(quantiles, (-1, 1))
-        rows = [(each.name, *own) for each in self.models for own in each.parameter_names(irt=is_irt(form))]
+        rows = [(each.name, *label) for each in self.models for label in each.parameter_names(irt=is_irt(form))]
         return tidy(
             dict(zip(("item", "parameter", "category"), zip(*rows, strict=True), strict=True))
             | {
@@ -194,7 +200,8 @@ def is_irt(form: object) -> bool:
 
 def metric(scale: object) -> float:
     if not isinstance(scale, Real) or not 0 < float(scale) < np.inf:
-        raise InputError(f"scale={scale!r} must be a positive number: 1 for the logistic metric, 1.7 for the normal.")
+        template = "{scale} must be a positive number: 1 for the logistic metric, 1.7 for the normal."
+        raise InputError(Message(template, scale=scale))
     return float(scale)
 
 

@@ -10,7 +10,9 @@ from ogive.analyses.screening import is_measurement
 from ogive.data.item import Item, by_index
 from ogive.data.marking import canonical
 from ogive.errors import InputError
+from ogive.messages import Message, Option
 from ogive.models.catalogue import Model, models_named
+from ogive.models.family import Shape
 from ogive.wording import counted, listing
 
 ModelNames = str | Iterable[str] | Mapping[str, str] | None
@@ -38,9 +40,9 @@ def item_models(
             continue
         points = scale if model.shares_steps else item.levels
         options = None
-        if model.kind == "linear":
+        if model.shape is Shape.CONTINUOUS:
             points = points[:0]
-        elif model.kind == "nominal" and item.size:
+        elif model.shape is Shape.UNORDERED and item.size:
             order = _baseline_first(item, wanted)
             points = item.points[order]
             options = None if item.key is None else tuple(item.options[place] for place in order)
@@ -58,24 +60,23 @@ def _name_for_each(items: Sequence[Item], names: ModelNames, *, latent: bool) ->
 
     if names is None or isinstance(names, Mapping):
         known = [item.name for item in items]
-        given = by_index(known, names or {}, "model=")
+        given = by_index(known, names or {}, Option("model"))
         return [given.get(index) or suitable(item) for index, item in enumerate(items)]
     if isinstance(names, str | set) or not isinstance(names, Iterable):
         return [names] * len(items)
     if len(listed := list[object](names)) != len(items):
-        raise InputError(
-            f"model= has {counted(len(listed), 'name')} for {counted(len(items), 'item')}. Give one, or one for each."
-        )
+        counts = counted(len(listed), "name"), counted(len(items), "item")
+        raise InputError(Message("{model} has {} for {}. Give one, or one for each.", *counts))
     return listed
 
 
 def _baseline_for_each(items: Sequence[Item], models: Sequence[Model], baseline: Baselines) -> list[object]:
-    if baseline is not None and all(model.kind != "nominal" for model in models):
-        raise InputError("baseline= applies to the nominal model, and no item has that.")
+    if baseline is not None and all(model.shape is not Shape.UNORDERED for model in models):
+        raise InputError(Message("{baseline} applies to the nominal model, and no item has that."))
     if not isinstance(baseline, Mapping):
         return [baseline] * len(items)
     names = [item.name for item in items]
-    given = by_index(names, baseline, "baseline=")
+    given = by_index(names, baseline, Option("baseline"))
     return [given.get(index) for index in range(len(items))]
 
 
@@ -87,7 +88,8 @@ def _baseline_first(item: Item, wanted: object) -> list[int]:
         first = next((place for place in used if canonical(item.options[place], in_order=False) == meaning), None)
         if first is None:
             chosen = listing(item.options[place] for place in used)
-            raise InputError(f"baseline={wanted!r} was not chosen on {item.name!r}, whose options are {chosen}.")
+            template = "{baseline} was not chosen on {!r}, whose options are {}."
+            raise InputError(Message(template, item.name, chosen, baseline=wanted))
     else:
         first = used[0] if item.key is None else max(used, key=lambda place: (item.points[place], item.counts[place]))
     return [first, *(place for place in used if place != first)]
@@ -95,16 +97,18 @@ def _baseline_first(item: Item, wanted: object) -> list[int]:
 
 def _suited(each: ItemModel, *, latent: bool) -> ItemModel:
     model, count = each.model, len(each.points)
-    if latent and model.kind == "linear":
+    if latent and model.shape is Shape.CONTINUOUS:
         raise InputError("The linear model needs an observed ability. Use regress for it.")
-    if model.kind == "binary" and count > 2:
-        raise InputError(
-            f"The {model.name} model is for items with two scores, but {each.name!r} has {listing(each.labels)}. "
-            'Choose a model such as "graded" for it, leave model= out, or dichotomize it.'
+    if count > each.family.categories > 0:
+        template = (
+            "The {} model is for items with two scores, but {!r} has {}. "
+            'Choose a model such as "graded" for it, leave {model} out, or dichotomize it.'
         )
+        raise InputError(Message(template, model.name, each.name, listing(each.labels)))
     if count > MOST_CATEGORIES:
-        raise InputError(
-            f"{each.name!r} has {count} different answers, and the {model.name} model takes up to {MOST_CATEGORIES}. "
-            'Merge them into fewer, leave the item out with items=, or use regress with the "linear" model.'
+        template = (
+            "{!r} has {} different answers, and the {} model takes up to {}. "
+            'Merge them into fewer, leave the item out with {items}, or use regress with the "linear" model.'
         )
+        raise InputError(Message(template, each.name, count, model.name, MOST_CATEGORIES))
     return each

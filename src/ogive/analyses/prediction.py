@@ -8,6 +8,8 @@ from ogive.analyses.ranks import pools
 from ogive.analyses.result import tidy
 from ogive.arrays import Floats
 from ogive.errors import InputError, choice
+from ogive.messages import Message
+from ogive.models.family import Shape
 
 KINDS = ("score", "category", "cumulative")
 
@@ -16,8 +18,9 @@ def outcomes(item: ItemModel, kind: str) -> tuple[list[str | None], Floats]:
     """Each outcome's label, and what each category adds to it: outcomes x categories."""
     if choice("kind", kind, KINDS) == "score":
         return [None], item.points[None]
-    if item.model.kind == "linear" or (item.options and kind.lower() == "cumulative"):
-        raise InputError(f"kind={kind!r} does not apply to {item.name!r}, which has the {item.model.name} model.")
+    if item.family.shape is Shape.CONTINUOUS or (item.options and kind.lower() == "cumulative"):
+        template = "{kind} does not apply to {!r}, which has the {} model."
+        raise InputError(Message(template, item.name, item.model.name, kind=kind))
     if kind.lower() == "category":
         return list(item.labels), np.eye(len(item.points))
     order = np.argsort(item.points)[1:]
@@ -54,7 +57,7 @@ def observed(
     if points is None:
         points = int(np.clip(sizes.sum() // 12, 4, 25))
     elif not isinstance(points, int) or points < 1:
-        raise InputError(f"points={points!r} must be a whole number, at least 1.")
+        raise InputError(Message("{points} must be a whole number, at least 1.", points=points))
     seen = sizes > 0
     groups = pools(levels[seen], sizes[seen], points)
     counts, centres, *totals = (np.bincount(groups, row[seen]) for row in (sizes, sizes * levels, *sums))

@@ -6,6 +6,7 @@ from html import escape
 from typing import Any
 
 import polars as pl
+from ogive.messages import joined
 from numpy.typing import NDArray
 
 
@@ -29,7 +30,7 @@ class Result(ABC):
             fmt_str_lengths=50,
             float_precision=3,
         ):
-            return "\n".join([headline, str(table), *self.notes])
+            return joined([headline, str(table), *self.notes], "\n")
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"

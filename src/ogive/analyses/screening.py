@@ -12,6 +12,7 @@ from ogive.analyses.statuses import Status, StatusLog
 from ogive.arrays import Flags, Floats
 from ogive.data.column import number_label
 from ogive.data.item import Item
+from ogive.models.family import Role, Shape
 from ogive.wording import listing
 
 
@@ -24,7 +25,7 @@ def estimable(items: Sequence[Item], models: Sequence[ItemModel], log: StatusLog
     constant = (varieties == 1) & ~np.asarray(given)
     log.add(silent, Status.NO_ANSWERS, "Nobody has a score on {}, so there are no estimates there.")
     log.add(constant & ~silent, Status.CONSTANT, "Everyone has the same score on {}, so there are no estimates there.")
-    _remark_on_categories(items, models, log)
+    _log_unused_categories(items, models, log)
     return np.asarray(~silent & ~constant)
 
 
@@ -32,11 +33,11 @@ def flat_slopes(curves: ItemParameters, values: Floats, ability_sd: float) -> Fl
     """Items x parameters: the slopes that are too near zero to divide by."""
     has_difficulty = np.array([[bool(each.family.slope_of)] for each in curves.models])
     return np.asarray(
-        curves.items.named("slope") & has_difficulty & (np.abs(values / curves.items.units) * ability_sd < FLAT)
+        curves.items.loadings & has_difficulty & (np.abs(values / curves.items.units) * ability_sd < FLAT)
     )
 
 
-def remark_on_shapes(
+def log_curve_statuses(
     curves: ItemParameters, values: Floats, ability_sd: float, on_bound: Flags, log: StatusLog
 ) -> None:
     items, flat = curves.items, flat_slopes(curves, values, ability_sd)
@@ -45,19 +46,18 @@ def remark_on_shapes(
         Status.SLOPE_NEAR_ZERO,
         "A slope is near zero on {}, so b means little there.",
     )
-    ordered = np.array([each.model.kind != "nominal" for each in curves.models])
+    ordered = ~items.with_shape(Shape.UNORDERED)
     log.add(
-        (items.named("slope") & (values < 0) & ~flat).any(axis=1) & ordered,
+        (items.loadings & (values < 0) & ~flat).any(axis=1) & ordered,
         Status.NEGATIVE_SLOPE,
         "Abler people do worse on {}. Check the key, or whether the item is worded in reverse.",
     )
-    for name, status in (("c", Status.LOWER_ASYMPTOTE_ON_BOUND), ("d", Status.UPPER_ASYMPTOTE_ON_BOUND)):
-        log.add(
-            (items.named(name) & on_bound).any(axis=1),
-            status,
-            f"The asymptote {name} is on its bound for {{}}. It has no interval there, and the other intervals "
-            "take it as known.",
-        )
+    for role, name, status in (
+        (Role.LOWER_ASYMPTOTE, "c", Status.LOWER_ASYMPTOTE_ON_BOUND),
+        (Role.UPPER_ASYMPTOTE, "d", Status.UPPER_ASYMPTOTE_ON_BOUND),
+    ):
+        note = "The asymptote {1} is on its bound for {0}. It has no interval there, and other intervals take it as known."
+        log.add((items.with_role(role) & on_bound).any(axis=1), status, note, name)
 
 
 def is_measurement(item: Item) -> bool:
@@ -88,23 +88,25 @@ def unused_ratings(items: Sequence[Item]) -> dict[str, list[float]]:
     return unused
 
 
-def _remark_on_categories(items: Sequence[Item], models: Sequence[ItemModel], log: StatusLog) -> None:
+def _log_unused_categories(items: Sequence[Item], models: Sequence[ItemModel], log: StatusLog) -> None:
     """Name the ratings and options that nobody gave."""
     pairs = list(zip(items, models, strict=True))
-    ratings = unused_ratings([item for item, each in pairs if each.model.kind in ("graded", "adjacent")])
+    ratings = unused_ratings(
+        [item for item, each in pairs if each.family.shape is Shape.RISING and each.model.kind != "binary"]
+    )
 
     def unused(item: Item, model: ItemModel) -> list[str]:
         if model.options is not None:
             return [option for option in item.options if option not in model.options]
-        own = (
+        points = (
             np.setdiff1d(model.points, item.levels).tolist() if model.model.shares_steps else ratings.get(item.name, [])
         )
-        return list(map(number_label, own))
+        return list(map(number_label, points))
 
     lacking = [unused(*pair) for pair in pairs]
     kept = np.array([each.model.shares_steps for each in models])
     for which, fate in ((~kept, "are left out"), (kept, "keep the scale's shared steps")):
-        flags = which & np.array([bool(own) for own in lacking])
+        flags = which & np.array([bool(labels) for labels in lacking])
         if flags.any():
             log.add(flags, Status.UNUSED_CATEGORY)
             named = (f"{', '.join(lacking[index])} on {items[index].name}" for index in np.flatnonzero(flags).tolist())

@@ -13,7 +13,7 @@ OK = "ok"
 
 
 class Status(StrEnum):
-    """What happened to one item in an analysis. An item may have several."""
+    """What happened to one item, or one person, in an analysis. There may be several."""
 
     NO_ANSWERS = "no answers"
     CONSTANT = "constant"
@@ -38,6 +38,8 @@ class Status(StrEnum):
     LOWER_ASYMPTOTE_ON_BOUND = "c on its bound"
     UPPER_ASYMPTOTE_ON_BOUND = "d on its bound"
     FLAT_LIKELIHOOD = "no standard errors: the likelihood is flat"
+    TOO_FEW_ANSWERS = "too few answers"
+    ITEMS_TOO_ALIKE = "the items are too alike to tell"
 
 
 class NoTest(StrEnum):

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from ogive.errors import InputError
+from ogive.messages import Message
 
 _Result = TypeVar("_Result")
 
@@ -15,7 +16,7 @@ def thread_count(threads: int | None) -> int:
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if not isinstance(threads, int) or threads < 1:
-        raise InputError(f"threads={threads!r} must be a whole number, at least 1.")
+        raise InputError(Message("{threads} must be a whole number, at least 1.", threads=threads))
     return threads
 
 

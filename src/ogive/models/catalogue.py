@@ -1,36 +1,52 @@
 """The models that users ask for by name. A model is a family, and a rule for what its items share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
 from ogive.errors import InputError, choice
+from ogive.messages import Message
 from ogive.models.families.adjacent import Adjacent
 from ogive.models.families.binary import Binary
 from ogive.models.families.covariates import WithCovariates
 from ogive.models.families.graded import Graded
 from ogive.models.families.linear import Linear
-from ogive.models.families.links import LINKS
 from ogive.models.families.nominal import Nominal
-from ogive.models.family import Family
+from ogive.models.family import Family, Shape
+from ogive.models.links import LINKS
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
-    kind: Literal["linear", "binary", "graded", "adjacent", "nominal"]
+    kind: str
+    """The name of its family in `FAMILIES`."""
     slope: Literal["one", "shared", "free"] = "free"
     asymptotes: int = 0
     shares_steps: bool = False
+    """Whether its items have the same distances between their thresholds, as in the rating scale model."""
     link: str = "logit"
 
     @property
     def label(self) -> str:
         return self.name if self.link == "logit" else f"{self.name} {self.link}"
 
+    @property
+    def shape(self) -> Shape:
+        return family_of(self, (1.0,)).shape
 
-_MODELS = {
+
+FAMILIES: dict[str, Callable[[Model, tuple[float, ...]], Family]] = {
+    "linear": lambda model, gaps: Linear(),
+    "binary": lambda model, gaps: Binary(LINKS[model.link], model.asymptotes),
+    "graded": lambda model, gaps: Graded(LINKS[model.link], len(gaps)),
+    "adjacent": lambda model, gaps: Adjacent(gaps),
+    "nominal": lambda model, gaps: Nominal(len(gaps) + 1),
+}
+"""How to make each family for one item. `gaps` has how far each category after the first is above the one below."""
+
+MODELS = {
     model.name: model
     for model in (
         Model("linear", "linear"),
@@ -46,32 +62,26 @@ _MODELS = {
         Model("nominal", "nominal"),
     )
 }
-_OTHER_NAMES = {"logistic": "2pl", "cumulative": "graded", "adjacent": "gpcm", "multinomial": "nominal"}
+_REGRESSION_NAMES = {"logistic": "2pl", "cumulative": "graded", "adjacent": "gpcm", "multinomial": "nominal"}
 
 
 def model_named(name: object, link: object = "logit") -> Model:
-    known = choice("model", name, [*_MODELS, *_OTHER_NAMES])
-    link = choice("link", link, LINKS)
-    model = _MODELS[_OTHER_NAMES.get(known, known)]
-    return replace(model, link=link) if model.kind in ("binary", "graded") else model
+    """The model that a user's words name. One whose family makes no use of a link keeps the logit."""
+    known = choice("model", name, [*MODELS, *_REGRESSION_NAMES])
+    model = MODELS[_REGRESSION_NAMES.get(known, known)]
+    linked = replace(model, link=choice("link", link, LINKS))
+    return model if family_of(linked, (1.0,)) == family_of(model, (1.0,)) else linked
 
 
 def models_named(names: Iterable[object], link: object) -> list[Model]:
     names = list(names)
     known = {str(name): model_named(name, link) for name in {str(name): name for name in names}.values()}
     if choice("link", link, LINKS) != "logit" and all(model.link == "logit" for model in known.values()):
-        raise InputError(f"link={link!r} applies to the binary and graded models, and no item has one of those.")
+        raise InputError(Message("{link} applies to the binary and graded models, and no item has one.", link=link))
     return [known[str(name)] for name in names]
 
 
 @cache
-def family_of(model: Model, steps: tuple[float, ...], covariates: int = 0) -> Family:
-    """`steps` has an entry for each category after the first."""
-    families: dict[str, Family] = {
-        "linear": Linear(),
-        "binary": Binary(LINKS[model.link], model.asymptotes),
-        "graded": Graded(LINKS[model.link], len(steps)),
-        "adjacent": Adjacent(steps),
-        "nominal": Nominal(len(steps) + 1),
-    }
-    return WithCovariates(families[model.kind], covariates) if covariates else families[model.kind]
+def family_of(model: Model, gaps: tuple[float, ...], covariates: int = 0) -> Family:
+    family = FAMILIES[model.kind](model, gaps)
+    return WithCovariates(family, covariates) if covariates else family

@@ -1,65 +1,115 @@
-"""A group's distribution of ability, as one more item that only the group's members answer.
+"""How ability is distributed in each group of people, and the parameters of that distribution."""
 
-In the group, slope * ability + intercept is standard normal. The item's one category has as its "probability" the
-ratio of that density to the standard normal one, so the E-step, the solver and the standard errors handle groups
-without knowing of them.
-"""
-
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from ogive.arrays import Floats
-from ogive.models.family import Family, Parameter
+from ogive.arrays import Flags, Floats
+from ogive.models.default_priors import WEAK_SD
+from ogive.models.family import Role
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.loss import Quadratic
+from ogive.optimise.priors import Prior, Priors, normal
 
-_PARAMETERS = (Parameter("slope", feeds=(0,), term=0), Parameter("intercept", feeds=(0,)))
+_WIDEST_RATIO = 30.0  # of a group's SD to the reference group's, either way
+_FURTHEST_MEAN = 40.0  # from the reference group's, in the group's own SDs
 
 
 @dataclass(frozen=True)
-class Population(Family):
-    @property
-    def categories(self) -> int:
-        return 1
+class Population(ABC):
+    """A density of ability for each group. Group 0 is the reference: a fit holds its mean at 0 and its SD at 1."""
+
+    values: Floats
+    """Groups x parameters. To the solver, each group is one block."""
+    constraints: Constraints
+    priors: Priors
+
+    @abstractmethod
+    def log_densities(self, abilities: Floats) -> Floats:
+        """Groups x abilities."""
+
+    @abstractmethod
+    def parameter_derivatives(self, abilities: Floats) -> Floats:
+        """The derivatives of the log-densities: groups x parameters x abilities."""
+
+    @abstractmethod
+    def moments(self) -> tuple[Floats, Floats]:
+        """Each group's mean and variance, groups x 2; and their Jacobian, groups x 2 x parameters."""
+
+    @abstractmethod
+    def rescaled(self, shift: float, stretch: float) -> Floats:
+        """The values that describe the same people when ability becomes (ability - shift) / stretch."""
 
     @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        return _PARAMETERS
+    def diverged(self) -> Flags:
+        """The groups that have no finite estimate."""
+        return np.zeros(len(self.values), bool)
 
-    def respond(self, predictors: Floats) -> Floats:
-        return -(predictors**2) / 2
+    def with_weak_prior(self, groups: Flags) -> Self:
+        """With a prior that keeps these groups from diverging."""
+        return self
 
-    def differentiate(self, predictors: Floats, log_probabilities: Floats) -> Floats:
-        return -predictors[:, None]
 
-    def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
-        return [self.values_of(np.zeros(len(totals)), np.ones(len(totals)))]
+@dataclass(frozen=True)
+class NormalPopulation(Population):
+    """Each group is normal. Its parameters are p = 1 / SD and q = -mean / SD, so that pθ + q is standard normal.
 
-    def log_probabilities(self, values: Floats, design: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return super().log_probabilities(values, design) + np.log(np.abs(values[:, :1, None])) + design**2 / 2
+    The log-density, log p - (pθ + q)² / 2 + constant, is concave in those two, which it is not in the mean and SD.
+    """
 
-    def derivatives(self, values: Floats, design: Floats) -> tuple[Floats, Floats]:
-        derivatives = super().derivatives(values, design)[1]
-        derivatives[:, 0] += 1 / values[:, :1, None]
-        return self.log_probabilities(values, design), derivatives
+    @classmethod
+    def standard(cls, groups: int = 1) -> Self:
+        """Every group standard normal, and all but the reference free to move from there."""
+        values, free = np.tile([1.0, 0.0], (groups, 1)), np.tile(np.arange(groups)[:, None] > 0, 2)
+        bounds = np.array([[1 / _WIDEST_RATIO, -_FURTHEST_MEAN], [_WIDEST_RATIO, _FURTHEST_MEAN]])
+        return cls(values, replace(Constraints.independent(free, *bounds), offset=values * ~free), Priors())
 
-    def information(self, values: Floats, design: Floats) -> Floats:
-        return np.maximum(values[:, :1] ** 2 - 1, 0) * np.ones_like(design[:, 0])
+    def log_densities(self, abilities: Floats) -> Floats:
+        return np.asarray(np.log(self.values[:, :1] / np.sqrt(2 * np.pi)) - self._standardised(abilities) ** 2 / 2)
 
-    def expected_counts(self, log_probabilities: Floats, counts: Floats) -> Floats:
-        return counts
+    def parameter_derivatives(self, abilities: Floats) -> Floats:
+        z = self._standardised(abilities)
+        return np.stack([1 / self.values[:, :1] - z * abilities, -z], axis=1)
 
-    @staticmethod
-    def values_of(means: Floats, variances: Floats) -> Floats:
-        return np.column_stack([variances**-0.5, -means * variances**-0.5])
+    def moments(self) -> tuple[Floats, Floats]:
+        p, q = self.values.T
+        jacobian = np.array([[q / p**2, -1 / p], [-2 / p**3, 0 * p]]).transpose(2, 0, 1)
+        return np.column_stack([-q / p, p**-2.0]), jacobian
 
-    @staticmethod
-    def moments(values: Floats) -> Floats:
-        """Groups x 2: the means and variances."""
-        return np.column_stack([-values[:, 1] / values[:, 0], values[:, 0] ** -2.0])
+    def rescaled(self, shift: float, stretch: float) -> Floats:
+        return np.asarray(self.values @ [[stretch, shift], [0, 1]])
 
-    @staticmethod
-    def moment_derivatives(values: Floats) -> Floats:
-        """Groups x moments x parameters."""
-        slope, intercept = values.T
-        return np.array([[intercept / slope**2, -1 / slope], [-2 / slope**3, 0 * slope]]).transpose(2, 0, 1)
+    @property
+    def diverged(self) -> Flags:
+        """Only the mean counts. A group may rest on the limit of its SD, as one whose members all answer alike does."""
+        return self.constraints.on_bound(self.values)[:, 1]
+
+    def with_weak_prior(self, groups: Flags) -> Self:
+        """p and q act on ability as a loading and an intercept do, and get the same weak prior."""
+        sds = np.array([WEAK_SD[Role.LOADING], WEAK_SD[Role.INTERCEPT]])
+        return replace(self, priors=Priors().adding(Prior(np.tile(groups[:, None], 2), normal, 0.0, sds)))
+
+    def _standardised(self, abilities: Floats) -> Floats:
+        return self.values[:, :1] * abilities + self.values[:, 1:]
+
+
+@dataclass(frozen=True)
+class PopulationLikelihood:
+    """-Σ count x log density: the loss of a population's parameters, given how many people are at each ability."""
+
+    population: Population
+    abilities: Floats
+    counts: Floats
+    """Groups x abilities."""
+
+    def value(self, values: Floats, among: Flags | None = None) -> Floats:
+        log_densities = replace(self.population, values=values).log_densities(self.abilities)
+        return np.asarray(-(self.counts * log_densities).sum(axis=1))
+
+    def quadratic(self, values: Floats, among: Flags | None = None) -> Quadratic:
+        """The information is the sum over people of gradient x gradientᵀ."""
+        derivatives = replace(self.population, values=values).parameter_derivatives(self.abilities)
+        weighted = derivatives * self.counts[:, None]
+        return Quadratic(self.value(values), -weighted.sum(axis=2), weighted @ derivatives.swapaxes(1, 2))

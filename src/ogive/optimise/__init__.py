@@ -1,1 +1,4 @@
-"""Numerical optimisation over blocks of parameters. Nothing here knows what an item or an ability is."""
+"""Numerical optimisation over many small blocks of parameters. Nothing here knows what the blocks stand for.
+
+Throughout, `values` is an array of blocks x parameters, and a loss is a sum with one term for each block.
+"""

@@ -1,10 +1,11 @@
-"""Parameters = matrix x free + offset, within bounds.
+"""Linear constraints with bounds: parameters = sparse matrix x free parameters + offset.
 
-Free parameters are items x columns. The first columns are each item's own; the last `shared` columns are common to all
-items, and repeated on every row.
+A free parameter is *local* to one block, or *shared* between any number of blocks. The matrix is stored by block, with
+only the columns that can be non-zero there: first the block's local ones, and then a few *slots*, each of which names
+one shared parameter. So memory grows with blocks x slots, however many shared parameters there are. Arrays by free
+parameter have the same layout, blocks x columns, and repeat a shared parameter in every slot that names it.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,176 +13,195 @@ from typing import Any, Self
 import numpy as np
 
 from ogive.arrays import Flags, Floats, Integers
-from ogive.models.item_set import ItemSet
-from ogive.optimise import blocks
+from ogive.optimise.arrowhead import Arrowhead
 
-_TOUCHING = 1e-10
+_SNAP_TO_BOUND = 1e-10  # undoes the rounding in value + (bound - value)
 
 
 @dataclass(frozen=True)
 class Constraints:
     matrix: Floats
-    """Items x parameters x columns."""
+    """Blocks x parameters x columns: how many times each free parameter adds to each parameter."""
     offset: Floats
     lower: Floats
     upper: Floats
+    """These three are blocks x parameters. A parameter with a finite bound must equal one free parameter."""
+    shared_index: Integers
+    """Blocks x slots: the number of the shared parameter that each slot names."""
 
     @classmethod
-    def none(cls, items: ItemSet) -> Self:
-        return cls(items.used[:, :, None] * np.eye(items.width), np.zeros(items.used.shape), *items.bounds)
+    def independent(cls, free: Flags, lower: Floats | float = -np.inf, upper: Floats | float = np.inf) -> Self:
+        """Each parameter that is `free` is a local free parameter, and the others are 0."""
+        zeros = np.zeros(free.shape)
+        no_slots = np.zeros((len(free), 0), int)
+        return cls(free[:, :, None] * np.eye(free.shape[1]), zeros, zeros + lower, zeros + upper, no_slots)
 
     def fixing(self, where: Flags, values: Floats | float) -> Self:
-        """With these parameters held at given values, and out of any tie."""
-        matrix = self.matrix * ~where[:, :, None]
-        needed = matrix.any(axis=(0, 1)) | (np.arange(matrix.shape[2]) < self.own)
-        return replace(self, matrix=matrix[:, :, needed], offset=np.where(where, values, self.offset))
+        """With these parameters held at the given values, and so no longer tied to any other."""
+        offset = np.where(where, values, self.offset)
+        return replace(self, matrix=self.matrix * ~where[:, :, None], offset=offset)._without_empty_slots()
 
-    def sharing(self, columns: Sequence[Floats | Flags]) -> Self:
-        """With more shared parameters. Each column says how many times its parameter adds to each of the items'."""
-        shared = [column[:, :, None] for column in columns if column.any()]
-        return replace(self, matrix=np.concatenate([self.matrix, *shared], axis=2))
+    def sharing(self, weights: Floats | Flags, which: Integers | int = 0) -> Self:
+        """With one more slot, whose shared parameter adds `weights` (blocks x parameters) times to the parameters.
+
+        By default the slot names the same new parameter in every block. `which` gives each block one of several new
+        parameters instead, numbered from 0.
+        """
+        if not weights.any():
+            return self
+        index = np.broadcast_to(self.shared_index.max(initial=-1) + 1 + which, len(weights))
+        matrix = np.concatenate([self.matrix, weights[:, :, None].astype(float)], axis=2)
+        return replace(self, matrix=matrix, shared_index=np.column_stack([self.shared_index, index]))
 
     def tying(self, where: Flags) -> Self:
-        return self.fixing(where, 0.0).sharing([where])
+        """With all these parameters equal to one shared parameter."""
+        return self.fixing(where, 0.0).sharing(where)
 
-    def following(self, items: list[int], follower: int, leader: int, ratio: float) -> Self:
-        """With one parameter of these items a multiple of another."""
+    def proportional(self, blocks: list[int], follower: int, leader: int, ratio: float) -> Self:
+        """With parameter `follower` equal to `ratio` times parameter `leader`, in each of these blocks."""
         matrix, offset = self.matrix.copy(), self.offset.copy()
-        matrix[items, follower], offset[items, follower] = ratio * matrix[items, leader], ratio * offset[items, leader]
+        for array in (matrix, offset):
+            array[blocks, follower] = ratio * array[blocks, leader]
         return replace(self, matrix=matrix, offset=offset)
 
-    def through(self, substitution: Floats) -> Self:
-        """The same constraints on `substitution` x parameters, which must leave the bounded ones alone.
-
-        The new parameters themselves become the own columns, so that the solver gains their conditioning.
-        """
-        matrix = substitution @ self.matrix
-        offset = (substitution @ self.offset[:, :, None])[:, :, 0]
-        free = self.feeding[:, : self.own]
-        square = np.where(free[:, :, None] & free[:, None, :], matrix[:, :, : self.own], np.eye(self.own))
-        own = matrix[:, :, : self.own] @ np.linalg.inv(square)
-        shared = matrix[:, :, self.own :] - own @ matrix[:, :, self.own :]
-        matrix = np.concatenate([own, shared], axis=2)
-        return replace(self, matrix=np.where(np.abs(matrix) < 1e-14, 0, matrix), offset=offset)
-
-    def take(self, which: Flags, width: int) -> Self:
-        """On some items only, which have at most `width` parameters."""
-        shared = self.own + np.flatnonzero(self.feeding[which, self.own :].any(axis=0))
-        matrix = self.matrix[which, :width][:, :, [*range(width), *shared]]
-        return type(self)(matrix, *(part[which, :width] for part in (self.offset, self.lower, self.upper)))
-
-    def apart(self, which: Flags) -> Self:
-        """On some items only, for steps that leave the shared parameters where they are."""
-        return type(self)(self.matrix[which, :, : self.own], self.offset[which], self.lower[which], self.upper[which])
-
     def within(self, lower: Floats, upper: Floats) -> Self:
-        """With narrower bounds on the parameters that can have any: those that are one free parameter, as it is."""
-        where = (np.count_nonzero(self.matrix, axis=2) == 1) & (self.matrix.sum(axis=2) == 1)
+        """With narrower bounds, on those parameters that equal one free parameter."""
+        boundable = (np.count_nonzero(self.matrix, axis=2) == 1) & (self.matrix.sum(axis=2) == 1)
         return replace(
             self,
-            lower=np.where(where, np.maximum(self.lower, lower), self.lower),
-            upper=np.where(where, np.minimum(self.upper, upper), self.upper),
+            lower=np.where(boundable, np.maximum(self.lower, lower), self.lower),
+            upper=np.where(boundable, np.minimum(self.upper, upper), self.upper),
         )
 
+    def transformed(self, transform: Floats) -> Self:
+        """The same constraints on new parameters, `transform @ old` in each block. Bounded ones must not change.
+
+        The new parameters themselves become the local free parameters, so that the solver gains their conditioning.
+        """
+        matrix = transform @ self.matrix
+        offset = (transform @ self.offset[:, :, None])[:, :, 0]
+        local, slots = matrix[:, :, : self.width], matrix[:, :, self.width :]
+        square = np.where(self.local[:, :, None] & self.local[:, None, :], local, np.eye(self.width))
+        local = local @ np.linalg.inv(square)
+        matrix = np.concatenate([local, slots - local @ slots], axis=2)
+        return replace(self, matrix=np.where(np.abs(matrix) < 1e-14, 0, matrix), offset=offset)
+
+    def take(self, blocks: Flags, width: int) -> Self:
+        """The constraints on some blocks only, which have at most `width` parameters."""
+        matrix = self.matrix[blocks, :width][:, :, [*range(width), *range(self.width, self.matrix.shape[2])]]
+        offset, lower, upper = (array[blocks, :width] for array in (self.offset, self.lower, self.upper))
+        return type(self)(matrix, offset, lower, upper, self.shared_index[blocks])._without_empty_slots()
+
     @property
-    def own(self) -> int:
+    def width(self) -> int:
+        """How many parameters a block has, which is also its number of local columns."""
         return int(self.offset.shape[1])
 
+    @cached_property
+    def active(self) -> Flags:
+        """Blocks x columns: whether that free parameter moves any parameter of that block."""
+        return np.asarray(self.matrix.any(axis=1))
+
     @property
-    def shared(self) -> int:
-        return int(self.matrix.shape[2]) - self.own
+    def local(self) -> Flags:
+        """Blocks x parameters: those that have a local free parameter."""
+        return self.active[:, : self.width]
 
     @cached_property
-    def feeding(self) -> Flags:
-        """Items x columns: whether a free parameter bears on that item."""
-        return np.asarray(self.matrix.any(axis=1))
+    def movable(self) -> Flags:
+        """Blocks x parameters: those that are not fixed."""
+        return np.asarray(self.matrix.any(axis=2))
 
     @cached_property
     def linked(self) -> Flags:
-        """The items that a shared parameter bears on."""
-        return np.asarray(self.feeding[:, self.own :].any(axis=1))
+        """For each block, whether a shared parameter moves it."""
+        return np.asarray(self.active[:, self.width :].any(axis=1))
 
-    @property
+    @cached_property
+    def present(self) -> Flags:
+        """Blocks x columns: whether the column stands for a free parameter at all."""
+        return self.pooled(self.active.astype(float)) > 0
+
+    @cached_property
     def free_count(self) -> int:
-        return int(self.feeding[:, : self.own].sum()) + self.shared
+        return int(self.local.sum()) + len(np.unique(self.shared_index[self.active[:, self.width :]]))
 
-    def free_values(self, values: Floats) -> Floats:
-        """Items x columns: the free parameters that come nearest to these values."""
-        held = self.pooled(self.feeding.astype(float)) == 0
-        return blocks.solve(self._gram, self.gather(values - self.offset), held, self.own)
+    def nearest_free(self, values: Floats) -> Floats:
+        """Blocks x columns: the free parameters that come nearest to these values, by least squares."""
+        system = Arrowhead(self.matrix.swapaxes(1, 2) @ self.matrix, self.shared_index, ~self.present)
+        return system.solve(self.free_gradient(values - self.offset))
 
     def impose(self, values: Floats) -> Floats:
         """The nearest values that meet the constraints."""
-        if self._plain:
-            return self.clipped(np.where(self.feeding, values, self.offset))
-        return self.moved(self.offset, self.free_values(values))
+        if self._independent:
+            return self._clipped(np.where(self.active, values, self.offset))
+        return self.moved(self.offset, self.nearest_free(values))
 
     def moved(self, values: Floats, step: Floats) -> Floats:
-        return self.clipped(
-            values + (step * self.feeding if self._plain else (self.matrix @ step[:, :, None])[:, :, 0])
-        )
-
-    def clipped(self, values: Floats) -> Floats:
-        # Snapping undoes the rounding in value + (bound - value).
-        values = np.where(values < self.lower + _TOUCHING, self.lower, values)
-        return np.where(values > self.upper - _TOUCHING, self.upper, values)
+        """The values after a step in the free parameters, cut off at the bounds."""
+        change = step * self.active if self._independent else (self.matrix @ step[:, :, None])[:, :, 0]
+        return self._clipped(values + change)
 
     def on_bound(self, values: Floats) -> Flags:
-        return ((values <= self.lower) | (values >= self.upper)) & self.matrix.any(axis=2)
+        """Blocks x parameters: those that are not fixed, and have reached a bound."""
+        return ((values <= self.lower) | (values >= self.upper)) & self.movable
 
-    def gather(self, gradient: Floats) -> Floats:
-        """From derivatives by parameter to each item's part in those by free parameter."""
+    def free_gradient(self, gradient: Floats) -> Floats:
+        """By the chain rule, each block's part in the gradient with respect to the free parameters."""
         return (gradient[:, None, :] @ self.matrix)[:, 0]
 
-    def gather_information(self, information: Floats) -> Floats:
+    def free_information(self, information: Floats) -> Floats:
+        """The same for second derivatives: blocks x columns x columns."""
         return self.matrix.swapaxes(1, 2) @ information @ self.matrix
 
-    def pooled(self, parts: Floats) -> Floats:
-        """With each shared column summed over items."""
-        if not self.shared:
+    def pooled(self, parts: Floats, combine: np.ufunc = np.add, initial: float = 0.0) -> Floats:
+        """With each slot's entry replaced by the sum (or other combination) over all slots that name its parameter."""
+        if not self.shared_index.size:
             return parts
-        pooled = parts.copy()
-        pooled[:, self.own :] = parts[:, self.own :].sum(axis=0)
-        return pooled
+        totals = np.full(self.shared_index.max() + 1, initial)
+        combine.at(totals, self.shared_index, parts[:, self.width :])
+        return np.hstack([parts[:, : self.width], totals[self.shared_index]])
 
-    def room(self, values: Floats) -> tuple[Floats, Floats]:
-        """How far each free parameter can move down and up. A bounded parameter is fed by one, with weight 1."""
-        if self._plain:
-            free = self.feeding
-            return np.where(free, self.lower - values, -np.inf), np.where(free, self.upper - values, np.inf)
-        feeds = self.matrix != 0
-        down = np.where(feeds, (self.lower - values)[:, :, None], -np.inf).max(axis=1)
-        up = np.where(feeds, (self.upper - values)[:, :, None], np.inf).min(axis=1)
-        if self.shared:
-            down[:, self.own :], up[:, self.own :] = down[:, self.own :].max(axis=0), up[:, self.own :].min(axis=0)
-        return down, up
+    def step_limits(self, values: Floats) -> tuple[Floats, Floats]:
+        """Blocks x columns: the lowest and the highest step in each free parameter that stays within the bounds."""
+        down, up = self.lower - values, self.upper - values
+        if self._independent:
+            return np.where(self.active, down, -np.inf), np.where(self.active, up, np.inf)
+        moves = self.matrix != 0
+        return (
+            self.pooled(np.where(moves, down[:, :, None], -np.inf).max(axis=1), np.maximum, -np.inf),
+            self.pooled(np.where(moves, up[:, :, None], np.inf).min(axis=1), np.minimum, np.inf),
+        )
 
-    def estimated(self, values: Floats) -> Flags:
-        """Items x columns: the free parameters that exist and are clear of their bounds."""
-        down, up = self.room(values)
-        return (self.pooled(self.feeding.astype(float)) > 0) & (down < 0) & (up > 0)
+    def interior(self, values: Floats) -> Flags:
+        """Blocks x columns: the free parameters that are clear of their bounds, and so have standard errors."""
+        down, up = self.step_limits(values)
+        return self.present & (down < 0) & (up > 0)
 
-    def joined(self, used: Flags, kept: Flags) -> tuple[Any, Integers]:
-        """One sparse matrix from the `kept` free parameters to the `used` parameters, and each column's number in it.
+    def sparse_matrix(self, rows: Flags, columns: Flags) -> tuple[Any, Integers]:
+        """The whole matrix in SciPy's form, for the chosen parameters (`rows`) and free parameters (`columns`).
 
-        The columns that are not kept have the number after the last.
+        Also returns, as blocks x columns, each free parameter's column in it, or -1 where it was not chosen.
         """
         from scipy.sparse import csr_array
 
-        count = len(kept)
-        shared = np.tile(count * self.own + np.arange(self.shared), (count, 1))
-        names = np.hstack([np.arange(count * self.own).reshape(count, self.own), shared])
-        order = np.unique(names[kept])
-        numbers = np.where(kept, np.searchsorted(order, names), len(order))
-        item, parameter, column = np.nonzero(self.matrix * kept[:, None, :])
-        places = np.cumsum(used).reshape(used.shape)[item, parameter] - 1, numbers[item, column]
-        return csr_array((self.matrix[item, parameter, column], places), shape=(used.sum(), len(order))), numbers
+        local_count = self.offset.size
+        identities = np.hstack([np.arange(local_count).reshape(self.offset.shape), local_count + self.shared_index])
+        chosen = np.unique(identities[columns])
+        numbers = np.where(columns, np.searchsorted(chosen, identities), -1)
+        block, parameter, column = np.nonzero(self.matrix * columns[:, None, :])
+        places = np.cumsum(rows).reshape(rows.shape)[block, parameter] - 1, numbers[block, column]
+        return csr_array((self.matrix[block, parameter, column], places), shape=(rows.sum(), len(chosen))), numbers
+
+    def _clipped(self, values: Floats) -> Floats:
+        values = np.where(values < self.lower + _SNAP_TO_BOUND, self.lower, values)
+        return np.where(values > self.upper - _SNAP_TO_BOUND, self.upper, values)
+
+    def _without_empty_slots(self) -> Self:
+        kept = self.active.any(axis=0) | (np.arange(self.matrix.shape[2]) < self.width)
+        return replace(self, matrix=self.matrix[:, :, kept], shared_index=self.shared_index[:, kept[self.width :]])
 
     @cached_property
-    def _gram(self) -> Floats:
-        return self.matrix.swapaxes(1, 2) @ self.matrix
-
-    @cached_property
-    def _plain(self) -> bool:
-        """Whether each parameter is simply free or fixed."""
-        return not self.shared and bool((self.matrix == self.feeding[:, :, None] * np.eye(self.own)).all())
+    def _independent(self) -> bool:
+        """Whether each parameter is simply free or fixed. That is the common case, and needs no matrix products."""
+        return not self.shared_index.size and bool((self.matrix == self.active[:, :, None] * np.eye(self.width)).all())

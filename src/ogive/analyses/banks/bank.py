@@ -225,7 +225,7 @@ class ItemBank(Contents, Result):
 
     def item_information(self, theta: float | None = None) -> pl.DataFrame:
         """Each `item`'s `information` at one ability or, by default, averaged over the reference group."""
-        levels = self.mean + self.reference.sd * _GRID.points if theta is None else theta
+        levels = self.mean + self.reference.sd * _GRID.nodes if theta is None else theta
         weights = np.exp(_GRID.log_weights) if theta is None else None
         return tidy({"item": self.items, "information": np.average(self.information(levels), axis=0, weights=weights)})
 
@@ -274,7 +274,7 @@ class ItemBank(Contents, Result):
 
 def marginal_reliability(curves: ItemParameters, shares: Floats | float) -> float:
     """The mean of I / (I + 1) over a standard normal ability, where I sums each item's information times its share."""
-    information = (curves.items.information(curves.values, _GRID.points).T * shares).sum(axis=1)
+    information = (curves.items.information(curves.values, _GRID.nodes).T * shares).sum(axis=1)
     return float(np.exp(_GRID.log_weights) @ (information / (information + 1)))
 
 

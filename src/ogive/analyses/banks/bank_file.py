@@ -92,7 +92,7 @@ def validated(models: list[ItemModel], rows: list[Floats | None]) -> ItemParamet
         for parameter, value in zip(item.family.parameters, row, strict=True):
             if not (parameter.lower <= value <= parameter.upper and abs(value) < 1e5):
                 raise InputError(f"item {item.name!r} has {parameter.name} = {value:g}, which is out of range")
-        if np.isnan(item.family.log_probabilities(row[None], np.zeros((1, 1, 1)))).any():
+        if np.isnan(item.family.log_probabilities_at(row[None], np.zeros((1, 1, 1)))).any():
             raise InputError(f"the parameters of item {item.name!r} are out of order")
         target[: len(row)] = row
     return ItemParameters(tuple(models), values)

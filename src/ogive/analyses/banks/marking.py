@@ -193,7 +193,7 @@ def _hold_answers(bank: Contents, data: Responses, places: dict[int, int]) -> bo
 def _evidence_for_answers(bank: Contents, data: Responses, places: dict[int, int]) -> float:
     """The log-likelihood of the numbers once they are marked by the key, less that of the numbers as scores."""
     population, rows = bank.population, min(len(data), _MOST_PEOPLE)
-    logs = bank.curves.items.log_probabilities(bank.curves.values, population.mean + population.sd * _GRID.points)
+    logs = bank.curves.items.log_probabilities(bank.curves.values, population.mean + population.sd * _GRID.nodes)
     sums = np.tile(_GRID.log_weights, (2, rows, 1))
     for index, place in places.items():
         if bank.curves.known[place]:

@@ -55,7 +55,7 @@ def score(
         low, high = _checked(bounds)
         scores = scorer.likelihood_modes((low - shift) / stretch, (high - shift) / stretch)
     elif method == "sum":
-        steps = curves.steps[0]
+        steps = curves.gains[0]
         scores = scorer.posterior_means_given_totals(steps, *totals_and_forms(steps, answers, len(data)))
     else:
         scores = {"eap": scorer.posterior_means, "map": scorer.posterior_modes, "wle": scorer.weighted_modes}[method]()
@@ -72,7 +72,7 @@ def score(
 def conversion_table(curves: ItemParameters, population: Group, cohort: Group) -> pl.DataFrame:
     """Each possible total on all of these items, with its ability under the population and its share of the cohort."""
     constant, curves = curves.constant_points, curves.estimated
-    steps, per_point = curves.steps
+    steps, per_point = curves.gains
     possible = np.ones(1, bool)
     for gains in steps:
         possible = np.convolve(possible, np.bincount(gains) > 0)

@@ -14,7 +14,7 @@ def drawn(curves: ItemParameters, index: int, theta: Floats, random: np.random.G
     """A category of one item for each ability."""
     family = curves.models[index].family
     values = curves.values[index, None, : len(family.parameters)]
-    below = np.exp(family.log_probabilities(values, theta[None, None])[0, :-1]).cumsum(axis=0)
+    below = np.exp(family.log_probabilities_at(values, theta[None, None])[0, :-1]).cumsum(axis=0)
     return np.asarray((random.random(len(theta)) > below).sum(axis=0), code_type(family.categories))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ogive.analyses.dif.contrast import Contrast, DifStatus, ItemTest, effect_of
 from ogive.analyses.dif.fair_model import FEWEST_ITEMS, duplicated, too_steep
-from ogive.analyses.irt.calibrated import Calibration
+from ogive.analyses.irt.result import Calibration
 from ogive.analyses.irt.calibration import calibrate
 from ogive.data.item import Item
 from ogive.data.responses import Responses
@@ -65,7 +65,7 @@ class IrtTests:
         if not (apart.converged and joined.converged) or np.isnan(statistic):
             return ItemTest(status=DifStatus.CALIBRATION_FAILED)
         grid, focal = Grid.spaced(4, 0.2), apart.bank.groups[1]
-        chances = halves.probabilities(focal.mean + focal.sd * grid.points)
+        chances = halves.probabilities(focal.mean + focal.sd * grid.nodes)
         effect = effect_of(self._usable[name], halves.models[0], chances[0], chances[1], np.exp(grid.log_weights))
         return ItemTest(statistic, df, *effect)
 

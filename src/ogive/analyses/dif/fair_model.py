@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ogive.analyses.banks.bank import ItemBank
-from ogive.analyses.irt.calibrated import Calibration
+from ogive.analyses.irt.result import Calibration
 from ogive.analyses.irt.calibration import calibrate
-from ogive.analyses.irt.strategy import SLOPE_LIMIT
+from ogive.analyses.irt.specification import SLOPE_LIMIT
 from ogive.analyses.item_parameters import ItemParameters
 from ogive.analyses.ranks import pools
 from ogive.analyses.statuses import Status

@@ -37,7 +37,7 @@ def booklets_of(items: Sequence[Item], persons: int, anchors: Collection[str] = 
         return None
     size = min(persons, _MOST_SAMPLED, max(500, _MOST_CELLS // len(items)))
     rows = np.sort(np.random.default_rng(0).choice(persons, size, replace=False))
-    scores = np.column_stack([own.scores_of(rows, persons) for own in items])
+    scores = np.column_stack([item.scores_of(rows, persons) for item in items])
     present = ~np.isnan(scores).all(axis=1)
     rows, scores = rows[present], scores[present]
     given = ~np.isnan(scores)
@@ -143,7 +143,7 @@ def _largest_first(
     links = np.column_stack([booklets, booklets[:, np.isin(names, list(anchors))].any(axis=1)]).astype(float)
     sets = connected_components(links @ links.T, directed=False)[1]
     sizes = np.bincount(codes[codes >= 0], minlength=len(booklets))
-    contents = [sorted(name for name, within in zip(names, own, strict=True) if within) for own in booklets]
+    contents = [sorted(name for name, within in zip(names, row, strict=True) if within) for row in booklets]
     order = sorted(np.flatnonzero(sizes).tolist(), key=lambda code: (-sizes[code], contents[code]))
     places = np.full(len(booklets) + 1, -1, np.int32)
     firsts = np.take(order, np.unique(sets[order], return_index=True)[1])

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ogive.arrays import Flags, Integers
+from ogive.data.column import code_type
 from ogive.data.frames import cell_text
-from ogive.data.item import Coded, compact
+from ogive.data.item import Coded
 from ogive.data.responses import Responses
 from ogive.data.variables import as_categories, person_variable
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.wording import listing, people
 
 EVERYONE = "all"
@@ -19,10 +21,11 @@ MOST_GROUPS = 300
 
 @dataclass(frozen=True)
 class Group:
+    """Some people, with the mean and the variance of their ability."""
+
     name: str
     mean: float = 0.0
     variance: float = 1.0
-    """Of ability."""
 
     @property
     def sd(self) -> float:
@@ -31,6 +34,8 @@ class Group:
 
 @dataclass(frozen=True)
 class Membership:
+    """Who is in which group."""
+
     names: tuple[str, ...]
     """The reference group is the first."""
     codes: Integers
@@ -41,21 +46,21 @@ class Membership:
         """People without a score belong to no group."""
         if group is None:
             if reference is not None:
-                raise InputError("reference= names one of the groups, so it needs group=.")
+                raise InputError(Message("{reference} names one of the groups, so it needs {group}."))
             return cls((EVERYONE,), np.zeros(len(data), np.int32))
         names, codes = as_categories(person_variable(data.variables, len(data), group, "group"))
         codes = np.where(data.totals.present, codes, -1)
         order = np.unique(codes[codes >= 0]).tolist()
         if not order:
-            raise InputError("group= is empty for everyone who has a score.")
+            raise InputError(Message("{group} is empty for everyone who has a score."))
         if len(order) > min(MOST_GROUPS, max(2, data.weights.people // 3)):
-            raise InputError(f"group= has {len(order):,} values for {people(data.weights.people)}. Use fewer groups.")
+            size = people(data.weights.people)
+            raise InputError(Message("{group} has {:,} values for {}. Use fewer groups.", len(order), size))
         if reference is not None:
             order.sort(key=lambda code: names[code] != cell_text(reference))
             if names[order[0]] != cell_text(reference):
-                raise InputError(
-                    f"reference={reference!r} is not a group. They are {listing(names[i] for i in order)}."
-                )
+                known = listing(names[code] for code in order)
+                raise InputError(Message("{reference} is not a group. They are {}.", known, reference=reference))
         places = np.full(len(names) + 1, -1, np.int32)
         places[order] = np.arange(len(order))
         return cls(tuple(names[code] for code in order), places[codes])
@@ -64,10 +69,10 @@ class Membership:
         return Membership(self.names, np.where(kept, self.codes, -1))
 
     @property
-    def answers(self) -> list[Coded]:
-        """To the `Population` item of each group but the reference."""
-        members = (self.codes == code for code in range(1, len(self.names)))
-        return [Coded(compact(own), np.zeros(np.count_nonzero(own), np.int8), 1) for own in members]
+    def coded(self) -> Coded | None:
+        """As `pack` takes the groups. Somebody who is in none has no answers either."""
+        count = len(self.names)
+        return Coded(slice(None), np.maximum(self.codes, 0).astype(code_type(count)), count) if count > 1 else None
 
 
 def linking_notes(names: Sequence[str], answers: Sequence[Coded], anchored: Flags, groups: Membership) -> list[str]:
@@ -79,15 +84,19 @@ def linking_notes(names: Sequence[str], answers: Sequence[Coded], anchored: Flag
     last = np.zeros(len(present), np.int32)
     for index, coded in enumerate(answers):
         last[coded.who] = index
-    links = [_from(index, last[coded.who]) for index, coded in enumerate(answers)]
-    links.append(_from(int(anchored.argmax()), np.flatnonzero(anchored)))
+    links = [_edges(index, last[coded.who]) for index, coded in enumerate(answers)]
+    links.append(_edges(int(anchored.argmax()), np.flatnonzero(anchored)))
     sets = _components(links, count)
-    links += [_from(count + code, last[groups.codes == code]) for code in range(len(groups.names))]
+    links += [_edges(count + code, last[groups.codes == code]) for code in range(len(groups.names))]
     joined = _components(links, count + len(groups.names))[count:]
     if (apart := np.flatnonzero(joined != joined[0])).size:
         raise InputError(
-            f"No item links the group {listing(repr(groups.names[code]) for code in apart)} to {groups.names[0]!r}, so "
-            "their means cannot be compared. Add common items or anchors, or leave out group= to assume equal groups."
+            Message(
+                "No item links the group {} to {!r}, so their means cannot be compared. Add common items or anchors, "
+                "or leave out {group} to assume equal groups.",
+                listing(repr(groups.names[code]) for code in apart),
+                groups.names[0],
+            )
         )
     if not sets.any():
         return []
@@ -98,7 +107,8 @@ def linking_notes(names: Sequence[str], answers: Sequence[Coded], anchored: Flag
     ]
 
 
-def _from(node: int, others: Integers) -> Integers:
+def _edges(node: int, others: Integers) -> Integers:
+    """2 x edges of a graph: from one node to each of the others."""
     distinct = np.flatnonzero(np.bincount(others))
     return np.stack([np.full(len(distinct), node), distinct])
 

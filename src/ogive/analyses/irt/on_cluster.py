@@ -1,8 +1,9 @@
 """Calibration and scoring where the people are on a cluster. The loop and the kernels are the usual ones."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, TypeVar
 
 import polars as pl
@@ -23,9 +24,10 @@ _Result = TypeVar("_Result")
 
 @dataclass(frozen=True)
 class PackedOnWorkers:
+    """`People` whose parts are futures of `Packed`, one for each file."""
+
     client: Any
     parts: list[Any]
-    design_effect: None = None
 
     @classmethod
     def of(
@@ -34,18 +36,20 @@ class PackedOnWorkers:
         anchors = anchors and replace(anchors, covariances=dict)
         return cls(cluster.client, cluster.held(_packed, curves, anchors, reached_only))
 
-    def map(self, work: Callable[[Packed], _Result]) -> list[_Result]:
+    def summed(self, work: Callable[[Packed], _Result]) -> _Result:
         """In the files' order, so that sums come to the same bits on any cluster."""
-        return list(self.client.gather(self.client.map(work, self.parts, pure=False)))
+        return reduce(operator.add, self._each(work))
 
     @cached_property
     def totals(self) -> Floats:
-        first, *others = self.map(lambda packed: packed.totals)
-        return sum(others, first)
+        return self.summed(lambda packed: packed.totals)
 
     @cached_property
     def most_answered(self) -> int:
-        return max(self.map(lambda packed: packed.most_answered))
+        return max(self._each(lambda packed: packed.most_answered))
+
+    def _each(self, work: Callable[[Packed], _Result]) -> list[_Result]:
+        return list(self.client.gather(self.client.map(work, self.parts, pure=False)))
 
 
 def score(cluster: Cluster, bank: Contents, method: str, bounds: tuple[float, float]) -> pl.DataFrame:

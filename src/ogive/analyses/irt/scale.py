@@ -1,8 +1,9 @@
 """The scale that a calibration is reported on.
 
-Fitting always takes the reference group as standard normal. Anchors and the unit slopes of the Rasch models set
-another scale, on which that group has some mean and SD. Those two are then shared parameters of the items that are
-held: an anchor's slope is fitted as a x SD, and its intercept as its own plus a x mean.
+A fit works on the standard scale, where the reference group is standard normal. Anchors, and the unit slopes of the
+Rasch models, set another scale, on which that group has some mean and SD. On the standard scale, an anchor with slope a
+and intercept c has slope a x SD and intercept c + a x mean. That is linear in the mean and the SD, so those two are
+fitted as shared parameters of the anchors.
 """
 
 from dataclasses import dataclass
@@ -13,76 +14,67 @@ import numpy as np
 from ogive.arrays import Flags, Floats
 from ogive.models.item_set import ItemSet
 from ogive.optimise.constraints import Constraints
-from ogive.optimise.priors import Prior, tilt
 
 _LEAST_SD = 1e-3
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Reported ability is `mean + sd * fitted ability`. A negative `sd` turns the fitted scale round."""
+    """Reported ability is `mean + sd * standard ability`. A negative `sd` turns the scale round."""
 
-    items: ItemSet
     mean: float = 0.0
     sd: float = 1.0
 
-    def reported(self, values: Floats) -> Floats:
-        return self.items.rescaled(values, -self.mean / self.sd, 1 / self.sd)
+    def reported(self, items: ItemSet, values: Floats) -> Floats:
+        """Items' values, from the standard scale to this one."""
+        return items.rescaled(values, -self.mean / self.sd, 1 / self.sd)
 
-    @cached_property
-    def jacobian(self) -> Floats:
-        """Of `reported`, for each item."""
-        units = np.eye(self.items.width)
-        return np.stack([self.reported(np.tile(unit, (len(self.items), 1))) for unit in units], axis=2)
+    def jacobian(self, items: ItemSet) -> Floats:
+        """Of `reported`, by each item's values: items x parameters x parameters."""
+        return np.stack([self.reported(items, np.tile(unit, (len(items), 1))) for unit in np.eye(items.width)], axis=2)
 
 
-@dataclass(frozen=True)
-class Held:
-    """The parameters that are known on the reported scale."""
+@dataclass(frozen=True, eq=False)
+class AnchoredParameters:
+    """The item parameters that are known on the reported scale, and which therefore define it."""
 
     items: ItemSet
     where: Flags
     values: Floats
+    """Both are items x parameters."""
 
     @cached_property
-    def columns(self) -> dict[str, Floats]:
-        """What the reference group's mean and SD add to each parameter, for those of the two that are estimated."""
-        moves = self.items.moves(self.values * self.where)
-        return {name: own for name, move in zip(("mean", "sd"), moves, strict=True) if (own := move * self.where).any()}
+    def weights(self) -> dict[str, Floats]:
+        """How many times the "mean" and the "sd" add to each parameter. One that is not estimated has no entry."""
+        moves = (move * self.where for move in self.items.rescaling_derivatives(self.values * self.where))
+        return {name: move for name, move in zip(("mean", "sd"), moves, strict=True) if move.any()}
 
     def constrain(self, constraints: Constraints) -> Constraints:
-        """The mean and SD become the last shared columns."""
-        return constraints.fixing(self.where, self._offset).sharing(list(self.columns.values()))
+        """With the anchored parameters tied to the mean and the SD, which take the last slots."""
+        constraints = constraints.fixing(self.where, self._offset)
+        for weights in self.weights.values():
+            constraints = constraints.sharing(weights)
+        return constraints
 
     def scale(self, values: Floats) -> Scale:
-        found = {name: float((reader * (values - self._offset)).sum()) for name, reader in self._readers.items()}
-        sd = found.get("sd", 1.0)
-        return Scale(self.items, found.get("mean", 0.0), sd if abs(sd) > _LEAST_SD else _LEAST_SD)
+        """The scale that values on the standard scale imply."""
+        estimates = {
+            name: float((weights * (values - self._offset)).sum() / (weights**2).sum())
+            for name, weights in self.weights.items()
+        }
+        sd = estimates.get("sd", 1.0)
+        return Scale(estimates.get("mean", 0.0), sd if abs(sd) > _LEAST_SD else _LEAST_SD)
 
     def jacobian(self, constraints: Constraints, values: Floats, scale: Scale) -> Floats:
-        """From the free parameters to the reported ones."""
-        jacobian = scale.jacobian @ constraints.matrix
-        per_shift, per_stretch = self.items.moves(values)
-        moves = {"mean": -per_shift / scale.sd, "sd": (scale.mean * per_shift - per_stretch) / scale.sd**2}
-        for place, name in enumerate(self.columns, -len(self.columns)):
-            jacobian[:, :, place] += moves[name]
+        """Of the reported values, by the free parameters: items x parameters x columns."""
+        jacobian = scale.jacobian(self.items) @ constraints.matrix
+        by_shift, by_stretch = self.items.rescaling_derivatives(values)
+        derivatives = {"mean": -by_shift / scale.sd, "sd": (scale.mean * by_shift - by_stretch) / scale.sd**2}
+        for slot, name in enumerate(self.weights, -len(self.weights)):
+            jacobian[:, :, slot] += derivatives[name]
         jacobian[self.where] = 0
         return jacobian
 
-    def pull(self, values: Floats, gradient: Floats) -> Prior:
-        """What priors on reported values do to the mean and SD, given their gradient by the fitted values.
-
-        To raise the mean or the SD alone is the same, to those priors, as to move every item the other way.
-        """
-        moves = dict(zip(("mean", "sd"), self.items.moves(values), strict=True))
-        sd = self.scale(values).sd
-        slopes = sum(-(gradient * moves[name]).sum() / sd * reader for name, reader in self._readers.items())
-        return Prior(self.where, tilt, slopes, values)
-
     @cached_property
     def _offset(self) -> Floats:
-        return self.values * ~self.items.named("slope")
-
-    @cached_property
-    def _readers(self) -> dict[str, Floats]:
-        return {name: column / (column**2).sum() for name, column in self.columns.items()}
+        return self.values * ~self.items.loadings

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ogive.arrays import Flags, Floats
-from ogive.latent.em import Point
+from ogive.latent.em import EMState
+from ogive.latent.grid.integration import GridExpectation
 from ogive.models.item_set import ItemSet
-from ogive.optimise.newton import free_covariance
+from ogive.optimise.covariance import free_covariance
 from ogive.optimise.priors import Prior, hyperbolic_secant
 
 PLENTY_OF_ANSWERS = 1_000
@@ -35,7 +36,7 @@ def widening(answers: Floats) -> Floats:
 class SlopePrior:
     items: ItemSet
     where: Flags
-    """The items that have a slope of their own, as their first parameter. All of them inform the centre and spread."""
+    """Items x parameters: the slopes that inform the centre and the spread. An item has at most one."""
     answers: Floats
     """How many each item has."""
     centre: float = 1.2
@@ -48,13 +49,13 @@ class SlopePrior:
 
     @property
     def applies(self) -> Flags:
-        return self.where & (self.answers < PLENTY_OF_ANSWERS)
+        """Items x parameters: the slopes that have the prior."""
+        return self.where & (self.answers < PLENTY_OF_ANSWERS)[:, None]
 
     @property
     def prior(self) -> Prior:
-        units, slopes = self.items.units, self.applies[:, None] & self.items.named("slope")
         centres, spreads = np.reshape(self.signs * self.centre, (-1, 1)), self._spreads[:, None]
-        return Prior(slopes, hyperbolic_secant, centres * units, spreads * units)
+        return Prior(self.applies, hyperbolic_secant, centres * self.items.units, spreads * self.items.units)
 
     @property
     def _narrowing(self) -> Floats:
@@ -67,33 +68,38 @@ class SlopePrior:
         factor = _WIDER_FOR_ERRORS / self._narrowing if self.for_errors else self._narrowing
         return self.spread * factor * widening(self.answers)
 
-    def evidence(self, point: Point) -> tuple[Floats, Floats, Floats]:
+    def evidence(self, state: EMState[GridExpectation]) -> tuple[Floats, Floats, Floats]:
         """At a fit under this prior: each slope in logits; what it would be without the prior; and that one's error.
 
         The last two take the likelihood as normal, and are NaN for an item that says nothing of its slope.
         """
-        values, units = point.values, self.items.units[:, 0]
-        variances = free_covariance(point.loss.quadratic(values).information, point.problem.constraints, values)[
-            :, 0, 0
-        ]
-        _, pull, curvature = self.prior.at(values, slice(None))[0][:, :, 0]
-        precisions = 1 / np.where(self.where & (variances > 0), variances, np.nan) - curvature
+        model, (item, place) = state.model, (np.arange(len(self.where)), self.where.argmax(axis=1))
+        covariances = free_covariance(
+            state.item_loss.quadratic(model.values).information, model.constraints, model.values
+        )
+        slopes, units, variances = (
+            model.values[item, place],
+            self.items.units[item, place],
+            covariances[item, place, place],
+        )
+        _, gradient, curvature = self.prior.evaluate(model.values, slice(None))[0][:, item, place]
+        precisions = 1 / np.where(self.where[item, place] & (variances > 0), variances, np.nan) - curvature
         precisions = np.where(precisions > 1e-3, precisions, np.nan)
-        return values[:, 0] / units, (values[:, 0] + pull / precisions) / units, precisions**-0.5 / units
+        return slopes / units, (slopes + gradient / precisions) / units, precisions**-0.5 / units
 
-    def updated(self, point: Point) -> "SlopePrior":
+    def updated(self, state: EMState[GridExpectation]) -> "SlopePrior":
         """With the centre and the spread that a fit under this prior suggests.
 
         Many slopes outweigh the population's own density, and so set the width of the scale. The centre is therefore
         the one at which the prior neither stretches nor squeezes it: where the sum of slope x pull is 0, on the scale
         that gives the people's posteriors an SD of 1.
         """
-        slopes, unshrunk, errors = self.evidence(point)
+        slopes, unshrunk, errors = self.evidence(state)
         if not (known := ~np.isnan(errors)).any():
             return self
         signs = np.where(unshrunk < _CLEARLY_NEGATIVE * errors, -1.0, 1.0)
-        ability_sd = point.reference[2] ** (_DAMPING / 2)
-        slopes, unshrunk, errors = (ability_sd * own[known] for own in (signs * slopes, signs * unshrunk, errors))
+        ability_sd = state.expectation.reference_moments[2] ** (_DAMPING / 2)
+        slopes, unshrunk, errors = (ability_sd * array[known] for array in (signs * slopes, signs * unshrunk, errors))
         levels = np.linspace(slopes.min(), slopes.max(), 200)
         pulls = np.tanh((levels[:, None] - slopes) / (ability_sd * self.spread * self._narrowing[known])) @ np.maximum(
             slopes, _GENTLE

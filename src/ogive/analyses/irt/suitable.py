@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ogive.analyses.irt.calibrated import Calibration
 from ogive.analyses.irt.calibration import calibrate
+from ogive.analyses.irt.result import Calibration
 from ogive.analyses.model_choice import ModelNames
 from ogive.analyses.screening import is_measurement
 from ogive.data.responses import Responses

@@ -86,7 +86,7 @@ class Common:
 
     @cached_property
     def levels(self) -> Floats:
-        return self.population.mean + self.population.sd * _GRID.points
+        return self.population.mean + self.population.sd * _GRID.nodes
 
     @cached_property
     def weights(self) -> Floats:
@@ -128,4 +128,4 @@ class _CurveLoss:
 def _moments(curves: ItemParameters) -> tuple[Floats, Floats]:
     """All the slopes, and all the difficulties."""
     converted = curves.items.irt_form(curves.values)[0]
-    return converted[curves.items.named("slope")], converted[curves.items.named("intercept")]
+    return converted[curves.items.loadings], converted[curves.items.with_role(Role.INTERCEPT)]

@@ -5,16 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ogive.analyses.regression.condensing import Condensed, Either, advanced, condensed
+from ogive.analyses.regression.condensing import condensed
 from ogive.analyses.regression.tabulation import Tabulation
 from ogive.analyses.regression.terms import Terms
 from ogive.analyses.uncertainty import NORMAL_95
 from ogive.arrays import Flags, Floats
 from ogive.errors import InputError
+from ogive.messages import Message
+from ogive.models.default_priors import weak_prior
+from ogive.models.family import Role
 from ogive.models.item_set import ItemSet
+from ogive.models.losses import Likelihood, Squares
 from ogive.optimise.constraints import Constraints
-from ogive.optimise.loss import Likelihood, Loss, Penalised, Squares
-from ogive.optimise.newton import Solution, delta_method, free_covariance, solve_best
+from ogive.optimise.covariance import delta_method, free_covariance
+from ogive.optimise.loss import Loss, Penalised
+from ogive.optimise.newton import Solution, solve_best
 from ogive.optimise.priors import Priors
 
 # Where an estimate runs to infinity the likelihood goes flat: the solver stops with a standard error in the thousands.
@@ -31,13 +36,17 @@ class Estimates:
     logliks: Floats
     parameter_counts: Floats
     quantiles: Floats
+    """How many standard errors a 95% interval reaches."""
     r_squared: Floats
     restrained: Flags
-    runaway: Flags
+    """Whether it needed the weak prior."""
+    diverged: Flags
 
 
 @dataclass(frozen=True)
-class Task:
+class RegressionProblem:
+    """Some items of a tabulation, which are all fitted by the same criterion."""
+
     table: Tabulation
     terms: Terms
     which: Sequence[int]
@@ -49,21 +58,18 @@ class Task:
 
     def by_likelihood(self) -> Estimates:
         design = self.terms.standardised(self.table.variables_of(self.which))
-        true, few = self._likelihoods(design)
-        loss: Loss = Either(true, few.likelihood, few.exact) if few else true
-        steering = Either(true, few.likelihood, few.gentle) if few else None
-        starts = (few.likelihood if few else true).starts()
-        solution, restrained, runaway = self._solve(loss, steering, starts, np.ones(len(self.which)))
-        filling = None
+        loss = condensed(Likelihood(self.items, design, self.table.counts(self.which)), self.terms)
+        solution, restrained, diverged = self._solve(loss, loss.starting_values(), np.ones(len(self.which)))
+        middle = None
         if self.sandwich:
             squared = Likelihood(self.items, design, self.table.counts(self.which, squared=True))
-            filling = squared.score_variance(solution.values)
-        counts = self.constraints.feeding.sum(axis=1).astype(float)
+            middle = squared.gradient_covariance(solution.values)
+        counts = self.constraints.active.sum(axis=1).astype(float)
         blank = np.full(len(self.which), np.nan)
-        covariances = self._covariances(solution, filling)
+        covariances = self._covariances(solution, middle)
         logliks = -(loss.value(solution.values) if restrained.any() else solution.loss)  # without any prior
         quantiles = np.full(len(counts), NORMAL_95)
-        return Estimates(solution.values, covariances, logliks, counts, quantiles, blank, restrained, runaway)
+        return Estimates(solution.values, covariances, logliks, counts, quantiles, blank, restrained, diverged)
 
     def by_squares(self) -> Estimates:
         """Sigma is estimated afterwards, and counts as a parameter. The likelihood is Gaussian, as in R."""
@@ -71,30 +77,27 @@ class Task:
 
         answers = [self.table.items[index] for index in self.which]
         design = self.terms.standardised(self.table.variables_of(self.which))
-        sigmas = self.items.named("sigma")
+        sigmas = self.items.with_role(Role.RESIDUAL_SD)
         variances, people = np.array([[item.variance, item.size] for item in answers]).T
         if sigmas.any():
-            scales, few = variances, None
-            starts = self.items.starts(np.zeros((len(answers), 0)), np.zeros(len(answers)))
+            scales, starts = variances, self.items.starting_values(np.zeros((len(answers), 0)), np.zeros(len(answers)))
         else:
             scales = np.full(len(answers), _BINARY_VARIANCE)
-            counted, few = self._likelihoods(design)
-            starts = (few.likelihood if few else counted).starts()
+            starts = Likelihood(self.items, design, self.table.counts(self.which)).starting_values()
         loss = Squares(self.items, design, self.table.moments(self.which), scales)
-        steering = Either(loss, few.squares(scales), few.gentle) if few else None
-        solution, restrained, runaway = self._solve(loss, steering, starts, np.maximum(scales, 1))
+        solution, restrained, diverged = self._solve(loss, starts, np.maximum(scales, 1))
 
-        values, counts = solution.values, self.constraints.feeding.sum(axis=1)
+        values, counts = solution.values, self.constraints.active.sum(axis=1)
         weight = loss.moments[:, 0].sum(axis=1)
         spare = np.where(people > counts, people - counts, np.nan)
         mean_square = 2 * scales * loss.value(values) / weight
         mean_square[mean_square < 1e-20 * variances] = 0
         if self.sandwich:
             squared = Squares(self.items, design, self.table.moments(self.which, squared=True), scales)
-            filling = squared.score_variance(values)
+            middle = squared.gradient_covariance(values)
         else:
-            filling = loss.quadratic(values).information * (mean_square / scales)[:, None, None]
-        covariances = self._covariances(solution, filling) * (people / spare)[:, None, None]
+            middle = loss.quadratic(values).information * (mean_square / scales)[:, None, None]
+        covariances = self._covariances(solution, middle) * (people / spare)[:, None, None]
         sigma = np.sqrt(mean_square * people / spare)
         if not self.sandwich:  # sigma's own error rests on normal residuals
             covariances += sigmas[:, :, None] * sigmas[:, None, :] * (sigma**2 / (2 * spare))[:, None, None]
@@ -102,47 +105,37 @@ class Task:
         explained = np.where(sigmas.any(), 1 - mean_square * people / (people - 1) / variances, np.nan)
         values = np.where(sigmas, sigma[:, None], values)
         return Estimates(
-            values, covariances, logliks, counts + 1.0, stdtrit(spare, 0.975), explained, restrained, runaway
+            values, covariances, logliks, counts + 1.0, stdtrit(spare, 0.975), explained, restrained, diverged
         )
-
-    def _likelihoods(self, design: Floats) -> tuple[Likelihood, Condensed | None]:
-        """Of the true rows, and of fewer where that helps."""
-        loss = Likelihood(self.items, design, self.table.counts(self.which))
-        return loss, condensed(loss, self.terms)
 
     def _starts(self, loss: Loss, starts: list[Floats]) -> list[Floats]:
         """Moved to meet the constraints."""
-        movable = self.constraints.feeding[:, : self.items.width]
+        movable = self.constraints.local
         starts = [self.items.put_in_order(self.constraints.impose(start), movable) for start in starts]
         if (disordered := np.isnan(loss.value(self.constraints.impose(starts[0])))).any():
             name = self.table.items[self.which[int(disordered.argmax())]].name
-            raise InputError(f"The values in fixed= are out of order for {name!r}. Each threshold needs its own.")
+            raise InputError(
+                Message("The values in {fixed} are out of order for {!r}. Each threshold needs its own.", name)
+            )
         return starts
 
-    def _solve(
-        self, loss: Loss, steering: Either | None, starts: list[Floats], units: Floats
-    ) -> tuple[Solution, Flags, Flags]:
-        """The best solution, the items that needed a weak prior for it, and those that have no finite estimate.
-
-        `steering` is a cheaper loss that leads to nearly the same place.
-        """
+    def _solve(self, loss: Loss, starts: list[Floats], units: Floats) -> tuple[Solution, Flags, Flags]:
+        """The best solution, the items that needed a weak prior for it, and those that have no finite estimate."""
 
         def attempt(restrained: Flags, origins: list[Floats]) -> tuple[Solution, Flags]:
-            priors = Priors(self.items).restraining(restrained[:, None])
-            if steering:
-                origins = [advanced(steering, priors, self.constraints, origin) for origin in origins]
+            priors = Priors().adding(weak_prior(self.items, restrained[:, None]))
             solution = solve_best(Penalised(loss, priors), self.constraints, origins)
             variances = np.abs(np.diagonal(self._covariances(solution, None), axis1=1, axis2=2)).max(axis=1)
             return solution, ~(variances < _FLAT_VARIANCE * units) | ~solution.converged
 
-        starts = self._starts(steering or loss, starts)
-        solution, runaway = attempt(np.zeros(len(units), bool), starts)
-        restrained = runaway & self.use_priors
+        starts = self._starts(loss, starts)
+        solution, diverged = attempt(np.zeros(len(units), bool), starts)
+        restrained = diverged & self.use_priors
         if restrained.any():
             again = (restrained | self.constraints.linked)[:, None]
-            solution, runaway = attempt(restrained, [np.where(again, start, solution.values) for start in starts])
-        return solution, restrained, runaway
+            solution, diverged = attempt(restrained, [np.where(again, start, solution.values) for start in starts])
+        return solution, restrained, diverged
 
-    def _covariances(self, solution: Solution, filling: Floats | None) -> Floats:
-        free = free_covariance(solution.information, self.constraints, solution.values, filling)
+    def _covariances(self, solution: Solution, middle: Floats | None) -> Floats:
+        free = free_covariance(solution.information, self.constraints, solution.values, middle)
         return delta_method(self.constraints.matrix, free)

@@ -12,6 +12,7 @@ from ogive.data.item import Item
 from ogive.data.responses import Responses
 from ogive.data.variables import as_categories, as_numbers, person_variable
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.wording import listing, people
 
 Covariates = str | Iterable[str] | Mapping[str, object] | None
@@ -71,7 +72,7 @@ def observed_ability(data: Responses, ability: object) -> Ability:
     notes = data.totals.notes
     if ability == "rest":
         return Ability(*_COMPUTED[ability], None, data.totals.answered > 1, tuple(notes))
-    notes.append('The total contains each item, which inflates its slope. ability="rest" does not.')
+    notes.append(Message("The total contains each item, which inflates its slope. {ability} does not.", ability="rest"))
     values = data.totals.z if ability == "zscore" else data.totals.prorated
     return Ability(*_COMPUTED[ability], values, ~np.isnan(values), tuple(notes))
 
@@ -82,7 +83,7 @@ def covariates_of(data: Responses, covariates: Covariates, interactions: bool | 
     if not isinstance(covariates, Mapping):
         names = [covariates] if isinstance(covariates, str) else [] if covariates is None else list(covariates)
         if not all(isinstance(name, str) for name in names):
-            raise InputError('covariates= takes the names of columns, or a dict such as {"age": ages}.')
+            raise InputError(Message('{covariates} takes the names of columns, or a dict such as {{"age": ages}}.'))
         covariates = {name: name for name in names}
     result = []
     for name, source in {**{name: name for name in named}, **covariates}.items():
@@ -101,7 +102,7 @@ def covariates_of(data: Responses, covariates: Covariates, interactions: bool | 
         for code, level in enumerate(levels[1:], 1):
             result.append(Covariate(name, level, levels, np.where(codes < 0, np.nan, codes == code), interacts))
     if interactions is True and not result:
-        raise InputError("interactions=True needs covariates=.")
+        raise InputError(Message("{interactions} needs {covariates}.", interactions=True))
     return result
 
 

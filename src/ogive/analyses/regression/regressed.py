@@ -13,19 +13,21 @@ from ogive.analyses.regression.tabulation import Tabulation
 from ogive.analyses.regression.terms import Terms
 from ogive.analyses.result import tidy
 from ogive.arrays import Floats
-from ogive.optimise.newton import delta_method
+from ogive.optimise.covariance import delta_method
 from ogive.wording import counted
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Regression(Fit):
+    """Item curves fitted on an observed ability, with the table of answers that they were fitted to."""
+
     _table: Tabulation
     _terms: Terms
     _estimates: Estimates
     _distribution: tuple[Floats, Floats]
 
     def by_item(self) -> pl.DataFrame:
-        """A shared slope counts as one of each item's parameters here."""
+        """Columns: item, model, n, parameters (counting a shared slope), loglik, aic, bic, r_squared, status."""
         sizes = np.array([item.size for item in self._table.items])
         estimates = self._estimates
         aic, bic = criteria(estimates.logliks, estimates.parameter_counts, sizes)
@@ -53,7 +55,7 @@ class Regression(Fit):
     @cached_property
     def _covariances(self) -> Floats:
         covariances = delta_method(self._terms.to_given(self.curves.items), self._estimates.covariances)
-        return np.where(self._estimates.runaway[:, None, None], np.nan, covariances)
+        return np.where(self._estimates.diverged[:, None, None], np.nan, covariances)
 
     @property
     def _quantiles(self) -> Floats:

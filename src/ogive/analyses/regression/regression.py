@@ -7,20 +7,22 @@ import numpy as np
 
 from ogive.analyses import restrictions
 from ogive.analyses.description import Axis
-from ogive.analyses.fit import Hypothesis, spread_out, wants_priors
+from ogive.analyses.fit import Hypothesis, Method, for_all_items, wants_priors
 from ogive.analyses.item_model import ItemModel
 from ogive.analyses.item_parameters import ItemParameters
 from ogive.analyses.model_choice import Baselines, ModelNames, item_models, with_covariates
-from ogive.analyses.regression.estimators import Estimates, Task
+from ogive.analyses.regression.estimators import Estimates, RegressionProblem
 from ogive.analyses.regression.predictors import Covariates, complete_people, covariates_of, observed_ability
 from ogive.analyses.regression.regressed import Regression
 from ogive.analyses.regression.tabulation import Tabulation, tabulate
 from ogive.analyses.regression.terms import Terms, terms_of
-from ogive.analyses.screening import estimable, remark_on_shapes
+from ogive.analyses.screening import estimable, log_curve_statuses
 from ogive.analyses.statuses import NoTest, Status, StatusLog
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError, choice
+from ogive.messages import Message
+from ogive.models.family import Role, Shape
 from ogive.models.item_set import ItemSet
 from ogive.optimise.constraints import Constraints
 
@@ -42,12 +44,16 @@ def regress(
 ) -> Regression:
     """Fit each item's curve on an observed ability.
 
+    data
+        `Responses`, or a table or array of scores.
     model
         One name, a name for each item, or a dict for some. By default each item gets the 2pl, graded or linear model.
     ability
         "zscore", "total", "rest", the name of a column, or a number for each person.
     items
         Those to fit, where not all. A total or rest score is still that on the whole test.
+    link
+        "logit" or "probit", for the binary and graded models.
     method, se
         "ml" or "nls"; "classical" or "sandwich". The sandwich is the default for sampling weights, and for least
         squares on right-or-wrong items.
@@ -59,12 +65,19 @@ def regress(
         Parameters to hold, as in {"c": 0.25} or {"Item 3": {"a": 1}}. Test them with `compare`.
     priors
         By default an item whose estimate would run to infinity gets a weak prior. None turns that off.
+
+    Returns a `Regression`, whose `parameters()`, `by_item()`, `predict()` and `describe()` give tables.
+
+    >>> random = np.random.default_rng(0)
+    >>> right = random.normal(size=(500, 1)) > random.logistic(size=(500, 8))  # simulated
+    >>> ogive.regress(right.astype(int), ability="rest").parameters()["parameter"].to_list()[:2]
+    ['a', 'b']
     """
     data, method = as_responses(data), choice("method", method, ("ml", "nls"))
     se = se if se is None else choice("se", se, ("classical", "sandwich"))
     sampled = data.weights.sampling is not None
     if sampled and se == "classical":
-        raise InputError('se="classical" does not hold with sampling weights. Leave se= out.')
+        raise InputError(Message("{se} does not hold with sampling weights. Leave it out.", se=se))
     measure = observed_ability(data, ability)
     effects = covariates_of(data, covariates, interactions)
     kept, exclusions = complete_people(data, measure, effects)
@@ -76,30 +89,32 @@ def regress(
     fitted = _fittable(table, sizes, estimable(answers, models, log), log)
     terms = terms_of(table, sizes, effects)
     models = with_covariates(models, terms.labels)
-    held = restrictions.settings({} if fixed is None else fixed, models, "fixed=")
+    held = restrictions.settings({} if fixed is None else fixed, models, "fixed", fitted)
 
     which = np.flatnonzero(fitted)
     chosen = [models[index] for index in which]
-    constraints = _constraints(chosen, restrictions.among_fitted(held, fitted), terms)
-    linear = np.array([each.model.kind == "linear" for each in chosen])
+    constraints = _constraints(chosen, held, terms)
+    linear = np.array([each.family.shape is Shape.CONTINUOUS for each in chosen])
     parts = []
-    for own, is_linear in ((linear, True), (~linear, False)):
-        if own.any():
-            part = ItemSet([models[index].family for index in which[own]])
+    for alike, is_linear in ((linear, True), (~linear, False)):
+        if alike.any():
+            part = ItemSet([models[index].family for index in which[alike]])
             squares = is_linear or method == "nls"
             sandwich = sampled or (se == "sandwich" if se else squares and not is_linear)
-            limits = constraints.take(own, part.width)
-            task = Task(table, terms, which[own].tolist(), part, limits, sandwich, wants_priors(priors))
-            parts.append((which[own], _estimate(task, squares)))
+            limits = constraints.take(alike, part.width)
+            problem = RegressionProblem(
+                table, terms, which[alike].tolist(), part, limits, sandwich, wants_priors(priors)
+            )
+            parts.append((which[alike], _estimate(problem, squares)))
     everything = ItemSet([each.family for each in models])
     estimates = _joined(parts, everything)
 
     curves = ItemParameters(tuple(models), (terms.to_given(everything) @ estimates.values[:, :, None])[:, :, 0])
-    on_bound = spread_out(
-        constraints.on_bound(estimates.values[fitted, : constraints.own]) * 1.0, fitted, everything.width
+    on_bound = for_all_items(
+        constraints.on_bound(estimates.values[fitted, : constraints.width]), fitted, everything.width
     )
-    _remark(estimates, fitted, log)
-    remark_on_shapes(curves, terms.typical(everything, estimates.values), terms.sds[0], on_bound == 1, log)
+    _log_statuses(estimates, fitted, log)
+    log_curve_statuses(curves, terms.typical(everything, estimates.values), terms.sds[0], on_bound, log)
     if measure.values is None:
         levels = np.broadcast_to(table.variables[:, 0], sizes.shape)[sizes > 0]
     else:
@@ -113,13 +128,13 @@ def regress(
         loglik=float(np.nansum(estimates.logliks)),
         free_parameters=constraints.free_count + int(len(which) if method == "nls" else linear.sum()),
         sample_size=sum(answers[index].size for index in which),
-        converged=not estimates.runaway.any(),
+        converged=not estimates.diverged.any(),
         notes=(*measure.notes, *exclusions, *log.notes),
         axis=Axis(measure.label, centre, spread, float(levels.min()), float(levels.max()), measure.unit),
         hypothesis=Hypothesis(
-            "least squares" if binary_squares else "regression",
+            Method.LEAST_SQUARES if binary_squares else Method.REGRESSION,
             tuple(answers),
-            ItemParameters(tuple(chosen), estimates.values[fitted, : constraints.own]),
+            ItemParameters(tuple(chosen), estimates.values[fitted, : constraints.width]),
             constraints,
             None if measure.values is None else (levels - terms.means[0]) / terms.sds[0],
             NoTest.SAMPLING_WEIGHTS if sampled else obstacle,
@@ -144,18 +159,19 @@ def _fittable(table: Tabulation, sizes: Floats, varied: Flags, log: StatusLog) -
 
 def _constraints(models: list[ItemModel], fixed: list[restrictions.Setting], terms: Terms) -> Constraints:
     items = ItemSet([each.family for each in models])
-    constraints = restrictions.shared_by_model(models, items).fixing(items.named("sigma"), 1.0)
+    constraints = restrictions.shared_by_model(models, items).fixing(items.with_role(Role.RESIDUAL_SD), 1.0)
     constraints = constraints.fixing(restrictions.slopes_under("one", models, items), 1.0)
-    return restrictions.with_fixed(constraints, models, fixed).through(items.substitution(terms.from_standard))
+    return restrictions.with_fixed(constraints, models, fixed).transformed(items.change_of_terms(terms.from_standard))
 
 
-def _estimate(task: Task, squares: bool) -> Estimates:
+def _estimate(problem: RegressionProblem, squares: bool) -> Estimates:
     if not squares:
-        return task.by_likelihood()
-    for each in (task.table.models[index] for index in task.which):
+        return problem.by_likelihood()
+    for each in (problem.table.models[index] for index in problem.which):
         if each.model.kind not in ("linear", "binary"):
-            raise InputError(f'method="nls" is for linear and binary models, but {each.name!r} has {each.model.name}.')
-    return task.by_squares()
+            template = "{method} is for linear and binary models, but {!r} has {}."
+            raise InputError(Message(template, each.name, each.model.name, method="nls"))
+    return problem.by_squares()
 
 
 def _joined(parts: list[tuple[Integers, Estimates]], items: ItemSet) -> Estimates:
@@ -165,19 +181,19 @@ def _joined(parts: list[tuple[Integers, Estimates]], items: ItemSet) -> Estimate
         example = getattr(parts[0][1], field.name)
         whole[field.name] = np.full((len(items), *[items.width] * (example.ndim - 1)), example.dtype != bool and np.nan)
         for indices, estimates in parts:
-            own = getattr(estimates, field.name)
-            whole[field.name][indices] = np.pad(own, [(0, 0), *[(0, items.width - own.shape[-1])] * (own.ndim - 1)])
+            part = getattr(estimates, field.name)
+            whole[field.name][indices] = np.pad(part, [(0, 0), *[(0, items.width - part.shape[-1])] * (part.ndim - 1)])
     return Estimates(**whole)
 
 
-def _remark(estimates: Estimates, fitted: Flags, log: StatusLog) -> None:
+def _log_statuses(estimates: Estimates, fitted: Flags, log: StatusLog) -> None:
     log.add(
         estimates.restrained,
         Status.WEAK_PRIOR,
         "A weak prior keeps {} finite: the estimate would run to infinity. Its intervals are rough.",
     )
     log.add(
-        estimates.runaway,
+        estimates.diverged,
         Status.NO_FINITE_ESTIMATE,
         "The likelihood has no peak for {}. The values shown are where the search stopped.",
     )

@@ -103,15 +103,18 @@ def tabulate(
     for item in items:
         tables.append(distinct_rows([ability.on(item, data), *(column[item.who] for column in others)]))
         announce("Tabulating", len(tables) / len(items))
-    most = max(1, *(own.shape[1] for own, _ in tables))
-    variables, places = distinct_rows(list(np.hstack([own for own, _ in tables])))
+    most = max(1, *(distinct.shape[1] for distinct, _ in tables))
+    variables, places = distinct_rows(list(np.hstack([distinct for distinct, _ in tables])))
     if 0 < variables.shape[1] <= 2 * most:
-        of_item = np.split(places, np.cumsum([own.shape[1] for own, _ in tables])[:-1])
-        shared = [own.take(rows) for own, (_, rows) in zip(of_item, tables, strict=True)]
+        of_item = np.split(places, np.cumsum([distinct.shape[1] for distinct, _ in tables])[:-1])
+        shared = [place.take(rows) for place, (_, rows) in zip(of_item, tables, strict=True)]
         return Tabulation(variables[None], shared, items, models)
     variables = np.zeros((len(items), 1 + len(others), most))
-    for target, (own, _) in zip(variables, tables, strict=True):
-        target[:, : own.shape[1]], target[:, own.shape[1] :] = own, own[:, -1:] if own.size else 0
+    for target, (distinct, _) in zip(variables, tables, strict=True):
+        target[:, : distinct.shape[1]], target[:, distinct.shape[1] :] = (
+            distinct,
+            distinct[:, -1:] if distinct.size else 0,
+        )
     return Tabulation(variables, [rows for _, rows in tables], items, models)
 
 
@@ -120,7 +123,7 @@ def distinct_rows(columns: list[Floats]) -> tuple[Floats, Integers]:
     levels, rows = distinct_values(columns[0])
     variables = levels[None]
     for column in columns[1:]:
-        levels, own = distinct_values(column)
-        pairs, rows = np.unique(rows * len(levels) + own, return_inverse=True)
+        levels, codes = distinct_values(column)
+        pairs, rows = np.unique(rows * len(levels) + codes, return_inverse=True)
         variables = np.vstack([variables[:, pairs // max(len(levels), 1)], levels[pairs % max(len(levels), 1)]])
     return variables, rows.astype(np.min_scalar_type(variables.shape[1]))

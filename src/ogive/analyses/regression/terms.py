@@ -62,13 +62,13 @@ class Terms:
 
     def to_given(self, items: ItemSet) -> Floats:
         """From parameters on the standardised terms to those on the terms as they were given."""
-        return np.asarray(np.linalg.inv(items.substitution(self.from_standard)), float)
+        return np.asarray(np.linalg.inv(items.change_of_terms(self.from_standard)), float)
 
     def typical(self, items: ItemSet, values: Floats) -> Floats:
         """Standardised covariates are 0 at their means, so only ability goes back to its own scale."""
         old_terms = np.eye(len(self.labels) + 2)[1:]
         old_terms[0, :2] = -self.means[0] / self.sds[0], 1 / self.sds[0]
-        return (items.substitution(old_terms) @ values[:, :, None])[:, :, 0]
+        return (items.change_of_terms(old_terms) @ values[:, :, None])[:, :, 0]
 
     @cached_property
     def _interacting(self) -> list[int]:
@@ -86,7 +86,7 @@ def terms_of(table: Tabulation, sizes: Floats, covariates: Sequence[Covariate]) 
         design = np.vstack([np.ones(len(weights)), terms.standardised(columns)]) * np.sqrt(weights / weights.sum())
         apart = np.zeros(len(design))
         apart[: design.shape[1]] = np.abs(np.diagonal(np.linalg.qr(design.T, mode="r")))
-        if redundant := [label for label, own in zip(terms.labels, apart[2:], strict=True) if own < 1e-6]:
+        if redundant := [label for label, size in zip(terms.labels, apart[2:], strict=True) if size < 1e-6]:
             raise InputError(
                 f"The effect of {listing(redundant)} cannot be estimated: among the people fitted, it is constant or "
                 "follows from ability and the other covariates. Leave it out."

@@ -11,7 +11,7 @@ import numpy as np
 
 from ogive.analyses.classical.cells import Cells
 from ogive.arrays import Flags, Floats
-from ogive.models.families.links import LINKS
+from ogive.models.links import LINKS
 
 WRONG_KEYS = 0.02
 """The share of keys that are taken to be wrong before the answers are seen."""

@@ -12,7 +12,7 @@ from shiny import render, req, ui
 from ogive import plots
 from ogive.analyses.banks.bank import ItemBank
 from ogive.analyses.banks.scoring import METHODS
-from ogive.analyses.irt.calibrated import Calibration
+from ogive.analyses.irt.result import Calibration
 from ogive.analyses.irt.suitable import suitable_calibration
 from ogive.analyses.screening import has_ratings
 from ogive.analyses.statuses import OK

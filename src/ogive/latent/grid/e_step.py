@@ -1,57 +1,104 @@
-"""Passes over people: from parameters to expected counts, or to each person's posterior moments."""
+"""Passes over one part of the people, on threads. What they return adds up over the parts of a cluster."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
 from ogive.arrays import Floats
+from ogive.latent import kernels
 from ogive.latent.grid.packing import Packed
-from ogive.latent.grid.posteriors import way_for
 from ogive.latent.grid.quadrature import Grid
+from ogive.latent.model import LatentModel, stacked
 from ogive.latent.threads import in_chunks
+from ogive.models.item_set import ItemSet
+from ogive.models.population import Population
 from ogive.progress import announce
 
-_Result = TypeVar("_Result")
+_WORTH_A_THREAD = 100_000  # entries in people's lists
 
 
-@dataclass(frozen=True)
-class Expectation:
+@dataclass(frozen=True, eq=False)
+class ExpectedCounts:
+    """People's posteriors, added up by their answers and by their groups."""
+
     loglik: float
-    counts: Sequence[Floats]
-    """For each tier of the grid, its items x categories x nodes."""
-    population: Floats
-    """Everyone's posteriors, added up, at the points."""
+    items: Floats
+    """Items x categories x knots."""
+    groups: Floats
+    """Groups x nodes."""
 
-    def __add__(self, other: "Expectation") -> "Expectation":
-        counts = [own + more for own, more in zip(self.counts, other.counts, strict=True)]
-        return Expectation(self.loglik + other.loglik, counts, self.population + other.population)
+    def __add__(self, other: "ExpectedCounts") -> "ExpectedCounts":
+        return ExpectedCounts(self.loglik + other.loglik, self.items + other.items, self.groups + other.groups)
 
 
-def expect(packed: Packed, log_probabilities: Sequence[Floats], grid: Grid, threads: int) -> Expectation:
-    """`log_probabilities` is at the nodes of each tier."""
-    way = way_for(packed, log_probabilities, grid)
-    parts = in_chunks(way.expect, len(packed.answered), way.chunks(counting=True), threads)
-    loglik, sums = next(parts)
-    for more_loglik, more_sums in parts:
+def posteriors(
+    packed: Packed, grid: Grid, items: ItemSet, values: Floats, population: Population
+) -> kernels.Posteriors:
+    log_weights = population.log_densities(grid.nodes) + np.log(grid.spacing)
+    return kernels.Posteriors(packed.table(grid.log_probabilities(items, values), log_weights))
+
+
+def chunk_count(packed: Packed, table: Floats) -> int:
+    """Into how many chunks to cut a pass. Each fills a table of counts, so it needs enough people to be worth that."""
+    entries = len(packed.rows_of_person.entries)
+    if entries <= 2 * _WORTH_A_THREAD:
+        return 1
+    return max(2, min(entries // max(_WORTH_A_THREAD, 4 * table.size), 64) // 2 * 2)
+
+
+def expected_counts(packed: Packed, grid: Grid, model: LatentModel, threads: int) -> ExpectedCounts:
+    found = posteriors(packed, grid, model.items, model.values, model.population)
+
+    def work(start: int, stop: int) -> tuple[float, Floats]:
+        return found.expected_counts(packed.rows_of_person.part(start, stop), packed.person_weights[start:stop])
+
+    chunks = in_chunks(work, len(packed.answered), chunk_count(packed, found.table), threads)
+    loglik, by_row = next(chunks)
+    for more_loglik, more_counts in chunks:
         loglik += more_loglik
-        for own, more in zip(sums, more_sums, strict=True):
-            own += more
-    return Expectation(loglik, *way.counts(sums))
+        by_row += more_counts
+    return ExpectedCounts(
+        loglik, grid.onto_knots(packed.by_cell(by_row)), by_row[: len(model.population.values)].copy()
+    )
 
 
-def posterior_moments(packed: Packed, log_probabilities: Sequence[Floats], grid: Grid, threads: int) -> Floats:
-    """People x 3: the posterior means of ability and of its square, and the posterior's share on the grid's ends."""
-    way = way_for(packed, log_probabilities, grid)
-    means = partial(way.means, np.stack([grid.points, grid.points**2, np.abs(grid.points) == grid.reach]))
-    return np.concatenate(scored_in_chunks(means, len(packed.answered), way.chunks(counting=False), threads))
+def score_products(
+    packed: Packed, grid: Grid, model: LatentModel, steepness: float, threads: int, *, whole: bool, of_means: bool
+) -> Floats:
+    """See `Integration.score_products`."""
+    found = posteriors(packed, grid, model.items, model.values, model.population)
+    scores, estimable = _scores(packed, grid, model, steepness), model.estimable
+    weights = np.array(packed.weights.squares, float) if of_means else packed.person_weights
+
+    def work(start: int, stop: int) -> Floats:
+        people = packed.rows_of_person.part(start, stop)
+        return kernels.score_products(found, people, weights[start:stop], scores, whole=whole, of_means=of_means)
+
+    # Each chunk fills a matrix of its own, so there are few where that is large.
+    chunks = int(np.clip(np.sum(packed.answered.astype(float) ** 2) // 2e7, 1, 4 if estimable.sum() > 600 else 256))
+    triangle: Floats = np.zeros(())
+    for done, part in enumerate(in_chunks(work, len(packed.answered), chunks, threads), 1):
+        triangle = triangle + part
+        announce("Standard errors", done / chunks)
+    if not whole:
+        rows, triangle = triangle, np.zeros((*estimable.shape, estimable.shape[1]))
+        triangle[estimable, : rows.shape[-1]] = rows
+    return triangle + triangle.swapaxes(-1, -2)
 
 
-def scored_in_chunks(score: Callable[[int, int], _Result], people: int, chunks: int, threads: int) -> list[_Result]:
-    parts = []
-    for part in in_chunks(score, people, chunks, threads):
-        parts.append(part)
-        announce("Scoring", len(parts) / chunks)
-    return parts
+def _scores(packed: Packed, grid: Grid, model: LatentModel, steepness: float) -> kernels.Scores:
+    """Each group is laid out here as if it had categories too, and its row of the table as having the first."""
+    estimable, categories, group_count = model.estimable, packed.categories, len(model.population.values)
+    of_items = model.items.parameter_derivatives(model.values, grid.nodes).swapaxes(1, 2)
+    derivatives = stacked(of_items, model.population.parameter_derivatives(grid.nodes)[:, None])
+    cells = np.concatenate([(packed.items + np.arange(group_count)) * categories, packed.cells_of_row.entries])
+    starts = packed.cells_of_row.starts + np.minimum(np.arange(len(packed.cells_of_row) + 1), group_count)
+    wanted, width = estimable[cells // categories], estimable.shape[1]
+    of_row = kernels.Lists(
+        np.concatenate([[0], np.cumsum(wanted.sum(axis=1))])[starts],
+        (cells[:, None] * width + np.arange(width))[wanted],
+    )
+    parameters = np.repeat(np.cumsum(estimable).reshape(estimable.shape) - 1, categories, axis=0).ravel()
+    most = min((packed.most_answered + 1) * width, int(estimable.sum()))
+    places = np.nonzero(estimable)[1].copy()
+    return kernels.Scores(of_row, derivatives.reshape(-1, grid.size), parameters, places, most, steepness * grid.nodes)

@@ -1,82 +1,88 @@
-"""EM's step is short, as it takes abilities for known. An estimate of the information that is missing lengthens it.
+"""Parameter expansion (PX-EM), which lengthens EM's step by an estimate of the missing information.
 
-Most is missing along any warp of the scale that the items can follow together, and the more so the longer the test.
-Shift and stretch are two such, and asymptotes let the scale bend as well. So a polynomial is added to ability, and its
-coefficients join the Newton step: this is parameter expansion. The marginal likelihood does not depend on them, so
-their gradient is 0. The rest is each item's own: how much its scores vary across a posterior.
+EM's step is short because it takes abilities for known. Most information is missing along any *warp* of the scale that
+the items can follow together, and the more so the longer the test. A shift and a stretch are two such, and asymptotes
+let the scale bend as well. So ability θ becomes θ + Σ wₖ θᵏ, and the coefficients w join the Newton step. The marginal
+likelihood does not depend on them, so their gradient is 0. The rest of what is missing is each item's own: how much its
+score varies across a posterior.
 
-Both are multiples of the items' gradient, so a maximum stays where it is.
+Both corrections are multiples of the gradient, so a maximum stays where it is.
 """
 
-import numpy as np
-from numpy.polynomial.hermite_e import hermegauss
+from collections.abc import Sequence
 
-from ogive.arrays import Floats, Integers
-from ogive.models.family import Family
-from ogive.models.item_set import ItemSet
-from ogive.models.population import Population
-from ogive.optimise import blocks
-from ogive.optimise.newton import Newton, squared_length
+import numpy as np
+
+from ogive.arrays import Floats
+from ogive.latent.model import LatentModel
+from ogive.models.item_set import Batch
+from ogive.models.losses import Likelihood
+from ogive.models.population import PopulationLikelihood
+from ogive.optimise.arrowhead import Arrowhead
+from ogive.optimise.newton import NewtonStep, squared_length
 
 _WARPS = 5  # powers of ability, from 0; more saved no cycles
 
 
-class MissingInformation:
-    """It is added up piece by piece, along with the information on the items. A piece's items share their abilities."""
+class ParameterExpansion:
+    """An `Accelerator`. It holds the complete-data information of the warps, and between them and the parameters."""
 
-    def __init__(self, items: ItemSet, values: Floats, people: float, in_reference: float) -> None:
-        self._people, self._per_shift = people, items.moves(values)[0]
-        self._of_warps = in_reference * _FROM_STANDARD_NORMAL
-        self._crossed = np.zeros((*values.shape, _WARPS))
-        self._per_variance = np.zeros((*values.shape, values.shape[1]))  # items' own, if posteriors had variance 1
+    def __init__(self, model: LatentModel, items: Likelihood, population: PopulationLikelihood) -> None:
+        values = model.values
+        self._people, self._by_shift = population.counts.sum(), model.items.rescaling_derivatives(values)[0]
+        self._of_warps, self._with_groups = _population_information(population)
+        self._with_items = np.zeros((*values.shape, _WARPS))
+        self._missing_per_variance = np.zeros((*values.shape, values.shape[1]))  # if posteriors had a variance of 1
+        self.quadratic = items.quadratic(values, on_batch=self._add)
 
-    def add(self, family: Family, items: Integers, design: Floats, scores: Floats, expected: Floats) -> None:
-        """`scores` is items x parameters x cells and `expected` items x 1 x cells, of categories and then abilities."""
-        size, abilities = scores.shape[1], np.concatenate([design.ravel()] * family.categories)
-        rise = self._per_shift[items, None, :size] @ scores  # of the log-probabilities, by ability
-        if isinstance(family, Population):
-            warped = _density_scores(rise[:, 0], abilities)
-            weighted = expected.swapaxes(1, 2) * warped
-            self._crossed[items, :size] += scores @ weighted
-            self._of_warps += np.einsum("icm,icn->mn", weighted, warped)
-        else:  # a warp's score is only `rise` times its power, so items can be added up first
-            powers, weighted = np.vander(abilities, _WARPS, increasing=True), expected * rise
-            self._crossed[items, :size] += (scores * weighted) @ powers
-            self._of_warps += powers.T * np.einsum("ikc,ikc->c", weighted, rise) @ powers
-        changes, steps = scores[:, :, 2:] - scores[:, :, :-2], abilities[2:] - abilities[:-2]
-        weights = expected[:, :, 1:-1] / np.where(steps > 0, steps**2, np.inf)  # a step back is to the next category
-        self._per_variance[items, :size, :size] += (changes * weights) @ changes.swapaxes(1, 2)
+    def _add(self, batch: Batch, scores: Floats, fitted: Floats) -> None:
+        items, size = batch.items, scores.shape[1]
+        abilities = np.concatenate([batch.design.ravel()] * batch.family.categories)
+        # A warp's score is the derivative by ability times a power of ability, so items can be added up first.
+        by_ability = self._by_shift[items, None, :size] @ scores
+        powers, weighted = np.vander(abilities, _WARPS, increasing=True), fitted * by_ability
+        self._with_items[items, :size] += (scores * weighted) @ powers
+        self._of_warps += powers.T * np.einsum("ikc,ikc->c", weighted, by_ability) @ powers
+        changes, gaps = scores[:, :, 2:] - scores[:, :, :-2], abilities[2:] - abilities[:-2]
+        weights = fitted[:, :, 1:-1] / np.where(gaps > 0, gaps**2, np.inf)  # a gap under 0 is to the next category
+        self._missing_per_variance[items, :size, :size] += (changes * weights) @ changes.swapaxes(1, 2)
 
-    def further(self, newton: Newton, stepped: Floats) -> Floats:
-        """Beyond where EM `stepped`. The items are eliminated from the warps' equations by the Schur complement."""
-        constraints = newton.constraints
-        own = self._own_pull(stepped - newton.values, newton.quadratic.information)
-        pulls = constraints.matrix.swapaxes(1, 2) @ np.concatenate([own[:, :, None], self._crossed], axis=2)
-        moves = blocks.solve_each(newton.information, pulls, newton.held, constraints.own)
-        crossed, follow = pulls[:, :, 1:], moves[:, :, 1:]
-        unabsorbed = self._of_warps - np.einsum("ipm,ipn->mn", crossed, follow)
-        warps = np.linalg.solve(unabsorbed, np.einsum("ipm,ip->m", crossed, newton.full_step))
-        return constraints.moved(stepped, moves[:, :, 0] + follow @ warps)
+    def lengthened(self, steps: Sequence[NewtonStep], stepped: Sequence[Floats]) -> list[Floats]:
+        """Solve for the warps, with the parameters eliminated by the Schur complement; these then follow the warps."""
+        schur, right, responses = self._of_warps.copy(), np.zeros(_WARPS), []
+        gradients = self._gradient_left(steps[0], stepped[0]), np.zeros(self._with_groups.shape[:2])
+        for step, gradient, crossed in zip(steps, gradients, (self._with_items, self._with_groups), strict=False):
+            sides = step.constraints.matrix.swapaxes(1, 2) @ np.concatenate([gradient[:, :, None], crossed], axis=2)
+            responses.append(Arrowhead(step.information, step.constraints.shared_index, step.blocked).solve(sides))
+            schur -= np.einsum("bpm,bpn->mn", sides[:, :, 1:], responses[-1][:, :, 1:])
+            right += np.einsum("bpm,bp->m", sides[:, :, 1:], step.full_step)
+        weights = np.append(1, np.linalg.solve(schur, right))
+        return [
+            step.constraints.moved(values, response @ weights)
+            for step, values, response in zip(steps, stepped, responses, strict=True)
+        ]
 
-    def _own_pull(self, step: Floats, information: Floats) -> Floats:
-        """The gradient that EM's step will have left. A rough estimate, so capped where it would double the step."""
-        variance = self._people / self._of_warps[0, 0]  # of a usual posterior
-        pull = variance * (self._per_variance @ step[:, :, None])[:, :, 0]
-        share = (pull * step).sum(axis=1) / (squared_length(step, information) + 1e-300)
-        return np.asarray(pull / np.maximum(share, 1)[:, None])
+    def _gradient_left(self, step: NewtonStep, stepped: Floats) -> Floats:
+        """Each item's gradient after EM's step. The estimate is rough, so capped where it would double the step."""
+        move, posterior_variance = stepped - step.values, self._people / self._of_warps[0, 0]
+        gradient = posterior_variance * (self._missing_per_variance @ move[:, :, None])[:, :, 0]
+        share = (gradient * move).sum(axis=1) / (squared_length(move, step.quadratic.information) + 1e-300)
+        return np.asarray(gradient / np.maximum(share, 1)[:, None])
 
 
-def _density_scores(rise: Floats, abilities: Floats) -> Floats:
-    """By each warp, the derivative of a log-density that has this `rise` by ability, and thins where stretched."""
+def _population_information(loss: PopulationLikelihood) -> tuple[Floats, Floats]:
+    """The population's part in the warps' information; and that between its parameters and the warps.
+
+    Under the warp θᵏ, a log-density f changes by f' θᵏ + k θᵏ⁻¹: the second term is its thinning where it is stretched.
+    A group that is held fixed is weighted by its density and not its counts, which among a few people are a few spikes.
+    """
+    population, abilities, step = loss.population, loss.abilities, 1e-4
+    below, above = (population.log_densities(abilities + move) for move in (-step, step))
     powers = np.vander(abilities, _WARPS, increasing=True)
-    slopes = np.pad(powers[:, :-1] * np.arange(1, _WARPS), [(0, 0), (1, 0)])
-    return rise[..., None] * powers + slopes
-
-
-def _from_standard_normal() -> Floats:
-    abilities, weights = hermegauss(_WARPS + 1)
-    scores = _density_scores(-abilities, abilities)
-    return np.asarray(scores.T * weights / weights.sum() @ scores)
-
-
-_FROM_STANDARD_NORMAL = _from_standard_normal()
+    scores = ((above - below) / (2 * step))[:, :, None] * powers
+    scores[:, :, 1:] += powers[:, :-1] * np.arange(1, _WARPS)
+    smooth = np.exp((above + below) / 2) * (abilities[1] - abilities[0]) * loss.counts.sum(axis=1, keepdims=True)
+    weighted = (
+        np.where(population.constraints.movable.any(axis=1, keepdims=True), loss.counts, smooth)[:, :, None] * scores
+    )
+    return np.einsum("gcm,gcn->mn", weighted, scores), population.parameter_derivatives(abilities) @ weighted

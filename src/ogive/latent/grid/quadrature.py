@@ -1,4 +1,4 @@
-"""The points on which a normal ability is integrated out, spaced to suit the test."""
+"""The grid on which one ability is integrated out by the rectangle rule, and how fine it must be."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,79 +7,91 @@ from typing import Self
 import numpy as np
 
 from ogive.arrays import Floats
-from ogive.interpolation import LOGITS_BETWEEN_NODES
-from ogive.latent.grid.tiers import Tier, curves_at_nodes, node_counts, tiers_of
-from ogive.latent.kernels.lanes import LANES
+from ogive.interpolation import interpolation_matrix, knots_around
+from ogive.latent.kernels import table_width
 from ogive.models.item_set import ItemSet
 
-_FINEST = 0.004
-_GENTLE = 4.0  # logits for each SD
+_FINEST, _COARSEST = 0.004, 0.4  # spacings, in SDs
+_STEEP = 4.0  # logits for each SD
+_ORDER, _LOGITS_BETWEEN_KNOTS = 8, 0.5  # polynomials through 8 knots so far apart follow a curve to about 1e-6
+_NODES_WORTH_SAVING = 56
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Equally spaced points in SDs of ability, in whole tiles."""
+    """`size` equally spaced *nodes*, from `reach` SDs below the mean to as far above it.
+
+    On a long test, posteriors are far narrower than any bend in an item's curve. Curves are then evaluated at fewer
+    *knots*, and interpolated to the nodes.
+    """
 
     reach: float
     size: int
-    node_counts: tuple[int, ...] = ()
-    """At how many nodes each item's curves are taken. Empty where all are taken at the points."""
+    knot_count: int | None = None
 
     @classmethod
     def spaced(cls, reach: float, spacing: float) -> Self:
-        tiles = int(np.ceil((2 * reach / spacing + 1) / LANES))
-        # With an even number of tiles, the rows of a wide table would crowd into a few sets of the cache.
-        return cls(reach, LANES * (tiles | 1 if tiles > 11 else tiles))
+        """With nodes no further apart than `spacing`."""
+        return cls(reach, table_width(2 * reach / spacing + 1))
 
-    def for_slopes(self, steepness: Floats) -> Self:
-        """With nodes that follow each item's curves to about a part in a million, where that takes far fewer."""
-        return replace(self, node_counts=node_counts(2 * self.reach * steepness / LOGITS_BETWEEN_NODES, self.size))
+    def with_knots_for(self, steepness: float) -> Self:
+        """With enough knots for curves this steep, in logits for each SD; or with none, if that would save little."""
+        count = table_width(2 * self.reach * steepness / _LOGITS_BETWEEN_KNOTS + _ORDER)
+        return replace(self, knot_count=count if count + _NODES_WORTH_SAVING <= self.size else None)
 
-    def follows(self, steepness: Floats) -> bool:
-        """Whether its nodes are enough for that."""
-        if not self.node_counts:
-            return True
-        return bool(np.less_equal(self.for_slopes(steepness).node_counts or self.size, self.node_counts).all())
-
-    @cached_property
-    def tiers(self) -> list[Tier]:
-        return tiers_of(self.points, self.node_counts)
-
-    def log_probabilities(self, items: ItemSet, values: Floats) -> list[Floats]:
-        """For each tier, its items x categories x nodes."""
-        return curves_at_nodes(items.log_probabilities, values, self.tiers)
+    def follows(self, steepness: float) -> bool:
+        """Whether it has knots enough for curves this steep."""
+        return (self.with_knots_for(steepness).knot_count or self.size) <= (self.knot_count or self.size)
 
     @property
     def spacing(self) -> float:
         return 2 * self.reach / (self.size - 1)
 
     @cached_property
-    def points(self) -> Floats:
+    def nodes(self) -> Floats:
         return np.linspace(-self.reach, self.reach, self.size)
 
     @cached_property
     def log_weights(self) -> Floats:
-        log_density = -(self.points**2) / 2
+        """Those of a standard normal ability. The weights add up to 1."""
+        log_density = -(self.nodes**2) / 2
         return log_density - float(np.log(np.exp(log_density).sum()))
 
+    @cached_property
+    def knots(self) -> Floats:
+        return knots_around(-self.reach, self.reach, self.knot_count, _ORDER) if self.knot_count else self.nodes
 
-def safe_spacing(items: ItemSet, values: Floats, most_answered: int) -> tuple[float, Floats]:
-    """A spacing in SDs at which sums miss their integrals by under a part in 100,000; and each item's steepness.
+    def log_probabilities(self, items: ItemSet, values: Floats) -> Floats:
+        """Items x categories x nodes."""
+        at_knots = items.log_probabilities(values, self.knots)
+        return np.tensordot(at_knots, self._interpolation, (-1, 1)) if self.knot_count else at_knots
 
-    The error is about exp(-2 pi^2 (width / spacing)^2) for a posterior of a given width, and about
-    exp(-2 pi^2 / (slope x spacing)) for a steep item. Nobody's posterior is narrower than that of a person who
-    answered the most informative items at their level. Steepness is in logits, and at least 1.
+    def onto_knots(self, counts: Floats) -> Floats:
+        """Move counts from the nodes (the last axis) to the knots, keeping the sum of count x any curve the same."""
+        return np.tensordot(counts, self._interpolation, (-1, 0)) if self.knot_count else counts
+
+    @cached_property
+    def _interpolation(self) -> Floats:
+        return interpolation_matrix(self.knots, self.nodes, _ORDER)
+
+
+def safe_spacing(items: ItemSet, values: Floats, most_answered: int, prior_variance: float) -> tuple[float, float]:
+    """A spacing at which sums miss their integrals by under a part in 100,000; and the steepest item's steepness.
+
+    The error is about exp(-2π² (SD / spacing)²) for a posterior with a given SD, and for a steep item about
+    exp(-2π² / (slope x spacing)). Nobody's posterior is narrower than that of a person with the narrowest prior who
+    answered the most informative items at their level. Steepness is in logits for each SD, and at least 1.
     """
-    steepness, precision = np.maximum(items.slope_sizes(values), 1), 1.0
-    for own in (steepness <= _GENTLE, steepness > _GENTLE):  # only a steep item's information needs a close look
-        if not own.any():
+    slopes, precision, steepest = np.maximum(items.slope_sizes(values), 1), 1 / prior_variance, 1.0
+    for part in (slopes <= _STEEP, slopes > _STEEP):  # only a steep item's information needs a close look
+        if not part.any():
             continue
-        levels = np.arange(-6, 6, max(2 / steepness[own].max(initial=_GENTLE), _FINEST))
-        information = items.information(values, levels, own)
+        abilities = np.arange(-6, 6, max(2 / slopes[part].max(initial=_STEEP), _FINEST))
+        information = items.information(values, abilities, part)
         # Where an item skips its middle categories, it is steeper than its slope says, and its information shows that.
-        steepness[own] = np.maximum(steepness[own], 2 * information.max(axis=1) ** 0.5)
+        steepest = max(steepest, slopes[part].max(), 2 * information.max() ** 0.5)
         if most_answered < len(information):
             information = np.partition(information, -most_answered, axis=0)[-most_answered:]
         precision += information.sum(axis=0).max()
-    steepness = np.minimum(steepness, 1 / _FINEST)
-    return float(np.clip(1.2 * min(precision**-0.5, 1 / steepness.max()), _FINEST, 0.4)), steepness
+    steepest = min(float(steepest), 1 / _FINEST)
+    return float(np.clip(1.2 * min(precision**-0.5, 1 / steepest), _FINEST, _COARSEST)), steepest

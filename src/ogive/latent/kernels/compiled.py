@@ -3,8 +3,7 @@
 Each kernel is serial, releases the GIL, and has a plain NumPy twin in the tests. numba's cache does not see edits here
 or in `lanes.py`: touch the files of kernels after one.
 
-A list of lists is two arrays: list `n` is `entries[starts[n]:starts[n + 1]]`. A table has a row for each entry and a
-column for each grid point, in whole tiles of `LANES`.
+A kernel gets `Lists` as its two arrays, `starts` and `entries`. An entry is the number of a table's row.
 """
 
 from collections.abc import Callable
@@ -14,12 +13,13 @@ import numba
 import numpy as np
 
 from ogive.arrays import Floats, Integers
-from ogive.latent.kernels.lanes import LANES, larger, largest, load, repeat, store
+from ogive.latent.kernels.lanes import LANES, larger, largest, load, repeat, store, total
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
+    """Compile a loop that Python calls."""
     try:
         return cast(_Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
     except RuntimeError:  # there is nowhere to write the cache
@@ -27,42 +27,38 @@ def kernel(function: _Function) -> _Function:
 
 
 def helper(function: _Function) -> _Function:
+    """Compile a function that is inlined into kernels."""
     return cast(_Function, numba.njit(forceinline=True, error_model="numpy")(function))
 
 
 @helper
-def _sum_tile(entries: Integers, first: int, last: int, table: Floats, column: int, start: Any) -> Any:
-    for entry in range(first, last):
-        start = start + load(table, entries[np.uint64(entry)] * table.shape[1] + column)
-    return start
-
-
-@helper
-def sum_tiles(
-    entries: Integers, first: int, last: int, table: Floats, low: int, high: int, start: Floats, sums: Floats
-) -> Any:
-    """Fill `sums[low:high]` with the first row of `start` plus these rows of the table. Returns the largest."""
-    top = repeat(-np.inf)
-    while low + 3 * LANES <= high:  # three at a time, as a large table gives up neighbours soonest
-        a, b, c = load(start, low), load(start, low + LANES), load(start, low + 2 * LANES)
+def sum_table_rows(entries: Integers, first: int, last: int, table: Floats, low: int, high: int, sums: Floats) -> Any:
+    """Fill `sums[low:high]` with the sum of the table's rows `entries[first:last]`. Returns the largest of those."""
+    top, width = repeat(-np.inf), table.shape[1]
+    while low + 3 * LANES <= high:  # three tiles at a time, as neighbours come out of a large table together
+        a = b = c = repeat(0.0)
         for entry in range(first, last):
-            at = entries[np.uint64(entry)] * table.shape[1] + low
+            at = entries[np.uint64(entry)] * width + low
             a, b, c = a + load(table, at), b + load(table, at + LANES), c + load(table, at + 2 * LANES)
         for tile in (a, b, c):
             store(sums, low, tile)
             top, low = larger(top, tile), low + LANES
     for column in range(low, high, LANES):
-        tile = _sum_tile(entries, first, last, table, column, load(start, column))
+        tile = repeat(0.0)
+        for entry in range(first, last):
+            tile = tile + load(table, entries[np.uint64(entry)] * width + column)
         store(sums, column, tile)
         top = larger(top, tile)
     return largest(top)
 
 
 @helper
-def add_tile(entries: Integers, first: int, last: int, table: Floats, column: int, tile: Any) -> None:
-    for entry in range(first, last):
-        at = entries[np.uint64(entry)] * table.shape[1] + column
-        store(table, at, load(table, at) + tile)
+def dot(one: Floats, first: int, other: Floats, second: int, low: int, high: int) -> Any:
+    """The dot product, over columns `low` to `high`, of the rows that start at flat indices `first` and `second`."""
+    tile = repeat(0.0)
+    for column in range(low, high, LANES):
+        tile = tile + load(one, first + column) * load(other, second + column)
+    return total(tile)
 
 
 @helper

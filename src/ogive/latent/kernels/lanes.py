@@ -1,8 +1,8 @@
-"""Eight floats as one value, for the kernels.
+"""SIMD for the kernels: a *tile* is eight neighbouring floats, handled as one value whose parts are its *lanes*.
 
-A person's posterior covers only a dozen or two grid points. numba does not vectorise loops that short, so the kernels
-say outright that they work eight points at a time. LLVM maps that onto whatever vectors the processor has.
-Indices are flat and unchecked.
+A person's posterior covers only a dozen or two nodes. numba does not vectorise loops that short, so the kernels say
+outright that they work a tile at a time. LLVM maps that onto whatever vectors the processor has. `load` and `store`
+take a flat index into an array, and do not check it.
 """
 
 import operator
@@ -19,6 +19,13 @@ from ogive.arrays import Floats
 LANES = 8
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+
+def table_width(at_least: float) -> int:
+    """A number of columns that the kernels can work on: a whole number of tiles."""
+    tiles = int(np.ceil(at_least / LANES))
+    # With an even number of tiles, the rows of a wide table would crowd into a few sets of the cache.
+    return LANES * (tiles | 1 if tiles > 11 else tiles)
 
 
 def aligned_zeros(rows: int, columns: int) -> Floats:
@@ -104,10 +111,10 @@ store = intrinsic(_store)
 repeat = intrinsic(_repeat)
 larger = intrinsic(lambda _, one, other: _operation(_lanes, _larger, _lanes, _lanes))
 largest = intrinsic(
-    lambda _, vector: _operation(types.float64, lambda builder, own: _fold(builder, own, _larger), _lanes)
+    lambda _, vector: _operation(types.float64, lambda builder, tile: _fold(builder, tile, _larger), _lanes)
 )
 total = intrinsic(
-    lambda _, vector: _operation(types.float64, lambda builder, own: _fold(builder, own, ir.IRBuilder.fadd), _lanes)
+    lambda _, vector: _operation(types.float64, lambda builder, tile: _fold(builder, tile, ir.IRBuilder.fadd), _lanes)
 )
 
 

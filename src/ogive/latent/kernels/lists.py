@@ -1,13 +1,12 @@
-"""Lists of lists of table rows, in the form that the kernels read."""
+"""Many short lists of numbers, stored as the rows of a compressed sparse matrix are."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from ogive.arrays import Floats, Integers
-from ogive.latent.kernels import kernels
+from ogive.latent.kernels.compiled import kernel, sum_table_rows
 from ogive.latent.kernels.lanes import aligned_zeros
 
 
@@ -20,19 +19,9 @@ class Lists:
 
     @classmethod
     def grouping(cls, owners: Integers, entries: Integers, size: int) -> Self:
+        """`size` lists, with each entry in the list that its owner names."""
         starts = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=size))])
         return cls(starts, entries[np.argsort(owners, kind="stable")].astype(np.int32))
-
-    @classmethod
-    def side_by_side(cls, parts: Sequence["Lists"], offsets: Integers) -> Self:
-        """List `n` is that of each part in turn, with the part's offset added to its entries."""
-        starts = np.asarray(sum(part.starts for part in parts))
-        entries, cursor = np.empty(starts[-1], np.int32), starts[:-1].copy()
-        for part, offset in zip(parts, offsets, strict=True):
-            moves = np.repeat(cursor - part.starts[:-1], part.lengths)
-            entries[moves + np.arange(len(moves))] = part.entries + offset
-            cursor += part.lengths
-        return cls(starts, entries)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -47,8 +36,14 @@ class Lists:
     def part(self, start: int, stop: int) -> "Lists":
         return Lists(self.starts[start : stop + 1], self.entries)
 
-    def sum(self, table: Floats, onto: Floats | None = None) -> Floats:
-        """For each list, the sum of the rows of `table` that it names. The table is whole tiles wide."""
-        sums = aligned_zeros(len(self), table.shape[1]) if onto is None else onto
-        kernels.sum_rows(self.starts, self.entries, np.ascontiguousarray(table), sums)
+    def sum(self, table: Floats) -> Floats:
+        """For each list, the sum of the table's rows that it names: lists x columns."""
+        sums = aligned_zeros(len(self), table.shape[1])
+        _sum(self.starts, self.entries, np.ascontiguousarray(table), sums)
         return sums
+
+
+@kernel
+def _sum(starts: Integers, entries: Integers, table: Floats, sums: Floats) -> None:
+    for index in range(len(starts) - 1):
+        sum_table_rows(entries, starts[index], starts[index + 1], table, 0, table.shape[1], sums[index])

@@ -1,4 +1,4 @@
-"""Right-or-wrong items: P(right) = c + (d - c) F(slope * ability + intercept)."""
+"""Right-or-wrong items, from the Rasch model to the 4PL: P(right) = c + (d - c) F(slope * ability + intercept)."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ogive.arrays import Flags, Floats
-from ogive.models.families.links import Link
-from ogive.models.family import LARGEST_EXPONENT, Family, Parameter, flattening
+from ogive.models.family import LARGEST_EXPONENT, Family, Parameter, Role, attenuation
+from ogive.models.links import Link
 
 _PARAMETERS = (
-    Parameter("slope", feeds=(0,), term=0),
-    Parameter("intercept", feeds=(0,)),
-    Parameter("c", feeds=(1,), lower=0.0, upper=0.99),
-    Parameter("d", feeds=(2,), lower=0.01, upper=1.0),
+    Parameter("slope", Role.LOADING, feeds=(0,)),
+    Parameter("intercept", Role.INTERCEPT, feeds=(0,)),
+    Parameter("c", Role.LOWER_ASYMPTOTE, feeds=(1,), lower=0.0, upper=0.99),
+    Parameter("d", Role.UPPER_ASYMPTOTE, feeds=(2,), lower=0.01, upper=1.0),
 )
 
 
@@ -35,7 +35,7 @@ class Binary(Family):
     def unit(self) -> float:
         return self.link.unit
 
-    def respond(self, predictors: Floats) -> Floats:
+    def log_probabilities(self, predictors: Floats) -> Floats:
         tails = np.stack(self.link.log_tails(predictors[:, 0]), axis=1)
         if not self.asymptotes:
             return tails
@@ -45,28 +45,30 @@ class Binary(Family):
         tails[:, floored] = _log_sum(log_floors[:, floored], tails[:, floored])
         return tails
 
-    def differentiate(self, predictors: Floats, log_probabilities: Floats) -> Floats:
+    def predictor_derivatives(self, predictors: Floats, log_probabilities: Floats) -> Floats:
         linear = predictors[:, 0]
         if self.asymptotes:
             below, above = self.link.log_tails(linear)
             log_span = self._floors_and_span(predictors)[1][:, 0]
-            log_rises = [log_span + self.link.log_density(linear, below, above), below, above][: 1 + self.asymptotes]
+            log_derivatives = [log_span + self.link.log_density(linear, below, above), below, above][
+                : 1 + self.asymptotes
+            ]
         else:
-            log_rises = [self.link.log_density(linear, log_probabilities[:, 0], log_probabilities[:, 1])]
+            log_derivatives = [self.link.log_density(linear, log_probabilities[:, 0], log_probabilities[:, 1])]
         # What P(right) gains, P(wrong) loses; dividing each by its own probability gives the derivative of its log.
-        exponents = np.stack(log_rises, axis=1)[:, :, None] - log_probabilities[:, None]
+        exponents = np.stack(log_derivatives, axis=1)[:, :, None] - log_probabilities[:, None]
         derivatives: Floats = np.exp(np.minimum(exponents, LARGEST_EXPONENT, out=exponents), out=exponents)
         derivatives[:, :, 0] *= -1
         return derivatives
 
-    def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
+    def starting_values(self, totals: Floats, slopes: Floats) -> list[Floats]:
         right = (totals[:, 1] + 0.5) / (totals.sum(axis=1) + 1)
 
         def start(guessing: float, slipping: float, steepness: float) -> Floats:
             c = np.minimum(guessing, 0.9 * right) if self.asymptotes > 0 else 0 * right
             d = 1 - (np.minimum(slipping, 0.9 * (1 - right)) if self.asymptotes > 1 else 0 * right)
             slope = steepness * slopes
-            intercept = np.log((right - c) / (d - right)) * flattening(slope)
+            intercept = np.log((right - c) / (d - right)) * attenuation(slope)
             return np.column_stack([self.unit * slope, self.unit * intercept, c, d])[:, : len(self.parameters)]
 
         # Asymptotes give the likelihood several maxima: a gentle curve, or a steep one on a high floor.

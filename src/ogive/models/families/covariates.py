@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ogive.arrays import Flags, Floats
-from ogive.models.family import Family, Parameter
+from ogive.models.family import Family, Parameter, Role, Shape
 
 
 @dataclass(frozen=True)
@@ -21,33 +21,37 @@ class WithCovariates(Family):
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        slopes = [parameter for parameter in self.base.parameters if parameter.term == 0]
-        effects = (replace(slope, name="effect", term=term + 1) for term in range(self.terms) for slope in slopes)
+        slopes = [parameter for parameter in self.base.parameters if parameter.role is Role.LOADING]
+        effects = (
+            replace(slope, name="effect", role=Role.EFFECT, variable=term + 1)
+            for term in range(self.terms)
+            for slope in slopes
+        )
         return *self.base.parameters, *effects
 
     @property
     def unit(self) -> float:
         return self.base.unit
 
-    @cached_property
-    def slope_of(self) -> dict[int, tuple[int, float]]:
-        return self.base.slope_of
+    @property
+    def shape(self) -> Shape:
+        return self.base.shape
 
-    def respond(self, predictors: Floats) -> Floats:
-        return self.base.respond(predictors)
+    def log_probabilities(self, predictors: Floats) -> Floats:
+        return self.base.log_probabilities(predictors)
 
-    def differentiate(self, predictors: Floats, log_probabilities: Floats) -> Floats:
-        return self.base.differentiate(predictors, log_probabilities)
+    def predictor_derivatives(self, predictors: Floats, log_probabilities: Floats) -> Floats:
+        return self.base.predictor_derivatives(predictors, log_probabilities)
 
     def means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
         return self.base.means(predictors, log_probabilities, points)
 
-    def differentiate_means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
-        return self.base.differentiate_means(predictors, log_probabilities, points)
+    def mean_predictor_derivatives(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
+        return self.base.mean_predictor_derivatives(predictors, log_probabilities, points)
 
-    def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
+    def starting_values(self, totals: Floats, slopes: Floats) -> list[Floats]:
         effects = len(self.parameters) - len(self.base.parameters)
-        return [np.pad(start, ((0, 0), (0, effects))) for start in self.base.starts(totals, slopes)]
+        return [np.pad(start, ((0, 0), (0, effects))) for start in self.base.starting_values(totals, slopes)]
 
     def put_in_order(self, values: Floats, movable: Flags) -> Floats:
         return self.base.put_in_order(values, movable)

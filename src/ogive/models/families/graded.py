@@ -1,4 +1,4 @@
-"""Ordered categories, by cumulative probabilities: P(Y >= k) = F(slope * ability + intercept_k)."""
+"""The graded response model, or cumulative logits: P(Y >= k) = F(slope * ability + intercept_k)."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ogive.arrays import Flags, Floats
-from ogive.models.families.links import Link
-from ogive.models.family import LARGEST_EXPONENT, Family, Parameter, flattening
+from ogive.models.family import LARGEST_EXPONENT, Family, Parameter, Role, attenuation
+from ogive.models.links import Link
 
-_ROOM = 0.1
+_ROOM = 0.1  # left between two thresholds that had to be put in order
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,16 @@ class Graded(Family):
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        intercepts = (Parameter("intercept", feeds=(step,), category=step + 1) for step in range(self.thresholds))
-        return Parameter("slope", feeds=tuple(range(self.thresholds)), term=0), *intercepts
+        intercepts = (
+            Parameter("intercept", Role.INTERCEPT, feeds=(step,), category=step + 1) for step in range(self.thresholds)
+        )
+        return Parameter("slope", Role.LOADING, feeds=tuple(range(self.thresholds))), *intercepts
 
     @property
     def unit(self) -> float:
         return self.link.unit
 
-    def respond(self, predictors: Floats) -> Floats:
+    def log_probabilities(self, predictors: Floats) -> Floats:
         below, above = self.link.log_tails(predictors)
         # A middle category is a difference of tails. Of the two ways to take it, that of the small tails is exact.
         high = predictors[:, :-1] + predictors[:, 1:] > 0
@@ -39,7 +41,7 @@ class Graded(Family):
         middle = larger + np.log(-np.expm1(np.where(gap < 0, gap, np.nan)))
         return np.concatenate([below[:, :1], middle, above[:, -1:]], axis=1)
 
-    def differentiate(self, predictors: Floats, log_probabilities: Floats) -> Floats:
+    def predictor_derivatives(self, predictors: Floats, log_probabilities: Floats) -> Floats:
         log_density = self.link.log_density(predictors, *self.link.log_tails(predictors))
         derivatives = np.zeros((len(predictors), self.thresholds, *log_probabilities.shape[1:]))
         steps = np.arange(self.thresholds)
@@ -49,10 +51,10 @@ class Graded(Family):
             derivatives[:, steps, steps + side] = sign * np.exp(np.minimum(exponents, LARGEST_EXPONENT))
         return derivatives
 
-    def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
+    def starting_values(self, totals: Floats, slopes: Floats) -> list[Floats]:
         below = np.cumsum(totals + 0.5, axis=1)
         intercepts = np.log(below[:, -1:] / below[:, :-1] - 1)
-        return [self.unit * np.column_stack([slopes, intercepts * flattening(slopes)[:, None]])]
+        return [self.unit * np.column_stack([slopes, intercepts * attenuation(slopes)[:, None]])]
 
     def put_in_order(self, values: Floats, movable: Flags) -> Floats:
         values = values.copy()

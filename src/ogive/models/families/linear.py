@@ -6,17 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from ogive.arrays import Floats
-from ogive.models.family import Family, Parameter
+from ogive.models.family import Family, Parameter, Role, Shape
 
 _PARAMETERS = (
-    Parameter("intercept", feeds=(0,)),
-    Parameter("slope", feeds=(0,), term=0),
-    Parameter("sigma", feeds=(), lower=0.0),
+    Parameter("intercept", Role.INTERCEPT, feeds=(0,)),
+    Parameter("slope", Role.LOADING, feeds=(0,)),
+    Parameter("sigma", Role.RESIDUAL_SD, feeds=(), lower=0.0),
 )
 
 
 @dataclass(frozen=True)
 class Linear(Family):
+    @property
+    def shape(self) -> Shape:
+        return Shape.CONTINUOUS
+
     @property
     def categories(self) -> int:
         return 0
@@ -25,21 +29,17 @@ class Linear(Family):
     def parameters(self) -> tuple[Parameter, ...]:
         return _PARAMETERS
 
-    @cached_property
-    def slope_of(self) -> dict[int, tuple[int, float]]:
-        return {}
-
-    def respond(self, predictors: Floats) -> Floats:
+    def log_probabilities(self, predictors: Floats) -> Floats:
         return predictors[:, :0]
 
-    def differentiate(self, predictors: Floats, log_probabilities: Floats) -> Floats:
+    def predictor_derivatives(self, predictors: Floats, log_probabilities: Floats) -> Floats:
         return log_probabilities[:, None]
 
-    def starts(self, totals: Floats, slopes: Floats) -> list[Floats]:
+    def starting_values(self, totals: Floats, slopes: Floats) -> list[Floats]:
         return [np.zeros((len(slopes), len(_PARAMETERS)))]
 
     def means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
         return predictors[:, 0]
 
-    def differentiate_means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
+    def mean_predictor_derivatives(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
         return np.ones_like(predictors)

@@ -7,7 +7,7 @@ gaps. Unlike independent noise, that baseline has the spurious factors that come
 import numpy as np
 import polars as pl
 
-from ogive.analyses.irt.checks.sample import Sample
+from ogive.analyses.irt.sample import Sample
 from ogive.analyses.pairs import Pairs
 from ogive.analyses.result import tidy
 from ogive.arrays import Floats, Integers
@@ -32,11 +32,11 @@ def parallel_analysis(sample: Sample) -> pl.DataFrame:
     rows = sample.at_most(MOST_PEOPLE)
     given = sample.categories(rows)
     weights = Weights(len(rows), None, sample.weights[rows].sampling)
-    present = [compact(own >= 0) for own in given]
+    present = [compact(row >= 0) for row in given]
 
     def eigenvalues(categories: Integers) -> Floats:
         scores = np.take_along_axis(sample.curves.points, categories, axis=1)
-        pairs = Pairs.of([(who, own[who]) for who, own in zip(present, scores, strict=True)], weights)
+        pairs = Pairs.of([(who, row[who]) for who, row in zip(present, scores, strict=True)], weights)
         return np.linalg.eigvalsh(np.nan_to_num(pairs.correlations))[::-1][:_SHOWN]
 
     random, simulated = np.random.default_rng(0), []
@@ -44,8 +44,8 @@ def parallel_analysis(sample: Sample) -> pl.DataFrame:
     below = np.cumsum(sample.probabilities, axis=1)[:, :-1]
     shares = (shares / shares[:, -1:])[sample.groups.codes[rows]]
     for done in range(1, _SIMULATIONS + 1):
-        points = (random.random((len(rows), 1)) > shares).sum(axis=1)
-        simulated.append(eigenvalues((random.random((len(given), 1, len(rows))) > below[:, :, points]).sum(axis=1)))
+        nodes = (random.random((len(rows), 1)) > shares).sum(axis=1)
+        simulated.append(eigenvalues((random.random((len(given), 1, len(rows))) > below[:, :, nodes]).sum(axis=1)))
         announce("Parallel analysis", done / _SIMULATIONS)
     observed = eigenvalues(given)
     p = (1 + (np.array(simulated) >= observed).sum(axis=0)) / (1 + _SIMULATIONS)

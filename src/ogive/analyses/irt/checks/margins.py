@@ -12,12 +12,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ogive.analyses.irt.checks.sample import Sample
+from ogive.analyses.irt.sample import Sample
 from ogive.analyses.pairs import Pairs
 from ogive.analyses.result import tidy
 from ogive.analyses.statuses import OK, NoTest
 from ogive.analyses.uncertainty import chi_square_p
 from ogive.arrays import Flags, Floats, Integers
+from ogive.latent.louis import joint_constraints
+from ogive.latent.model import stacked
 from ogive.models.family import mean_scores, score_variances
 
 MOST_MOMENTS = 3_300
@@ -93,7 +95,7 @@ class _Margins:
 
     @cached_property
     def sizes(self) -> Floats:
-        return np.concatenate([self._pairs.people.diagonal()[self._cells[0]], self._pairs.people[self._couples]])
+        return np.concatenate([self._pairs.people.diagonal()[self._cells[0]], self._pairs.people[self._item_pairs]])
 
     @property
     def correlation_gaps(self) -> Floats:
@@ -101,11 +103,11 @@ class _Margins:
         centred = self._means - (self._means @ self._population)[:, None]
         covariances = (centred * self._population) @ centred.T + np.diag(self._variances @ self._population)
         spreads = np.sqrt(np.maximum(covariances.diagonal(), 1e-300))
-        gaps = (self._pairs.correlations - covariances / spreads / spreads[:, None])[self._couples]
-        return np.stack([gaps, self._pairs.people[self._couples]])[:, ~np.isnan(gaps)]
+        gaps = (self._pairs.correlations - covariances / spreads / spreads[:, None])[self._item_pairs]
+        return np.stack([gaps, self._pairs.people[self._item_pairs]])[:, ~np.isnan(gaps)]
 
     def residuals(self) -> Floats:
-        sample, (one, other) = self.sample, self._couples
+        sample, (one, other) = self.sample, self._item_pairs
         weights = sample.weights.each * self._members
         shares = np.zeros(sample.curves.points.shape)
         for row, coded in zip(shares, sample.answers, strict=True):
@@ -119,32 +121,32 @@ class _Margins:
         population = self._population
         covariance = (centred * population) @ centred.T
         for item, chances in enumerate(self.sample.probabilities):
-            moments, loadings = self._loadings(item)
-            loadings = (loadings - (loadings * chances).sum(axis=1, keepdims=True)) * np.sqrt(chances * population)
-            covariance[np.ix_(moments, moments)] += np.tensordot(loadings, loadings, ((1, 2), (1, 2)))
-        pairs, (one, other) = np.arange(len(self._cells[0]), len(covariance)), self._couples
+            moments, given = self._given_category(item)
+            given = (given - (given * chances).sum(axis=1, keepdims=True)) * np.sqrt(chances * population)
+            covariance[np.ix_(moments, moments)] += np.tensordot(given, given, ((1, 2), (1, 2)))
+        pairs, (one, other) = np.arange(len(self._cells[0]), len(covariance)), self._item_pairs
         covariance[pairs, pairs] += (self._variances[one] * self._variances[other]) @ population
         return np.asarray(covariance * self._overlaps() / np.sqrt(np.outer(self.sizes, self.sizes)), float)
 
     def jacobian(self) -> Floats:
         """Moments x free parameters."""
-        point = self.sample.point
-        items, constraints = point.problem.items, point.problem.constraints
-        derivatives = items.derivatives(point.values, point.grid.points)
-        jacobian = np.zeros((len(self.sizes), *point.values.shape))
+        model, nodes = self.sample.model, self.sample.grid.nodes
+        (constraints, values), estimable = joint_constraints(model), model.estimable
+        derivatives = model.items.parameter_derivatives(model.values, nodes)
+        by_item = np.zeros((len(model.items), model.items.width, len(self.sizes)))
         for item, chances in enumerate(self.sample.probabilities):
-            moments, loadings = self._loadings(item)
-            jacobian[moments, item] = np.einsum("mkq,pkq->mp", loadings, derivatives[item] * chances * self._population)
-        if self.group:
-            own = len(self.sample.models) + self.group - 1
-            jacobian[:, own] = self._curves @ (derivatives[own, :, 0] * self._population).T
-        return np.asarray(
-            jacobian[:, items.used] @ constraints.joined(items.used, constraints.estimated(point.values))[0]
-        )
+            moments, given = self._given_category(item)
+            by_item[item][:, moments] = np.einsum("mkq,pkq->pm", given, derivatives[item] * chances * self._population)
+        by_group = np.zeros((*model.population.values.shape, len(self.sizes)))
+        by_group[self.group] = (
+            model.population.parameter_derivatives(nodes)[self.group] * self._population
+        ) @ self._curves.T
+        matrix = constraints.sparse_matrix(estimable, constraints.interior(values))[0]
+        return np.asarray(stacked(by_item, by_group)[estimable].T @ matrix)
 
-    def _loadings(self, item: int) -> tuple[Integers, Floats]:
+    def _given_category(self, item: int) -> tuple[Integers, Floats]:
         """The moments that hold an item, and what each comes to given its category: moments x categories x grid."""
-        (owners, categories), (one, other) = self._cells, self._couples
+        (owners, categories), (one, other) = self._cells, self._item_pairs
         shares = np.flatnonzero(owners == item)
         pairs = np.flatnonzero((one == item) | (other == item))
         shape = self.sample.probabilities.shape[1:]
@@ -161,8 +163,10 @@ class _Margins:
         forms, counts = np.unique(self.sample.categories(rows) >= 0, axis=1, return_counts=True)
         together = np.zeros((len(self.sizes), len(self.sizes)))
         for part in np.array_split(np.arange(len(counts)), 1 + len(counts) * len(together) // _CELLS_AT_ONCE):
-            own = forms[:, part]
-            having = np.concatenate([own[self._cells[0]], own[self._couples[0]] & own[self._couples[1]]])
+            having_item = forms[:, part]
+            having = np.concatenate(
+                [having_item[self._cells[0]], having_item[self._item_pairs[0]] & having_item[self._item_pairs[1]]]
+            )
             rooted = having * np.sqrt(counts[part])
             together += rooted @ rooted.T
         together[np.diag_indices_from(together)] = each = np.maximum(together.diagonal(), 1)
@@ -206,7 +210,7 @@ class _Margins:
         )
 
     @cached_property
-    def _couples(self) -> tuple[Integers, ...]:
+    def _item_pairs(self) -> tuple[Integers, ...]:
         """The two items of each pair."""
         varies = self._points.max(axis=1) > 0
         return np.nonzero(np.triu(self._pairs.people >= _FEWEST_PEOPLE, 1) & varies & varies[:, None])
@@ -214,5 +218,5 @@ class _Margins:
     @cached_property
     def _curves(self) -> Floats:
         """Moments x grid: what each is expected to be at each ability."""
-        one, other = self._couples
+        one, other = self._item_pairs
         return np.concatenate([self.sample.probabilities[self._cells], self._means[one] * self._means[other]])

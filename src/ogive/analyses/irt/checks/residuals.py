@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ogive.analyses.irt.checks.sample import Sample
+from ogive.analyses.irt.sample import Sample
 from ogive.analyses.pairs import Pairs
 from ogive.analyses.result import tidy
+from ogive.analyses.statuses import OK, Status
 from ogive.arrays import Floats, Integers
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.models.family import mean_scores, score_variances
 from ogive.progress import announce
 
@@ -24,7 +26,7 @@ class _Expected(NamedTuple):
     codes: Integers
     logs: Floats
     chances: Floats
-    rises: Floats
+    derivatives: Floats
     """The logs' derivatives by ability."""
     residuals: Floats
     variances: Floats
@@ -34,9 +36,11 @@ def mean_squares(sample: Sample) -> tuple[Floats, Floats]:
     """Each item's infit and outfit."""
     figures = []
     for index, coded in enumerate(sample.answers):
-        own, weights = _expected(sample, index), sample.weights[coded.who]
-        squares = own.residuals**2
-        figures.append((weights.mean(squares) / weights.mean(own.variances), weights.mean(squares / own.variances)))
+        expected, weights = _expected(sample, index), sample.weights[coded.who]
+        squares = expected.residuals**2
+        figures.append(
+            (weights.mean(squares) / weights.mean(expected.variances), weights.mean(squares / expected.variances))
+        )
     infit, outfit = np.array(figures).T
     return infit, outfit
 
@@ -50,17 +54,23 @@ def person_fit(sample: Sample) -> pl.DataFrame:
     from scipy.special import gammaincc, ndtr
 
     sums = np.zeros((12, len(sample.data)))
-    for coded, own in zip(sample.answers, _everything(sample), strict=True):
-        logs = own.logs - (own.chances * own.logs).sum(axis=0)
-        given = own.codes, np.arange(len(own.codes))
+    for coded, expected in zip(sample.answers, _everything(sample), strict=True):
+        logs = expected.logs - (expected.chances * expected.logs).sum(axis=0)
+        given = expected.codes, np.arange(len(expected.codes))
         seconds = [
-            own.chances * one * other for one, other in ((logs, logs), (logs, own.rises), (own.rises, own.rises))
+            expected.chances * one * other
+            for one, other in ((logs, logs), (logs, expected.derivatives), (expected.derivatives, expected.derivatives))
         ]
-        thirds = [seconds[0] * logs, seconds[0] * own.rises, seconds[2] * logs, seconds[2] * own.rises]
-        squares = own.residuals**2
-        parts = [logs[given], own.rises[given], squares, own.variances, squares / own.variances]
+        thirds = [
+            seconds[0] * logs,
+            seconds[0] * expected.derivatives,
+            seconds[2] * logs,
+            seconds[2] * expected.derivatives,
+        ]
+        squares = expected.residuals**2
+        parts = [logs[given], expected.derivatives[given], squares, expected.variances, squares / expected.variances]
         sums[:, coded.who] += [*parts, *(part.sum(axis=0) for part in seconds + thirds)]
-    answered = sample.scorer.packed.answered
+    answered = sample.packed.answered
     sums[:, answered < _FEWEST_FOR_PERSON_FIT] = np.nan
     surprise, rise, squares, variances, ratios, ll, lr, rr, lll, llr, lrr, rrr = sums
     taken = lr / np.maximum(rr, 1e-300)
@@ -68,7 +78,7 @@ def person_fit(sample: Sample) -> pl.DataFrame:
     corrected = (surprise - taken * rise) / spread
     skew = np.minimum((lll - 3 * taken * llr + 3 * taken**2 * lrr - taken**3 * rrr) / spread**3, -1e-3)
     leaning = gammaincc(4 / skew**2, np.maximum(4 / skew**2 + 2 * corrected / skew, 0))
-    reasons = ["ok", "too few answers", "the items are too alike to tell"]
+    reasons = [OK, Status.TOO_FEW_ANSWERS, Status.ITEMS_TOO_ALIKE]
     return tidy(
         {
             "person": sample.data.ids,
@@ -87,7 +97,9 @@ def local_dependence(sample: Sample, places: dict[str, int]) -> pl.DataFrame:
     """Yen's Q3, highest first. Estimating ability makes it a little negative, so `adjusted` takes away its mean."""
     indices, names = list(places.values()), pl.Series(list(places))
     if not 2 <= len(indices) <= MOST_ITEMS_IN_PAIRS:
-        raise InputError(f"Q3 takes from 2 to {MOST_ITEMS_IN_PAIRS:,} items at a time. Name them with items=.")
+        raise InputError(
+            Message("Q3 takes from 2 to {:,} items at a time. Name them with {items}.", MOST_ITEMS_IN_PAIRS)
+        )
     pairs = Pairs.of(
         [(sample.answers[index].who, _expected(sample, index).residuals) for index in indices], sample.weights
     )
@@ -114,8 +126,8 @@ def _everything(sample: Sample) -> Iterator[_Expected]:
 def _expected(sample: Sample, index: int) -> _Expected:
     each, coded = sample.models[index], sample.answers[index]
     values = sample.curves.values[index, None, : len(each.family.parameters)]
-    logs, rises = (part[0] for part in each.family.ability_derivatives(values, sample.wle[None, None, coded.who]))
+    logs, derivatives = (part[0] for part in each.family.ability_derivatives(values, sample.wle[None, None, coded.who]))
     chances = np.exp(logs)
     residuals = each.points[coded.codes] - mean_scores(each.points, chances)
     variances = np.maximum(score_variances(each.points, chances), 1e-300)
-    return _Expected(coded.codes, logs, chances, rises, residuals, variances)
+    return _Expected(coded.codes, logs, chances, derivatives, residuals, variances)

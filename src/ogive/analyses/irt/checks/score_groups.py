@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ogive.analyses.banks.scoring import totals_and_forms
-from ogive.analyses.irt.checks.sample import Sample
+from ogive.analyses.irt.sample import Sample
 from ogive.analyses.ranks import pools
 from ogive.analyses.statuses import NoTest
 from ogive.arrays import Floats, Integers
-from ogive.latent.kernels import kernels
+from ogive.latent.kernels import category_and_total_probabilities
 
 _LEAST_EXPECTED = 1.0
 _MOST_POOLS = 20
@@ -30,30 +30,30 @@ class ScoreGroupFit(NamedTuple):
 
     statistic: Floats
     df: Floats
-    obstacle: str | None
+    obstacle: NoTest | None
 
 
 def s_x2(sample: Sample) -> ScoreGroupFit:
     blank = np.full(len(sample.models), np.nan)
     if sample.weights.sampling is not None or sample.adaptive:
         return ScoreGroupFit(blank, blank, NoTest.ADAPTIVE if sample.adaptive else NoTest.SAMPLING_WEIGHTS)
-    steps = np.zeros(sample.curves.points.shape, np.int64)
-    for row, each in zip(steps, sample.models, strict=True):
+    gains = np.zeros(sample.curves.points.shape, np.int64)
+    for row, each in zip(gains, sample.models, strict=True):
         row[: len(each.points)] = np.unique(each.points, return_inverse=True)[1]
-    totals, forms = totals_and_forms(steps, sample.answers, len(sample.data))
+    totals, forms = totals_and_forms(gains, sample.answers, len(sample.data))
     sizes = _affordable(sample, forms, totals)
     if sizes is None:
         return ScoreGroupFit(blank, blank, NoTest.TOO_LONG)
-    observed, expected = _tables(sample, steps, totals, forms, sizes)
-    constraints = sample.point.problem.constraints
+    observed, expected = _tables(sample, gains, totals, forms, sizes)
+    constraints = sample.model.constraints
     # A sample has less part in the estimates than everyone has, and so loses fewer degrees of freedom to them.
-    spent = constraints.estimated(sample.point.values)[:, : constraints.own].sum(axis=1) * sizes.sum() / sample.people
+    spent = constraints.interior(sample.model.values)[:, : constraints.width].sum(axis=1) * sizes.sum() / sample.people
     figures = [
         _chi_square(seen[:, : each.family.categories], due[:, : each.family.categories], pooled=sample.has_gaps)
         for each, seen, due in zip(sample.models, observed, expected, strict=True)
     ]
     statistic, cells = np.array(figures).T
-    df = cells - np.rint(spent[: len(cells)])
+    df = cells - np.rint(spent)
     return ScoreGroupFit(np.where(df > 0, statistic, np.nan), np.where(df > 0, df, np.nan), None)
 
 
@@ -61,7 +61,7 @@ def _affordable(sample: Sample, forms: Integers, totals: Integers) -> Floats | N
     """How many people of each row to take: all, unless too many had different sets of items."""
     present, highest = sample.groups.codes >= 0, np.zeros(forms.max() + 1)
     np.maximum.at(highest, forms, totals)
-    lengths = sample.scorer.packed.answered[np.unique(forms, return_index=True)[1]]
+    lengths = sample.packed.answered[np.unique(forms, return_index=True)[1]]
     costs = lengths * np.log2(lengths + 1) * (highest + 1) * sample.probabilities[0].size + _COST_OF_A_CALL
     if costs.sum() <= _BUDGET:
         return sample.weights.each * present
@@ -70,11 +70,11 @@ def _affordable(sample: Sample, forms: Integers, totals: Integers) -> Floats | N
     return np.bincount(sample.at_most(people), minlength=len(forms)).astype(float)
 
 
-def _tables(sample: Sample, steps: Integers, totals: Integers, forms: Integers, sizes: Floats) -> tuple[Floats, Floats]:
+def _tables(sample: Sample, gains: Integers, totals: Integers, forms: Integers, sizes: Floats) -> tuple[Floats, Floats]:
     """Observed and expected counts: items x strata x categories. The lowest and highest totals say nothing."""
     highest = np.zeros(len(totals), np.int64)
-    for coded, own in zip(sample.answers, steps, strict=True):
-        highest[coded.who] += own.max()
+    for coded, gain in zip(sample.answers, gains, strict=True):
+        highest[coded.who] += gain.max()
     rows = np.flatnonzero((sizes > 0) & (totals > 0) & (totals < highest))
     # People with the same items, group and total are one case.
     cases = ((forms * len(sample.groups.names) + sample.groups.codes) * (totals.max() + 1) + totals)[rows]
@@ -83,32 +83,31 @@ def _tables(sample: Sample, steps: Integers, totals: Integers, forms: Integers, 
     parts = [part for part in np.split(np.arange(len(first)), np.flatnonzero(np.diff(forms[first])) + 1) if len(part)]
     answered = (sample.categories(first[[part[0] for part in parts]]) >= 0).T
     found = [
-        _given_totals(sample, steps, np.flatnonzero(own), first[part], totals)
-        for own, part in zip(answered, parts, strict=True)
+        _given_totals(sample, gains, np.flatnonzero(had), first[part], totals)
+        for had, part in zip(answered, parts, strict=True)
     ]
     strata = totals[first] - 1
     if sample.has_gaps and found:
         strata = pools(np.concatenate([means for _, means in found]), counts, _MOST_POOLS)
     height = _MOST_POOLS if sample.has_gaps else max(int(highest.max()) - 1, 1)
-    observed, expected = np.zeros((2, len(steps), height, steps.shape[1]))
-    for own, part, (chances, _) in zip(answered, parts, found, strict=True):
-        np.add.at(expected, (np.flatnonzero(own), strata[part, None]), counts[part, None, None] * chances)
+    observed, expected = np.zeros((2, len(gains), height, gains.shape[1]))
+    for had, part, (chances, _) in zip(answered, parts, found, strict=True):
+        np.add.at(expected, (np.flatnonzero(had), strata[part, None]), counts[part, None, None] * chances)
     stratum_of, weight_of = np.zeros(len(totals), np.int64), np.zeros(len(totals))
     stratum_of[rows], weight_of[rows] = strata[case_of], sizes[rows]
     for table, coded in zip(observed, sample.answers, strict=True):
-        cells = stratum_of[coded.who] * steps.shape[1] + coded.codes
+        cells = stratum_of[coded.who] * gains.shape[1] + coded.codes
         table[:] = np.bincount(cells, weight_of[coded.who], table.size).reshape(table.shape)
     return observed, expected
 
 
 def _given_totals(
-    sample: Sample, steps: Integers, items: Integers, rows: Integers, totals: Integers
+    sample: Sample, gains: Integers, items: Integers, rows: Integers, totals: Integers
 ) -> tuple[Floats, Floats]:
     """For people who had these items: P(category | total), as people x items x categories; and their mean abilities."""
     weights = sample.populations[sample.groups.codes[rows]]
-    weights = np.vstack([weights, weights * sample.point.grid.points])
-    joint = np.zeros((2 * len(rows), len(items), steps.shape[1]))
-    kernels.categories_with_totals(items, np.tile(totals[rows], 2), weights, steps, sample.probabilities, joint)
+    weights = np.vstack([weights, weights * sample.grid.nodes])
+    joint = category_and_total_probabilities(items, np.tile(totals[rows], 2), weights, gains, sample.probabilities)
     masses = joint[: len(rows)].sum(axis=2, keepdims=True)
     return joint[: len(rows)] / masses, joint[len(rows) :, 0].sum(axis=1) / masses[:, 0, 0]
 

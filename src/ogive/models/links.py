@@ -1,4 +1,4 @@
-"""The two S-curves. Both are symmetric, so F(-x) is 1 - F(x), and both work in logs to stay exact in the tails."""
+"""The logistic and the normal curve, F. Both have F(-x) = 1 - F(x), and work in logs to stay exact in the tails."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ from ogive.arrays import Floats
 class Link:
     name: str
     unit: float
-    """About what one logit comes to."""
+    """About what one logit comes to on this curve's scale."""
     log_tails: Callable[[Floats], tuple[Floats, Floats]]
     """log(1 - F) and log(F)."""
     log_density: Callable[[Floats, Floats, Floats], Floats]
-    """From the predictor and its two log tails."""
+    """log F', from the predictor and its two log tails."""
 
 
 def _logistic_tails(x: Floats) -> tuple[Floats, Floats]:
