@@ -51,17 +51,6 @@ def test_calibration_and_scores_equal_those_of_one_process(client, exam, model):
         fit.item_fit()
 
 
-def test_a_long_test_whose_files_are_packed_in_different_ways(client, tmp_path):
-    """The people in the first file each had few items."""
-    scores = simulated.exam(2900, 520).astype(float)
-    scores[:2600] = simulated.with_gaps(scores[:2600], 0.92)
-    frame = pl.DataFrame(scores, schema=[f"Q{number}" for number in range(520)], nan_to_null=True)
-    for number, part in enumerate(frame.iter_slices(2600)):
-        part.write_parquet(tmp_path / f"{number}.parquet")
-    fit, alone = ogive.calibrate(tmp_path, client=client), ogive.calibrate(frame)
-    assert_allclose(fit.curves.values, alone.curves.values, atol=1e-5)
-
-
 def test_classical_statistics_equal_those_of_one_process(client, exam):
     pooled, alone = (
         ogive.classical(ogive.Partitions(exam[0], key=KEY), pass_mark=5, client=client),

@@ -120,10 +120,7 @@ def test_calibration_reaches_the_estimates_of_r(case):
 
 
 @pytest.mark.parametrize("case", CALIBRATIONS)
-def test_calibration_has_the_standard_errors_of_r(case, request):
-    if case in ("rasch priors", "2pl anchors normal priors", "2pl anchors priors"):
-        reason = "Under a user's priors, errors are up to 18% off where the population's variance is estimated too."
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_calibration_has_the_standard_errors_of_r(case):
     fit = calibrated(case)
     assert_agrees(in_both_forms(fit), stored("calibration_parameters", case), PARAMETER, se=ERROR, relative=True)
     groups = stored("calibration_groups", case)

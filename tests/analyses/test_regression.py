@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from simulated import estimates, logistic
 
 import ogive
-from ogive.analyses.regression.condensing import Either, condensed
-from ogive.optimise.loss import Likelihood
+from ogive.analyses.regression.condensing import condensed
+from ogive.models.losses import Likelihood
 
 
 def figures(fit, item, form="slope-intercept", column="estimate"):
@@ -258,20 +258,19 @@ def test_condensing_many_rows_changes_no_estimate(model, people, monkeypatch):
     else:
         scores = simulated.graded(theta, [0.5, 1.5, 9.0], simulated.thresholds(3))
     quick = ogive.regress(scores, model, ability=theta)
-    monkeypatch.setattr("ogive.analyses.regression.estimators.condensed", lambda *given: None)
+    monkeypatch.setattr("ogive.analyses.regression.estimators.condensed", lambda loss, terms: loss)
     plain = ogive.regress(scores, model, ability=theta)
     assert quick.statuses == plain.statuses
     assert quick.loglik == approx(plain.loglik, abs=1e-6)
     assert quick.curves.values == approx(plain.curves.values, abs=1e-5)
 
 
-@pytest.mark.parametrize("method", ["ml", "nls"])
-def test_condensing_with_covariates_changes_no_estimate(method, monkeypatch):
+def test_condensing_with_covariates_changes_no_estimate(monkeypatch):
     theta, group = simulated.abilities(1500), np.arange(1500) % 3
     scores = simulated.binary(theta * (1 + 0.2 * group) - 0.3 * group, *simulated.binary_items(4))
-    options = {"ability": theta, "covariates": {"group": group}, "interactions": True, "method": method}
+    options = {"ability": theta, "covariates": {"group": group}, "interactions": True}
     quick = ogive.regress(scores, **options)
-    monkeypatch.setattr("ogive.analyses.regression.estimators.condensed", lambda *given: None)
+    monkeypatch.setattr("ogive.analyses.regression.estimators.condensed", lambda loss, terms: loss)
     plain = ogive.regress(scores, **options)
     assert quick.statuses == plain.statuses
     assert quick.curves.values == approx(plain.curves.values, abs=1e-5)
@@ -286,9 +285,8 @@ def test_the_condensed_loss_is_the_true_one_at_any_slope(model, link):
     true = Likelihood(items, fit._terms.standardised(table.variables), table.counts(range(6)))
     few, values = condensed(true, fit._terms), fit.curves.values.copy()
     values[:, 0] = [0, 0.3, -0.6, 1.5, 4, 30]
-    assert few.exact(values, np.ones(6, bool))[[0, 1, 4, 5]].tolist() == [True, True, False, False]
-    either = Either(true, few.likelihood, few.exact)
-    for found, wanted in zip(either.quadratic(values), true.quadratic(values), strict=True):
+    assert few._parted(values, None)[0][[0, 1, 4, 5]].tolist() == [True, True, False, False]
+    for found, wanted in zip(few.quadratic(values), true.quadratic(values), strict=True):
         assert found == approx(wanted, rel=0, abs=1e-9 * len(theta))
 
 

@@ -182,7 +182,6 @@ def test_a_key_that_accepts_a_typed_answer_is_withheld_however_it_is_spelt(scale
     assert "zq7" not in page(data.rekeyed({"Q2": "A | ZQ7@example.org", "Q3": LONG}), scales=scales).lower()
 
 
-@pytest.mark.xfail(strict=True, reason="a calibration's notes do not hold the labels of groups as Typed")
 def test_a_calibrations_notes_withhold_the_label_of_a_tiny_group():
     scores = simulated.exam(400, 12)
     scores[:200, :4] = scores[200:, 8:] = np.nan

@@ -55,7 +55,7 @@ def observed(
     labels, parts = outcomes(item, kind)
     sums = parts @ sums[: parts.shape[1]] if parts.size else sums
     if points is None:
-        points = int(np.clip(sizes.sum() // 12, 4, 25))
+        points = int(np.clip(round(sizes.sum()) // 12, 4, 25))
     elif not isinstance(points, int) or points < 1:
         raise InputError(Message("{points} must be a whole number, at least 1.", points=points))
     seen = sizes > 0

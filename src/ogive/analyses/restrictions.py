@@ -32,7 +32,7 @@ class Setting(NamedTuple):
 
 def slopes_under(rule: str, models: Sequence[ItemModel], items: ItemSet) -> Flags:
     """Items x parameters: the loadings of the items whose `Model.slope` is this rule."""
-    return items.loadings & np.array([[item.model.slope == rule] for item in models], bool)
+    return np.asarray(items.loadings & np.array([[item.model.slope == rule] for item in models]))
 
 
 def shared_by_model(models: Sequence[ItemModel], items: ItemSet) -> Constraints:

@@ -6,8 +6,9 @@ from html import escape
 from typing import Any
 
 import polars as pl
-from ogive.messages import joined
 from numpy.typing import NDArray
+
+from ogive.messages import joined
 
 
 class Result(ABC):

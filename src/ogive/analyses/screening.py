@@ -56,7 +56,9 @@ def log_curve_statuses(
         (Role.LOWER_ASYMPTOTE, "c", Status.LOWER_ASYMPTOTE_ON_BOUND),
         (Role.UPPER_ASYMPTOTE, "d", Status.UPPER_ASYMPTOTE_ON_BOUND),
     ):
-        note = "The asymptote {1} is on its bound for {0}. It has no interval there, and other intervals take it as known."
+        note = (
+            "The asymptote {1} is on its bound for {0}. It has no interval there, and other intervals take it as known."
+        )
         log.add((items.with_role(role) & on_bound).any(axis=1), status, note, name)
 
 

@@ -52,18 +52,22 @@ def joint_constraints(model: LatentModel) -> tuple[Constraints, Floats]:
 class ObservedInformation:
     state: EMState[Any]
     sampling_weights: bool
+    more_information: Floats | None = None
+    """Items x columns x columns, from priors that couple the items. The approximation leaves it out."""
 
     def covariances(self, reference_people: float) -> Covariances:
         """`reference_people` is the effective size of the reference group, which only the approximation needs."""
-        model, (constraints, _) = self.state.model, self._joint
+        model = self.state.model
         if is_approximate(model):
             blocks = self._block_by_block(reference_people)
         else:
             covariance, numbers = self.joint_covariance()
             blocks = covariance[numbers[:, :, None], numbers[:, None, :]]
-        slots = list(range(constraints.width, blocks.shape[1]))
-        of_items, of_groups = ([*range(part.values.shape[1]), *slots] for part in (model, model.population))
-        count = len(model.items)
+        count, of_items, of_groups = (
+            len(model.items),
+            self._columns(model.values),
+            self._columns(model.population.values),
+        )
         return Covariances(blocks[:count, of_items][:, :, of_items], blocks[count:, of_groups][:, :, of_groups])
 
     def joint_covariance(self) -> tuple[Floats, Integers]:
@@ -74,7 +78,11 @@ class ObservedInformation:
         block, one, other = np.nonzero(estimable[:, :, None] & estimable[:, None, :])
         information[places[block, one], places[block, other]] += self._complete_information()[block, one, other]
         matrix, numbers = constraints.sparse_matrix(estimable, constraints.interior(values))
-        covariance, flat = _inverse_where_peaked(matrix.T @ (matrix.T @ information).T)
+        information = np.pad(matrix.T @ (matrix.T @ information).T, (0, 1))
+        if self.more_information is not None:
+            rows = numbers[: len(self.more_information), self._columns(self.state.model.values)]
+            np.add.at(information, (rows[:, :, None], rows[:, None, :]), self.more_information)
+        covariance, flat = _inverse_where_peaked(information[:-1, :-1])
         if self.sampling_weights:
             middle = self._score_products(whole=True, of_means=True)
             covariance = covariance @ (matrix.T @ (matrix.T @ middle).T) @ covariance
@@ -112,6 +120,11 @@ class ObservedInformation:
         )
         information[~np.isfinite(information).all(axis=(1, 2))] = 0  # at the edge of what a family allows: no peak
         return information
+
+    def _columns(self, values: Floats) -> list[int]:
+        """Of the joint problem's columns, those of the items or of the groups: their parameters', and the slots."""
+        constraints = self._joint[0]
+        return [*range(values.shape[1]), *range(constraints.width, constraints.matrix.shape[2])]
 
     def _score_products(self, *, whole: bool, of_means: bool) -> Floats:
         return np.asarray(self.state.integration.score_products(self.state.model, whole=whole, of_means=of_means))

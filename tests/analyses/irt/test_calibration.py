@@ -1,3 +1,5 @@
+import pickle
+import pickletools
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -6,6 +8,7 @@ import simulated
 from numpy.testing import assert_allclose
 from pytest import approx
 from scipy.integrate import simpson
+from scipy.optimize import minimize
 from scipy.stats import norm
 from simulated import abilities, binary, binary_items, estimates
 
@@ -265,9 +268,9 @@ class TestPitfalls:
 def test_resuming_after_a_runaway_gives_what_beginning_again_would(monkeypatch):
     theta = abilities(400)
     scores = np.column_stack([binary(theta, *binary_items(300)), theta > 1.9])
-    monkeypatch.setattr("ogive.analyses.irt.strategy.PLENTY_OF_ANSWERS", 0)  # or the slopes' prior would hold it
+    monkeypatch.setattr("ogive.analyses.irt.prior_choice.PLENTY_OF_ANSWERS", 0)  # or the slopes' prior would hold it
     resumed = ogive.calibrate(scores)
-    monkeypatch.setattr("ogive.analyses.irt.strategy._HANDFUL", 0)
+    monkeypatch.setattr("ogive.analyses.irt.estimation._HANDFUL", 0)
     again = ogive.calibrate(scores)
     assert any("weak prior keeps 301 finite" in note for note in resumed.notes)
     assert resumed.notes == again.notes
@@ -282,15 +285,51 @@ def test_an_item_that_fades_into_its_asymptote_is_restrained_short_of_the_limit(
     assert np.nanmax(np.abs(fit.curves.values[:, 1])) < 15
 
 
-def test_a_long_test_in_sections_gives_what_it_would_whole(monkeypatch):
-    theta = abilities(700) + np.arange(700) % 2 / 2
-    scores = np.column_stack([binary(theta, *binary_items(470)), binary(theta, np.array([5.0]), np.array([0.3]))])
-    data = ogive.Responses(simulated.with_gaps(scores, 0.1))
-    sectioned = ogive.calibrate(data, group=np.arange(700) % 2)
-    monkeypatch.setattr("ogive.latent.grid.packing._LONG", 1000)
-    whole = ogive.calibrate(data, group=np.arange(700) % 2)
-    monkeypatch.undo()
-    assert len(sectioned._sample.point.grid.tiers) > len(whole._sample.point.grid.tiers)
-    assert sectioned.loglik == approx(whole.loglik, abs=1e-3)
-    for column in ("estimate", "se"):
-        assert_allclose(sectioned.parameters()[column], whole.parameters()[column], atol=2e-4)
+def test_turning_priors_off_still_counts_a_copy_once():
+    scores = simulated.exam(1500, 8)
+    twice = ogive.calibrate(np.column_stack([scores, scores[:, 2]]), priors=None)
+    assert estimates(twice, "a") == approx(estimates(ogive.calibrate(scores, priors=None), "a")[[*range(8), 2]])
+    assert twice.statuses[8] == "repeats another item"
+
+
+def test_strong_priors_beside_anchors_in_a_small_class_reach_the_mode_of_the_posterior(saved):
+    (a, b), theta = binary_items(12), np.linspace(-7, 7, 201)
+    scores, rows = binary(abilities(40) + 0.5, a, b), "".join(f"{n + 1},{a[n]},{b[n]}\n" for n in range(4))
+    priors = {"a": ("lognormal", 0, 0.2), "b": ("normal", 0, 1)}
+    fit = ogive.calibrate(
+        scores, anchors=ogive.ItemBank.read(saved("item,a,b\n" + rows), scale=1), priors=priors, keep_drifting=True
+    )
+
+    def loss(x):
+        logs, difficulties = x[2:10], x[10:]
+        chances = simulated.logistic(
+            np.r_[a[:4], np.exp(logs)] * (x[0] + x[1] * theta[:, None] - np.r_[b[:4], difficulties])
+        )
+        joint = np.exp(scores @ np.log(chances).T + (1 - scores) @ np.log1p(-chances).T) @ norm.pdf(theta)
+        return -np.log(joint).sum() + (logs**2 / 0.08 + logs + difficulties**2 / 2).sum()
+
+    best = minimize(loss, np.r_[0, 1, np.zeros(16)]).x
+    assert fit.converged
+    assert (fit.bank.mean, fit.bank.variance) == approx((best[0], best[1] ** 2), abs=1e-3)
+    assert np.r_[np.log(estimates(fit, "a")[4:]), estimates(fit, "b")[4:]] == approx(best[2:], abs=1e-3)
+
+
+@pytest.mark.parametrize("score", [0, 1])
+def test_a_group_with_only_extreme_scores_is_named(score):
+    scores = simulated.exam(600, 12)
+    scores[:100] = score
+    assert "do not settle the mean" in " ".join(ogive.calibrate(scores, group=np.arange(600) < 100).notes)
+    assert not ogive.calibrate(scores, group=np.arange(600) < 100, priors=None).converged
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"model": "rasch", "priors": {"b": ("normal", 0, 1)}}, {"group": np.arange(300) % 2}]
+)
+def test_a_calibration_is_plain_data(options):
+    fit = ogive.calibrate(simulated.exam(300, 8), **options)
+    stored = pickle.dumps(fit)
+    names = {text for _, text, _ in pickletools.genops(stored) if isinstance(text, str)}
+    assert not names & {"EMState", "NewtonStep", "GridIntegration", "Packed", "PriorChoice", "CalibrationOutcome"}
+    copy = pickle.loads(stored)
+    assert copy.parameters().equals(fit.parameters())
+    assert (copy.highest_loglik, copy.notes) == (fit.highest_loglik, fit.notes)

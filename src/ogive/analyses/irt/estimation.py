@@ -18,6 +18,7 @@ from ogive.models.population import Population
 
 _MOST_ROUNDS, _CYCLES_A_ROUND = 8, 6  # to settle the slopes' prior; the user's limit would silently change that
 _HANDFUL = 0.01  # of the items
+_NO_INFORMATION = 1e-3  # in the whole test: a standard error of over 30 SDs
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class CalibrationOutcome:
 
     @property
     def converged(self) -> bool:
-        return self.em.converged and not self.model.diverged.any() and not self.model.population.diverged.any()
+        return self.em.converged and not self.model.diverged.any() and not diverged_groups(self.model).any()
 
 
 def fit_with_fallback_priors(
@@ -47,7 +48,7 @@ def fit_with_fallback_priors(
     restrained_groups = np.zeros(len(population.values), bool)
 
     def newly_diverged(model: LatentModel) -> tuple[Flags, Flags]:
-        return model.diverged & ~choice.restrained, model.population.diverged & ~restrained_groups
+        return model.diverged & ~choice.restrained, diverged_groups(model) & ~restrained_groups
 
     def needs_fallback(model: LatentModel) -> bool:
         return choice.use_defaults and any(flags.any() for flags in newly_diverged(model))
@@ -71,16 +72,27 @@ def fit_with_fallback_priors(
         result = run(choice, start, max_cycles, watch=True)
         if not needs_fallback(model := result.state.model):
             return CalibrationOutcome(result, choice, restrained_groups, _reported_scale(choice, model.values))
-        diverged, diverged_groups = newly_diverged(model)
+        diverged, groups = newly_diverged(model)
         # Items that are nearly as steep are on their way too, and each would cost a fit of its own.
         steep = (items.slope_sizes(model.values * specification.local) > 0.75 * SLOPE_LIMIT) & ~choice.restrained
         choice, restrained_groups = (
             replace(choice, restrained=choice.restrained | diverged | steep),
-            restrained_groups | diverged_groups,
+            restrained_groups | groups,
         )
         # A few items hardly move the many others, which need not begin again for each.
-        resume = choice.restrained.mean() < _HANDFUL and not diverged_groups.any()
+        resume = choice.restrained.mean() < _HANDFUL and not groups.any()
         start = replace(model, values=np.where((diverged | steep)[:, None], guess, model.values)) if resume else None
+
+
+def diverged_groups(model: LatentModel) -> Flags:
+    """Those on a limit, and those beyond every item, such as a group with only perfect scores: it may stop anywhere."""
+    if not model.population.constraints.free_count:
+        return model.population.diverged
+    means, variances = model.population.moments()[0].T
+    abilities = means[:, None] + np.sqrt(variances)[:, None] * np.linspace(-2, 2, 9)
+    information = model.items.information(model.values, abilities.ravel()).sum(axis=0).reshape(abilities.shape)
+    beyond = (information.max(axis=1) < _NO_INFORMATION) & (np.abs(means) > 1)
+    return np.asarray(model.population.diverged | beyond)
 
 
 def _model(choice: PriorChoice, values: Floats, population: Population) -> LatentModel:

@@ -121,7 +121,9 @@ class CalibrationRequest:
         priors = replace(
             choice, slope_prior=choice.slope_prior and replace(choice.slope_prior, for_errors=True)
         ).priors()
+        coupling = None
         if isinstance(priors, CombinedPriors):
+            coupling = priors.coupling_information(outcome.model.constraints, outcome.model.values)
             priors = priors.on_scale(priors.anchored.scale(outcome.model.values))
         assert isinstance(integration, GridIntegration)
         return Sample(
@@ -130,6 +132,7 @@ class CalibrationRequest:
             coded=coded,
             groups=groups,
             model=replace(outcome.model, priors=priors),
+            prior_coupling=coupling,
             unshrunk_priors=choice.priors(shrinkage=False) if choice.shrinks else None,
             anchored=choice.specification.anchored,
             scale=outcome.scale,

@@ -12,7 +12,7 @@ from ogive.data.item import Coded
 from ogive.data.responses import Responses
 from ogive.data.variables import as_categories, person_variable
 from ogive.errors import InputError
-from ogive.messages import Message
+from ogive.messages import Message, Typed
 from ogive.wording import listing, people
 
 EVERYONE = "all"
@@ -59,7 +59,7 @@ class Membership:
         if reference is not None:
             order.sort(key=lambda code: names[code] != cell_text(reference))
             if names[order[0]] != cell_text(reference):
-                known = listing(names[code] for code in order)
+                known = listing(Typed(names[code], names[code]) for code in order)
                 raise InputError(Message("{reference} is not a group. They are {}.", known, reference=reference))
         places = np.full(len(names) + 1, -1, np.int32)
         places[order] = np.arange(len(order))
@@ -92,10 +92,10 @@ def linking_notes(names: Sequence[str], answers: Sequence[Coded], anchored: Flag
     if (apart := np.flatnonzero(joined != joined[0])).size:
         raise InputError(
             Message(
-                "No item links the group {} to {!r}, so their means cannot be compared. Add common items or anchors, "
+                "No item links the group {} to {}, so their means cannot be compared. Add common items or anchors, "
                 "or leave out {group} to assume equal groups.",
-                listing(repr(groups.names[code]) for code in apart),
-                groups.names[0],
+                listing(Typed(groups.names[code]) for code in apart),
+                Typed(groups.names[0]),
             )
         )
     if not sets.any():

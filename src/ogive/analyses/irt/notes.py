@@ -3,14 +3,14 @@
 import numpy as np
 
 from ogive.analyses.fit import for_all_items
-from ogive.analyses.irt.estimation import CalibrationOutcome
+from ogive.analyses.irt.estimation import CalibrationOutcome, diverged_groups
 from ogive.analyses.irt.sample import Sample
 from ogive.analyses.irt.slope_prior import PLENTY_OF_ANSWERS
 from ogive.analyses.irt.specification import SLOPE_LIMIT
 from ogive.analyses.statuses import Status, StatusLog
 from ogive.arrays import Flags
 from ogive.latent import louis
-from ogive.messages import Message
+from ogive.messages import Message, Typed
 from ogive.models.default_priors import ASYMPTOTE_SHAPES
 from ogive.models.family import Role
 from ogive.wording import counted, listing, people
@@ -30,11 +30,12 @@ def notes_on_fit(outcome: CalibrationOutcome, sample: Sample) -> list[str]:
         lacking = "no group, or no score" if len(names) > 1 else "no score"
         notes.append(f"Left out for having {lacking} on any fitted item: {people(silent)}.")
     if len(names) > 1:
-        notes.append(f"The reference group is {names[0]!r}.")
-    if doubtful := [repr(names[code]) for code in np.flatnonzero(outcome.restrained_groups | population.diverged)]:
-        notes.append(
-            f"The data do not settle the mean and variance of the group {listing(doubtful)}. They were kept finite."
-        )
+        notes.append(Message("The reference group is {}.", Typed(names[0])))
+    if doubtful := [
+        Typed(names[code]) for code in np.flatnonzero(outcome.restrained_groups | diverged_groups(outcome.model))
+    ]:
+        template = "The data do not settle the mean and variance of the group {}. They were kept finite."
+        notes.append(Message(template, listing(doubtful)))
     if outcome.scale.sd**2 * population.moments()[0][:, 1].max() < 0.1**2:
         notes.append("Ability has almost no variance: these items show no common trait, and scores will mean little.")
     if louis.is_approximate(outcome.model):

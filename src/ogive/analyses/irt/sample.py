@@ -47,6 +47,8 @@ class Sample:
     groups: Membership
     model: LatentModel
     """On the standard scale, with the priors that standard errors take."""
+    prior_coupling: Floats | None
+    """See `CombinedPriors.coupling_information`."""
     unshrunk_priors: ItemPriors | None
     """The priors without shrinkage, if there was any."""
     anchored: AnchoredParameters
@@ -110,7 +112,7 @@ class Sample:
 
     def observed_information(self, people: People) -> ObservedInformation:
         state = EMState(self.model, GridIntegration(people, self.grid, self.threads))
-        return ObservedInformation(state, self.weights.sampling is not None)
+        return ObservedInformation(state, self.weights.sampling is not None, self.prior_coupling)
 
     @cached_property
     def wle(self) -> Floats:

@@ -15,6 +15,8 @@ from ogive.errors import InputError
 from ogive.messages import Message
 from ogive.models.family import Role
 from ogive.models.item_set import ItemSet
+from ogive.optimise.constraints import Constraints
+from ogive.optimise.loss import Quadratic
 from ogive.optimise.priors import Prior, Priors, beta, lognormal, normal
 
 _DENSITIES = {"normal": normal, "lognormal": lognormal, "beta": beta}
@@ -78,20 +80,38 @@ class CombinedPriors:
     def separable_at(self, values: Floats) -> Priors:
         """The priors at the present scale, plus a parabola in its mean and SD that stands for their effect on those.
 
-        To raise the mean or the SD is the same, to the user's priors, as to move every item the other way. That gives
-        the parabola's slope and curvature. It is laid on the anchored parameters, as a normal prior.
+        The parabola has their slope and curvature, and is laid on the anchored parameters as a normal prior.
         """
         scale = self.anchored.scale(values)
-        priors = self.on_scale(scale)
-        _, gradient, curvature = Priors(priors.parts[: len(self.user)]).quadratic(values)
-        moves = dict(zip(("mean", "sd"), self.anchored.items.rescaling_derivatives(values), strict=True))
+        _, gradient, curvature = self._user_terms(values, scale)
         parabolas = []
-        for name, weights in self.anchored.weights.items():
-            move = -moves[name] / scale.sd
+        for weights, move in zip(self.anchored.weights.values(), self._equivalent_moves(values, scale), strict=True):
             if (stiffness := np.einsum("ip,ipq,iq->", move, curvature, move)) > 0:
                 lowest = values - (gradient * move).sum() / stiffness * weights
                 parabolas.append(Prior(weights != 0, normal, lowest, np.sqrt((weights**2).sum() / stiffness)))
-        return Priors((*priors.parts, *parabolas))
+        return Priors((*self.on_scale(scale).parts, *parabolas))
+
+    def coupling_information(self, constraints: Constraints, values: Floats) -> Floats:
+        """What the Hessian of `on_scale` lacks, as the scale is estimated too: items x columns x columns."""
+
+        def missing_gradient(moved: Floats) -> Floats:
+            scale = self.anchored.scale(moved)
+            gradient = self._user_terms(moved, scale).gradient
+            free = constraints.free_gradient(gradient - self._user_terms(moved, self.anchored.scale(values)).gradient)
+            for slot, move in enumerate(self._equivalent_moves(moved, scale), -len(self.anchored.weights)):
+                free[:, slot] += (gradient * move).sum(axis=1)
+            return free
+
+        steps = 1e-6 * constraints.matrix.transpose(2, 0, 1)
+        return np.stack([missing_gradient(values + step) - missing_gradient(values - step) for step in steps], 2) / 2e-6
+
+    def _user_terms(self, values: Floats, scale: Scale) -> Quadratic:
+        return Priors(self.on_scale(scale).parts[: len(self.user)]).quadratic(values)
+
+    def _equivalent_moves(self, values: Floats, scale: Scale) -> list[Floats]:
+        """For the mean and the SD, if estimated: the change in `values` that reports as a unit rise in that does."""
+        moves = zip(("mean", "sd"), self.anchored.items.rescaling_derivatives(values), strict=True)
+        return [-move / scale.sd for name, move in moves if name in self.anchored.weights]
 
 
 def _reported(items: ItemSet, scale: Scale, irt_form: bool, values: Floats) -> tuple[Floats, Floats]:

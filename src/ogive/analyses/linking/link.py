@@ -110,7 +110,7 @@ def link(
         reporting=base.reporting,
         base_population=base.population,
         cuts=base.cuts,
-        covariances=partial(_covariances, new, Scale(new.curves.items, intercept, slope)),
+        covariances=partial(_covariances, new, Scale(intercept, slope)),
     )
     drifted = [name in drifting for name in names]
     table = tidy({"item": names, "displacement": common.displacements(line)[0], "drifting": drifted})
@@ -119,7 +119,7 @@ def link(
 
 def _covariances(bank: ItemBank, scale: Scale) -> dict[str, Floats]:
     """The items' covariance matrices on the base's scale. They leave out the error of the link itself."""
-    jacobians, known = dict(zip(bank.items, scale.jacobian, strict=True)), bank.covariances()
+    jacobians, known = dict(zip(bank.items, scale.jacobian(bank.curves.items), strict=True)), bank.covariances()
     used = {name: jacobians[name][: len(known[name]), : len(known[name])] for name in bank.items if name in known}
     return {name: jacobian @ known[name] @ jacobian.T for name, jacobian in used.items()}
 

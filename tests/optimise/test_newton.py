@@ -4,12 +4,15 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from simulated import logistic
 
+from ogive.models.default_priors import weak_prior
 from ogive.models.families.binary import Binary
-from ogive.models.links import LINKS
 from ogive.models.item_set import ItemSet
+from ogive.models.links import LINKS
+from ogive.models.losses import Likelihood
 from ogive.optimise.constraints import Constraints
-from ogive.optimise.loss import Likelihood, Penalised, Quadratic
-from ogive.optimise.newton import delta_method, free_covariance, solve, solve_best
+from ogive.optimise.covariance import delta_method, free_covariance
+from ogive.optimise.loss import Penalised, Quadratic
+from ogive.optimise.newton import solve, solve_best
 from ogive.optimise.priors import Priors
 
 LEVELS = np.linspace(-2, 2, 9)
@@ -23,13 +26,13 @@ def likelihood(chances, asymptotes=0):
 def test_exact_counts_give_back_their_parameters():
     true = np.array([[1.5, -0.5, 0.2], [0.8, 1.0, 0.1]])
     loss = likelihood(true[:, 2:] + (1 - true[:, 2:]) * logistic(true[:, :1] * LEVELS + true[:, 1:2]), 1)
-    assert_allclose(solve(loss, Constraints.none(loss.items), loss.starts()[0]).values, true, atol=1e-6)
+    assert_allclose(solve(loss, loss.items.unconstrained(), loss.starting_values()[0]).values, true, atol=1e-6)
 
 
 def test_a_shared_slope_and_its_variance_match_a_general_optimiser():
     loss = likelihood(logistic(np.array([[0.5], [1.0], [2.0]]) * LEVELS + [[0.3], [-0.2], [1.0]]))
-    tied = Constraints.none(loss.items).tying(loss.items.named("slope"))
-    solution = solve(loss, tied, loss.starts()[0])
+    tied = loss.items.unconstrained().tying(loss.items.loadings)
+    solution = solve(loss, tied, loss.starting_values()[0])
     best = minimize(lambda x: loss.value(np.column_stack([[x[0]] * 3, x[1:]])).sum(), np.zeros(4), tol=1e-12).x
     assert_allclose([solution.values[0, 0], *solution.values[:, 1]], best, atol=1e-5)
 
@@ -46,14 +49,14 @@ def noisy():
     random = np.random.default_rng(0)
     chances = 0.2 + 0.8 * logistic(random.uniform(0.5, 2, (300, 1)) * (LEVELS - random.normal(size=(300, 1))))
     loss = likelihood(random.binomial(15, chances) / 15, 1)
-    return Penalised(loss, Priors(loss.items).restraining(loss.items.used)), loss.items, loss.starts()
+    return Penalised(loss, Priors((weak_prior(loss.items, loss.items.used),))), loss.items, loss.starting_values()
 
 
 def test_slow_items_that_go_on_apart_end_where_they_would_have(noisy, monkeypatch):
     loss, items, starts = noisy
-    apart = solve(loss, Constraints.none(items), starts[0])
-    monkeypatch.setattr("ogive.optimise.newton._FEW", 300)
-    together = solve(loss, Constraints.none(items), starts[0])
+    apart = solve(loss, items.unconstrained(), starts[0])
+    monkeypatch.setattr("ogive.optimise.newton._SUBSET_RATIO", 300)
+    together = solve(loss, items.unconstrained(), starts[0])
     assert_allclose(apart.values, together.values, atol=1e-9)
     assert_allclose(apart.information, together.information, rtol=1e-9)
 
@@ -61,14 +64,14 @@ def test_slow_items_that_go_on_apart_end_where_they_would_have(noisy, monkeypatc
 def test_each_item_keeps_the_best_of_its_starts_even_if_some_are_repeats(noisy):
     loss, items, starts = noisy
     starts[2][::2] = starts[1][::2]
-    each = np.array([solve(loss, Constraints.none(items), start).loss for start in starts])
+    each = np.array([solve(loss, items.unconstrained(), start).loss for start in starts])
     assert (each[0] > each.min(axis=0) + 0.01).any()
-    assert_allclose(solve_best(loss, Constraints.none(items), starts).loss, each.min(axis=0), atol=1e-7)
+    assert_allclose(solve_best(loss, items.unconstrained(), starts).loss, each.min(axis=0), atol=1e-7)
 
 
 def test_a_parameter_stops_on_its_bound():
     loss = likelihood(np.clip(0.4 + 0.3 * LEVELS, 0.001, 0.9)[None], 1)
-    solution = solve(loss, Constraints.none(loss.items), loss.starts()[0])
+    solution = solve(loss, loss.items.unconstrained(), loss.starting_values()[0])
     assert solution.converged.all()
     assert solution.values[0, 2] == 0
 
@@ -84,9 +87,6 @@ def test_steps_that_overshoot_still_converge_where_rounding_hides_the_loss():
         def quadratic(self, values, among=None):
             return Quadratic(self.value(values), curvatures * values, np.ones((20, 1, 1)))
 
-    limits = np.full((20, 1), np.inf)
-    solution = solve(
-        Overshooting(), Constraints(np.ones((20, 1, 1)), np.zeros((20, 1)), -limits, limits), np.ones((20, 1))
-    )
+    solution = solve(Overshooting(), Constraints.independent(np.ones((20, 1), bool)), np.ones((20, 1)))
     assert solution.converged.all()
     assert_allclose(solution.values, 0, atol=1e-6)

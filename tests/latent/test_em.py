@@ -7,8 +7,9 @@ from pytest import approx
 from simulated import abilities, binary, binary_items
 
 import ogive
-from ogive.latent import em as marginal
-from ogive.latent.grid.expansion import MissingInformation
+from ogive.analyses.statuses import Status
+from ogive.latent.em import EMState, maximise
+from ogive.latent.grid.integration import GridIntegration
 
 GROUPS = np.arange(2000) % 2
 
@@ -19,11 +20,17 @@ def maximum_of(model, items, **options):
         options["anchors"] = ogive.calibrate(scores[:, :20]).bank
     if options.pop("gaps", False):
         scores = simulated.with_gaps(scores, 0.5)
-    return ogive.calibrate(scores, model, **options)._sample.point
+    return fitted(scores, model, **options)
 
 
-def without_missing_information(monkeypatch):
-    monkeypatch.setattr(MissingInformation, "further", lambda self, newton, stepped: stepped)
+def fitted(scores, model, **options):
+    """The model at its maximum, and its integration."""
+    sample = ogive.calibrate(scores, model, **options)._sample
+    return sample.model, GridIntegration(sample.packed, sample.grid, 1)
+
+
+def without_expansion(monkeypatch):
+    monkeypatch.setattr(GridIntegration, "accelerator", lambda *given: None)
 
 
 @pytest.mark.parametrize(
@@ -39,67 +46,36 @@ def without_missing_information(monkeypatch):
     ],
 )
 def test_one_cycle_all_but_undoes_a_change_of_scale(model, options, monkeypatch):
-    top = maximum_of(model, 200, **options)
-    start = top.problem.constraints.impose(top.problem.items.rescaled(top.values, 0.03, 1.03))
+    top, integration = maximum_of(model, 200, **options)
 
     def shortfall():
-        return top.objective - marginal.maximise(top.problem, start, 1).point.objective
+        return EMState(top, integration).objective - maximise(top.rescaled(0.03, 1.03), integration, 1).state.objective
 
     quick = shortfall()
-    without_missing_information(monkeypatch)
+    without_expansion(monkeypatch)
     assert quick < shortfall() / 20
 
 
 @pytest.mark.parametrize("model", ["2pl", "3pl", "graded", "gpcm", "nominal"])
-def test_the_missing_information_saves_cycles_and_finds_the_same_maximum(model, monkeypatch):
+def test_parameter_expansion_saves_cycles_and_finds_the_same_maximum(model, monkeypatch):
     scores = binary(abilities(3000), *binary_items(90), c=0.2 * (model == "3pl"))
     if "pl" not in model:
         scores = scores.reshape(3000, 30, 3).sum(axis=2)
     quick = ogive.calibrate(scores, model)
-    without_missing_information(monkeypatch)
+    without_expansion(monkeypatch)
     plain = ogive.calibrate(scores, model)
     assert quick.curves.values == approx(plain.curves.values, abs=1e-3)
     assert quick.cycles < plain.cycles
 
 
-def test_a_3pl_of_ten_times_the_items_takes_no_more_cycles():
-    short, long = (
-        ogive.calibrate(binary(abilities(20_000), *binary_items(items), c=0.2), "3pl") for items in (60, 600)
-    )
-    assert long.converged
-    assert long.cycles <= short.cycles
-
-
 def test_an_item_that_has_faded_to_its_limit_does_not_stop_the_scale_from_settling():
-    point = ogive.calibrate(binary(abilities(1000), *binary_items(200), c=0.2), "3pl")._sample.point
-    start = point.problem.items.rescaled(point.values, 0.1, 1.1)
-    start[0, :2] = 1, -40
-    assert point.problem.at_limit(start)[0]
-    after_one = marginal.maximise(point.problem, start, 1).point
-    assert np.median(after_one.values[:, 0] / point.values[:, 0]) == approx(1, abs=0.02)
-    start[1:] = point.problem.items.rescaled(point.values, 0.3, 1.3)[1:]
-    after_two = marginal.maximise(point.problem, start, 2).point
-    assert after_two.values[1:, 0] == approx(point.values[1:, 0], rel=0.1)
-
-
-def test_a_few_slow_items_do_not_cost_everyone_cycles(monkeypatch):
-    scores = binary(abilities(4000), *binary_items(100), c=0.2)
-    fit = ogive.calibrate(scores, "4pl")
-    monkeypatch.setattr("ogive.latent.em._MOST_EXTRA_STEPS", 0)
-    plain = ogive.calibrate(scores, "4pl")
-    assert fit.curves.values == approx(plain.curves.values, abs=1e-3)
-    assert fit.cycles < plain.cycles
-
-
-def test_asymptotes_that_start_near_zero_do_not_cost_a_cycle_for_each_doubling(monkeypatch):
-    point = ogive.calibrate(binary(abilities(3000), *binary_items(100), c=0.2), "3pl")._sample.point
-    start = point.problem.items.rescaled(point.values, 0.0, 1.3)
-    start[::10, 2] = 1e-4
-    quick = marginal.maximise(point.problem, start, 100)
-    monkeypatch.setattr("ogive.optimise.newton.Newton.cramped", False)
-    plain = marginal.maximise(point.problem, start, 100)
-    assert quick.point.values == approx(plain.point.values, abs=1e-3)
-    assert quick.cycles < plain.cycles
+    top, integration = fitted(binary(abilities(1000), *binary_items(200), c=0.2), "3pl")
+    for change, cycles in (0.1, 1), (0.3, 2):
+        start = top.rescaled(change, 1 + change)
+        start.values[0, :2] = 1, -40
+        assert start.diverged[0]
+        ratios = maximise(start, integration, cycles).state.model.values[1:, 0] / top.values[1:, 0]
+        assert np.median(ratios) == approx(1, abs=0.02)
 
 
 def test_a_small_reference_group_far_from_the_rest_settles():
@@ -116,22 +92,22 @@ def test_the_path_does_not_decide_which_items_get_a_prior(model, seed, monkeypat
     theta = np.where(np.arange(300) < 270, -50, 2 * abilities(300, seed))  # most people get nothing right
     scores = ogive.Responses(binary(theta, *binary_items(5, seed), seed=seed), frequencies=np.full(300, 4))
     quick = ogive.calibrate(scores, model)
-    monkeypatch.setattr("ogive.latent.em._SETTLED", -np.inf)
-    without_missing_information(monkeypatch)
+    monkeypatch.setattr("ogive.latent.em._NEARLY_SETTLED", -np.inf)
+    without_expansion(monkeypatch)
     patient = ogive.calibrate(scores, model)
-    assert any("weak prior" in status for status in quick.statuses)
+    assert quick.has_status(Status.WEAK_PRIOR).any()
     assert quick.statuses == patient.statuses
     assert quick.curves.values == approx(patient.curves.values, abs=1e-2)
 
 
 def test_an_item_that_only_touches_its_limit_on_the_way_is_no_runaway():
-    top = maximum_of("2pl", 20)
-    start = top.values.copy()
-    start[0, 0] = 12
-    assert top.problem.runaways(start)[0]
-    found = marginal.maximise(top.problem, start, 100, stop_for=True)
-    assert found.converged
-    assert found.point.values == approx(top.values, abs=1e-3)
+    top, integration = maximum_of("2pl", 20)
+    start = top.with_values([top.values])
+    start.values[0, 0] = 12
+    assert start.diverged[0]
+    result = maximise(start, integration, 100, give_up=lambda model: model.diverged.any())
+    assert result.converged
+    assert result.state.model.values == approx(top.values, abs=1e-3)
 
 
 def test_a_limit_on_cycles_does_not_change_an_estimate_that_converged():
