@@ -10,7 +10,7 @@ from pytest import approx
 import ogive
 from ogive.analyses.dif.contrast import Contrast, MatchingScores
 from ogive.analyses.dif.mantel import mantel
-from ogive.analyses.uncertainty import adjusted
+from ogive.analyses.uncertainty import benjamini_hochberg
 from ogive.report import summary
 
 GROUP = np.repeat([0, 1], 1000)
@@ -40,7 +40,7 @@ def test_one_table_by_hand():
 
 
 def test_adjustment_by_hand():
-    assert adjusted(np.array([0.01, np.nan, 0.04, 0.03, 0.5])) == approx(
+    assert benjamini_hochberg(np.array([0.01, np.nan, 0.04, 0.03, 0.5])) == approx(
         [0.04, np.nan, 0.16 / 3, 0.16 / 3, 0.5], nan_ok=True
     )
 

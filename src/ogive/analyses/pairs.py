@@ -14,7 +14,7 @@ _Column = tuple[Who, Floats | Integers]
 
 
 @dataclass(frozen=True)
-class Pairs:
+class PairwiseMoments:
     """The moments of each pair of items, under pairwise deletion. Every array is items x items."""
 
     people: Floats
@@ -26,7 +26,9 @@ class Pairs:
     """The row's item's mean square about `means`."""
 
     @classmethod
-    def of(cls, columns: Sequence[_Column], weights: Weights, fewest: int = 2, *, correlating: bool = True) -> "Pairs":
+    def of(
+        cls, columns: Sequence[_Column], weights: Weights, fewest: int = 2, *, correlating: bool = True
+    ) -> "PairwiseMoments":
         """A column is who answered, and their values. Unless `correlating`, `squares` is not computed, and is NaN."""
         count, centres = len(columns), np.array([values.mean() if len(values) else 0.0 for _, values in columns])
         together, sums, products = (np.zeros((count, count)) for _ in range(3))
@@ -61,7 +63,7 @@ class Pairs:
 
 
 def score_columns(items: Iterable[Item]) -> list[_Column]:
-    """The items as columns for `Pairs.of`. All are held at once, so scores are bytes where that is exact."""
+    """The items as columns for `PairwiseMoments.of`. All are held at once, so scores are bytes where that is exact."""
     columns: list[_Column] = []
     for item in items:
         small = item.points.clip(-128, 127).astype(np.int8)

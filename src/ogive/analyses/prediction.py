@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses.item_model import ItemModel
-from ogive.analyses.ranks import pools
+from ogive.analyses.ranks import quantile_groups
 from ogive.analyses.result import tidy
 from ogive.arrays import Floats
 from ogive.errors import InputError, choice
@@ -59,7 +59,7 @@ def observed(
     elif not isinstance(points, int) or points < 1:
         raise InputError(Message("{points} must be a whole number, at least 1.", points=points))
     seen = sizes > 0
-    groups = pools(levels[seen], sizes[seen], points)
+    groups = quantile_groups(levels[seen], sizes[seen], points)
     counts, centres, *totals = (np.bincount(groups, row[seen]) for row in (sizes, sizes * levels, *sums))
     return _table(item, labels, centres / counts, n=np.tile(counts, (len(totals), 1)), observed=totals / counts)
 

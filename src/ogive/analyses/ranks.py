@@ -5,7 +5,7 @@ import numpy as np
 from ogive.arrays import Floats, Integers
 
 
-def pools(levels: Floats, sizes: Floats, most: int) -> Integers:
+def quantile_groups(levels: Floats, sizes: Floats, most: int) -> Integers:
     """Each row's quantile group, of at most `most` that are about equal in summed `sizes`. Ties stay together."""
     distinct, which = np.unique(levels, return_inverse=True)
     if len(distinct) <= most:

@@ -54,7 +54,7 @@ def chi_square_p(statistic: Floats | float, df: Floats | float) -> Floats:
     return np.asarray(chdtrc(df, statistic), float)
 
 
-def adjusted(p: Floats) -> Floats:
+def benjamini_hochberg(p: Floats) -> Floats:
     """Benjamini-Hochberg adjusted p-values, which control the false discovery rate. A NaN is no test, and stays NaN."""
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))][::-1]
     result = np.full(len(p), np.nan)

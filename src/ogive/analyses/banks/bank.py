@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses.banks import bank_file, foreign, scoring
-from ogive.analyses.banks.contents import STATUSES, Contents, Reporting
+from ogive.analyses.banks.contents import STATUSES, BankContents, Reporting
 from ogive.analyses.banks.foreign.writing import written_for
 from ogive.analyses.banks.marking import partitions_for, read_for, with_pretest_items
 from ogive.analyses.banks.simulation import simulated
@@ -34,7 +34,7 @@ _GRID = Grid.spaced(6.0, 0.05)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ItemBank(Contents, Result):
+class ItemBank(BankContents, Result):
     """Calibrated items with their key and population. Get one from `calibrate(...).bank` or `ItemBank.read`.
 
     >>> theta, noise = np.linspace(-2, 2, 200)[:, None], np.random.default_rng(0).logistic(size=(200, 3))

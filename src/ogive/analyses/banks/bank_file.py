@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ogive.analyses.banks.contents import STATUSES, Contents, Cut, ItemRecord, Reporting
+from ogive.analyses.banks.contents import STATUSES, BankContents, Cut, ItemRecord, Reporting
 from ogive.analyses.irt.groups import Group
 from ogive.analyses.item_model import ItemModel
 from ogive.analyses.item_parameters import ItemParameters
@@ -31,7 +31,7 @@ class _Unknown(Exception):
     """Something that a later Ogive may have written, and that scores may depend on."""
 
 
-def dumps(bank: Contents) -> str:
+def dumps(bank: BankContents) -> str:
     covariances = bank.covariances()
     document = {
         "format": FORMAT,
@@ -51,7 +51,7 @@ def dumps(bank: Contents) -> str:
     return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def loads(raw: bytes, path: Path) -> Contents:
+def loads(raw: bytes, path: Path) -> BankContents:
     try:
         document = json.loads(raw)
     except (ValueError, RecursionError) as error:
@@ -133,7 +133,7 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     return {name: document[name] for name in _BANK_FIELDS - added.keys()} | added | {"items": items}
 
 
-def _contents(document: dict[str, Any]) -> Contents:
+def _contents(document: dict[str, Any]) -> BankContents:
     if document["version"] != VERSION or document["scale"] != 1:
         raise ValueError(f"no Ogive writes version {document['version']!r} with scale {document['scale']!r}")
     if len(document["factors"]) != 1:
@@ -144,7 +144,7 @@ def _contents(document: dict[str, Any]) -> Contents:
     entries = document["items"]
     models = list(map(_item_model, entries))
     pairs = list(zip(entries, models, strict=True))
-    return Contents(
+    return BankContents(
         validated(models, [_row(entry["parameters"], item) for entry, item in pairs]),
         groups,
         document["reporting"] and _reporting(document["reporting"]),

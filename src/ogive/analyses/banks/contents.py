@@ -53,7 +53,7 @@ NOTHING_KNOWN = ItemRecord()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Contents:
+class BankContents:
     curves: ItemParameters
     groups: tuple[Group, ...] = (Group(EVERYONE),)
     """The people that the items were calibrated on. The reference group is the first."""

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from ogive.analyses.banks.contents import Contents
+from ogive.analyses.banks.contents import BankContents
 from ogive.arrays import Flags
 from ogive.data.item import Item
 from ogive.data.marking import BLANK, accepted_answers, canonical
@@ -29,7 +29,7 @@ def kinds(answers: Iterable[str]) -> set[str]:
     return {"number" if re.fullmatch(r"-?[\d.]+", text) else "letter" if len(text) == 1 else "word" for text in spelt}
 
 
-def require_same_key(bank: Contents, pairs: Sequence[tuple[Item, int]]) -> None:
+def require_same_key(bank: BankContents, pairs: Sequence[tuple[Item, int]]) -> None:
     """`pairs` is marked items, each with its place in the bank. A nominal item goes by its options alone."""
     clashes = []
     for item, place in pairs:
@@ -46,7 +46,7 @@ def require_same_key(bank: Contents, pairs: Sequence[tuple[Item, int]]) -> None:
         )
 
 
-def require_suited_answers(bank: Contents, pairs: Sequence[tuple[Item, int]]) -> None:
+def require_suited_answers(bank: BankContents, pairs: Sequence[tuple[Item, int]]) -> None:
     """Answers that are written otherwise than the key, or to a form with shuffled options, would all score low."""
     if len(items := [item for item, _ in pairs if not item.marked_by_file]) < 3:
         return

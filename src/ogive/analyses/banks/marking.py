@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ogive.analyses.banks import key_guards
-from ogive.analyses.banks.contents import PRETEST, Contents, ItemRecord
+from ogive.analyses.banks.contents import PRETEST, BankContents, ItemRecord
 from ogive.analyses.banks.key_guards import ENOUGH_PEOPLE, WITHOUT_KEY, accepted, kinds
 from ogive.arrays import Flags
 from ogive.data.blanks import with_zeros
@@ -31,7 +31,7 @@ _MOST_PEOPLE = 500  # on whom the two readings are compared
 _GRID = Grid.spaced(5.0, 0.25)
 
 
-def read_for(bank: Contents, source: object, **options: Any) -> tuple[Responses, dict[str, Any]]:
+def read_for(bank: BankContents, source: object, **options: Any) -> tuple[Responses, dict[str, Any]]:
     """A file or a table, marked by the bank's key if it holds raw answers; and the options that read it so."""
 
     def reading(**more: Any) -> Responses:
@@ -53,7 +53,7 @@ def read_for(bank: Contents, source: object, **options: Any) -> tuple[Responses,
     return (reading(), options) if places and _may_be_scores(bank, data, places) else (data, options | keyed)
 
 
-def partitions_for(bank: Contents, data: object) -> object:
+def partitions_for(bank: BankContents, data: object) -> object:
     """A cluster's files, with the bank's key if the first of them needs it."""
     data = Partitions(data) if isinstance(data, str | os.PathLike) else copy(data)
     if isinstance(data, Partitions) and bank.key:
@@ -61,7 +61,7 @@ def partitions_for(bank: Contents, data: object) -> object:
     return data
 
 
-def pretest_in(bank: Contents, data: Responses) -> set[int]:
+def pretest_in(bank: BankContents, data: Responses) -> set[int]:
     """The indices of the data's items that are pretest items of the bank."""
     if all(record.status != PRETEST for record in bank.records.values()):
         return set()
@@ -69,7 +69,7 @@ def pretest_in(bank: Contents, data: Responses) -> set[int]:
     return {index for index, place in places.items() if _record(bank, place).status == PRETEST}
 
 
-def with_pretest_items(bank: Contents, data: Responses) -> Responses:
+def with_pretest_items(bank: BankContents, data: Responses) -> Responses:
     """With the bank's pretest items uncounted, unless the data names its own."""
     pretest = pretest_in(bank, data)
     if not pretest or len(pretest) == len(data.columns) or not all(item.counted for item in data.columns):
@@ -77,7 +77,7 @@ def with_pretest_items(bank: Contents, data: Responses) -> Responses:
     return data.with_columns([replace(item, counted=index not in pretest) for index, item in enumerate(data.columns)])
 
 
-def marked(bank: Contents, data: Responses, *, all_or_none: bool = False) -> Responses:
+def marked(bank: BankContents, data: Responses, *, all_or_none: bool = False) -> Responses:
     """With the bank's items scored as the bank scores them.
 
     `all_or_none` refuses raw answers if the bank cannot mark all of the items.
@@ -105,7 +105,7 @@ def marked(bank: Contents, data: Responses, *, all_or_none: bool = False) -> Res
     return data.with_columns(items)
 
 
-def _with_skipped_marks(bank: Contents, data: Responses) -> Responses:
+def _with_skipped_marks(bank: BankContents, data: Responses) -> Responses:
     """Where the reader could not tell what blanks among marks mean, the bank can."""
     if not any(record.maximum for record in bank.records.values()):
         return data
@@ -127,7 +127,7 @@ def _with_skipped_marks(bank: Contents, data: Responses) -> Responses:
     return data.with_columns(items) if in_doubt else data
 
 
-def _keyed_in_bank(bank: Contents, data: Responses) -> dict[int, int]:
+def _keyed_in_bank(bank: BankContents, data: Responses) -> dict[int, int]:
     """For each of the data's items that has a key in the bank, its place there."""
     if bank.key is None:
         return {}
@@ -135,15 +135,15 @@ def _keyed_in_bank(bank: Contents, data: Responses) -> dict[int, int]:
     return {index: place for index, place in places.items() if _key(bank, place) and data.columns[index].size}
 
 
-def _key(bank: Contents, place: int) -> str:
+def _key(bank: BankContents, place: int) -> str:
     return _record(bank, place).key or ""
 
 
-def _record(bank: Contents, place: int) -> ItemRecord:
+def _record(bank: BankContents, place: int) -> ItemRecord:
     return bank.record(bank.curves.names[place])
 
 
-def _may_be_scores(bank: Contents, data: Responses, places: dict[int, int]) -> bool:
+def _may_be_scores(bank: BankContents, data: Responses, places: dict[int, int]) -> bool:
     """Whether nearly all that was given on these items is 0, 1 or their points. Booleans are, unless the key is."""
     cells = outside = zeros = 0.0
     for index, place in places.items():
@@ -162,7 +162,7 @@ def _right(key: str, item: Item) -> Flags:
     return accepted(key, item.options) | accepted(_TRUTHS.get(key.casefold(), key), item.options)
 
 
-def _hold_answers(bank: Contents, data: Responses, places: dict[int, int]) -> bool:
+def _hold_answers(bank: BankContents, data: Responses, places: dict[int, int]) -> bool:
     """Whether these items, which were read as numbers or ratings, hold the options that people chose."""
     given, entries = [data.columns[index] for index in places], [_key(bank, place) for place in places.values()]
     if any(item.written and accepted(entry, item.options).any() for entry, item in zip(entries, given, strict=True)):
@@ -190,7 +190,7 @@ def _hold_answers(bank: Contents, data: Responses, places: dict[int, int]) -> bo
     return evidence > 0
 
 
-def _evidence_for_answers(bank: Contents, data: Responses, places: dict[int, int]) -> float:
+def _evidence_for_answers(bank: BankContents, data: Responses, places: dict[int, int]) -> float:
     """The log-likelihood of the numbers once they are marked by the key, less that of the numbers as scores."""
     population, rows = bank.population, min(len(data), _MOST_PEOPLE)
     logs = bank.curves.items.log_probabilities(bank.curves.values, population.mean + population.sd * _GRID.nodes)
@@ -205,7 +205,7 @@ def _evidence_for_answers(bank: Contents, data: Responses, places: dict[int, int
     return float(as_answers - as_scores)
 
 
-def _by_the_key(bank: Contents, data: Responses, places: dict[int, int]) -> tuple[Item, ...]:
+def _by_the_key(bank: BankContents, data: Responses, places: dict[int, int]) -> tuple[Item, ...]:
     """As if they had been read with it, so that a blank is wrong unless the user or the bank says otherwise."""
     cells, keys = np.full((len(data), len(places)), np.nan), []
     for column, (index, place) in zip(cells.T, places.items(), strict=True):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ogive.analyses.banks.contents import Contents
+from ogive.analyses.banks.contents import BankContents
 from ogive.analyses.item_model import ItemModel
 from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Flags, Floats, Integers
@@ -33,7 +33,7 @@ class MatchedItem(NamedTuple):
     """The people whose answer the bank has never seen."""
 
 
-def matches(contents: Contents, items: Sequence[Item], persons: int) -> dict[int, MatchedItem]:
+def match_items(contents: BankContents, items: Sequence[Item], persons: int) -> dict[int, MatchedItem]:
     """For each of the items that has parameters in the bank, by its index, in the bank's order.
 
     A score that the bank has not seen counts as the nearest that it has, and a wrong option as the weakest. A score far

@@ -6,9 +6,9 @@ from enum import StrEnum
 import numpy as np
 import polars as pl
 
-from ogive.analyses.banks.contents import Contents
+from ogive.analyses.banks.contents import BankContents
 from ogive.analyses.banks.marking import marked, pretest_in
-from ogive.analyses.banks.matching import matches
+from ogive.analyses.banks.matching import match_items
 from ogive.analyses.irt.groups import Group, Membership
 from ogive.analyses.item_parameters import ItemParameters
 from ogive.analyses.ranks import mid_ranks
@@ -43,7 +43,7 @@ class ScoreStatus(StrEnum):
 
 
 def score(
-    bank: Contents, data: Responses, method: str, bounds: tuple[float, float], threads: int | None
+    bank: BankContents, data: Responses, method: str, bounds: tuple[float, float], threads: int | None
 ) -> pl.DataFrame:
     method, population = choice("method", method, METHODS), bank.population
     curves, answers, unseen, unknown = _scored_items(bank, data)
@@ -55,8 +55,8 @@ def score(
         low, high = _checked(bounds)
         scores = scorer.likelihood_modes((low - shift) / stretch, (high - shift) / stretch)
     elif method == "sum":
-        steps = curves.gains[0]
-        scores = scorer.posterior_means_given_totals(steps, *totals_and_forms(steps, answers, len(data)))
+        gains = curves.gains[0]
+        scores = scorer.posterior_means_given_totals(gains, *totals_and_forms(gains, answers, len(data)))
     else:
         scores = {"eap": scorer.posterior_means, "map": scorer.posterior_modes, "wle": scorer.weighted_modes}[method]()
 
@@ -72,18 +72,18 @@ def score(
 def conversion_table(curves: ItemParameters, population: Group, cohort: Group) -> pl.DataFrame:
     """Each possible total on all of these items, with its ability under the population and its share of the cohort."""
     constant, curves = curves.constant_points, curves.estimated
-    steps, per_point = curves.gains
+    gains, per_point = curves.gains
     possible = np.ones(1, bool)
-    for gains in steps:
+    for gains in gains:
         possible = np.convolve(possible, np.bincount(gains) > 0)
     totals = np.flatnonzero(possible)
     # Only which items were answered matters here, and not how.
     answers = [Coded(slice(None), np.zeros(len(totals), np.int8), item.family.categories) for item in curves.models]
     scorer = _scorer(curves.rescaled(population.mean, population.sd), answers, len(totals), 1)
-    scores = scorer.posterior_means_given_totals(steps, totals, np.zeros(len(totals), int))
+    scores = scorer.posterior_means_given_totals(gains, totals, np.zeros(len(totals), int))
     if cohort != population:
         scorer = _scorer(curves.rescaled(cohort.mean, cohort.sd), answers, len(totals), 1)
-    shares = scorer.total_shares(steps)[totals]
+    shares = scorer.total_shares(gains)[totals]
     return tidy(
         {
             "total": np.round(totals / per_point + curves.points.min(axis=1).sum() + constant, 9),
@@ -96,7 +96,7 @@ def conversion_table(curves: ItemParameters, population: Group, cohort: Group) -
 
 
 def plausible_values(
-    bank: Contents, populations: Sequence[Group], data: Responses, groups: Membership, draws: int, seed: int | None
+    bank: BankContents, populations: Sequence[Group], data: Responses, groups: Membership, draws: int, seed: int | None
 ) -> pl.DataFrame:
     """`populations` has one for each of the groups."""
     curves, answers, _, _ = _scored_items(bank, data)
@@ -111,25 +111,25 @@ def plausible_values(
     return tidy({"person": data.ids} | {f"pv{draw}": column for draw, column in enumerate(values.T, 1)})
 
 
-def _scored_items(bank: Contents, data: Responses) -> tuple[ItemParameters, list[Coded], _Unseen, list[Item]]:
+def _scored_items(bank: BankContents, data: Responses) -> tuple[ItemParameters, list[Coded], _Unseen, list[Item]]:
     """Of the items that count: the curves and answers of those in the bank, unseen answers, and those not in it."""
     curves, listed = bank.curves, set(map(plain_name, bank.curves.names))
     pretest, columns = pretest_in(bank, data), enumerate(marked(bank, data).columns)
     if not (items := [item for index, item in columns if item.counted and index not in pretest]):
         raise InputError("These are all pretest items, which are in no score. Change that with with_status.")
-    shared = matches(bank, items, len(data)).values()
+    shared = match_items(bank, items, len(data)).values()
     answers = [curves.models[match.place].coded(match.item) for match in shared]
     unseen = {match.item.name: match.unseen for match in shared if len(match.unseen)}
     unknown = [item for item in items if plain_name(item.name) not in listed]
     return curves.take([match.place for match in shared]), answers, unseen, unknown
 
 
-def totals_and_forms(steps: Integers, answers: Sequence[Coded], persons: int) -> tuple[Integers, Integers]:
-    """Each person's total in the units of `steps`, and a number that is the same for those who had the same items."""
+def totals_and_forms(gains: Integers, answers: Sequence[Coded], persons: int) -> tuple[Integers, Integers]:
+    """Each person's total in the units of `gains`, and a number that is the same for those who had the same items."""
     totals = np.zeros(persons, np.int64)
     forms = np.zeros((persons, len(answers) // 64 + 1), np.uint64)
     for index, coded in enumerate(answers):
-        totals[coded.who] += steps[index].take(coded.codes)
+        totals[coded.who] += gains[index].take(coded.codes)
         forms[coded.who, index // 64] |= np.uint64(1 << index % 64)
     return totals, np.unique(forms.view(f"V{8 * forms.shape[1]}").ravel(), return_inverse=True)[1]
 

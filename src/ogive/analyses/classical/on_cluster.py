@@ -5,7 +5,7 @@ import polars as pl
 
 from ogive.analyses.classical.cells import Cells, cells_of, tallied
 from ogive.analyses.classical.reliability import MOST_ITEMS_FOR_OMEGA
-from ogive.analyses.pairs import Pairs, score_columns
+from ogive.analyses.pairs import PairwiseMoments, score_columns
 from ogive.arrays import Floats
 from ogive.data.column import Column
 from ogive.data.item import in_total
@@ -55,6 +55,6 @@ def _counts(data: Responses, answered: list[str]) -> tuple[pl.DataFrame, Floats 
         tables.append(pl.DataFrame(columns))
     products = None
     if len(answered) <= MOST_ITEMS_FOR_OMEGA:
-        pairs = Pairs.of(score_columns(in_total(data.columns)), data.weights, fewest=1, correlating=False)
+        pairs = PairwiseMoments.of(score_columns(in_total(data.columns)), data.weights, fewest=1, correlating=False)
         products = pairs.people * (pairs.products + pairs.means * pairs.means.T)
     return pl.concat(tables).group_by("item", "option", "total").sum(), products

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ogive.analyses.pairs import Pairs, score_columns
+from ogive.analyses.pairs import PairwiseMoments, score_columns
 from ogive.arrays import Floats
 from ogive.data.item import in_total
 from ogive.data.responses import Responses
@@ -37,7 +37,7 @@ def covariances(data: Responses, most_items: int) -> Floats | None:
     items = in_total(data.columns)
     if len(items) > most_items or data.weights.each @ data.totals.answered.astype(float) ** 2 < len(items) ** 2:
         return None
-    matrix = Pairs.of(score_columns(items), data.weights, correlating=False).covariances
+    matrix = PairwiseMoments.of(score_columns(items), data.weights, correlating=False).covariances
     return None if np.isnan(matrix).any() else matrix
 
 

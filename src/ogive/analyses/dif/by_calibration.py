@@ -11,8 +11,8 @@ import numpy as np
 
 from ogive.analyses.dif.contrast import Contrast, DifStatus, ItemTest, effect_of
 from ogive.analyses.dif.fair_model import FEWEST_ITEMS, duplicated, too_steep
-from ogive.analyses.irt.result import Calibration
 from ogive.analyses.irt.calibration import calibrate
+from ogive.analyses.irt.result import Calibration
 from ogive.data.item import Item
 from ogive.data.responses import Responses
 from ogive.errors import InputError

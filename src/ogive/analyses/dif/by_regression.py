@@ -3,7 +3,7 @@
 import numpy as np
 
 from ogive.analyses.dif.contrast import Contrast, DifStatus, Effect, ItemTest, MatchingScores, effect_of
-from ogive.analyses.ranks import pools
+from ogive.analyses.ranks import quantile_groups
 from ogive.analyses.regression.regressed import Regression
 from ogive.analyses.regression.regression import regress
 from ogive.arrays import Floats
@@ -39,7 +39,7 @@ def by_regression(
     )
     if not (large.curves.known[0] and np.isfinite(gain)):
         return ItemTest(status=DifStatus.REGRESSION_FAILED, causes=large.status_codes[0])
-    groups = pools(scores[focal], data.weights[focal].each, 50)
+    groups = quantile_groups(scores[focal], data.weights[focal].each, 50)
     sizes, sums = (np.bincount(groups, term) for term in data.weights[focal].applied(scores[focal]))
     return ItemTest(2 * max(gain, 0), df, *_effect(large, sums / sizes, 1.0 * sizes))
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ogive.analyses.dif.contrast import MatchingScores
-from ogive.analyses.ranks import pools
+from ogive.analyses.ranks import quantile_groups
 from ogive.arrays import Floats, Integers
 from ogive.data.item import Item
 from ogive.data.responses import Responses
@@ -47,5 +47,5 @@ class TotalMatching:
         weights = self.data.weights[known]
         exact = not totals.has_gaps and len(totals.distinct[0]) <= 8 * len(names) + 1
         most = len(scores) if exact else int(np.clip(weights.people // 20, 2, _MOST_STRATA))
-        strata[known] = pools(scores[known], weights.each, most)
+        strata[known] = quantile_groups(scores[known], weights.each, most)
         return scores, strata

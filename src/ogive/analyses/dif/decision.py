@@ -8,7 +8,7 @@ import polars as pl
 from ogive.analyses.dif.contrast import THRESHOLDS, ItemTest
 from ogive.analyses.result import tidy
 from ogive.analyses.statuses import in_words
-from ogive.analyses.uncertainty import ONE_SIDED_95, adjusted, chi_square_p
+from ogive.analyses.uncertainty import ONE_SIDED_95, benjamini_hochberg, chi_square_p
 
 LEVEL = 0.05
 
@@ -18,7 +18,7 @@ def results_table(tests: Mapping[tuple[str, str], ItemTest]) -> pl.DataFrame:
     (items, groups), outcomes = zip(*tests, strict=True), tests.values()
     statistic, df, effect = np.array([outcome[:3] for outcome in outcomes], float).T
     p = chi_square_p(statistic, df)
-    p_adjusted = adjusted(p)
+    p_adjusted = benjamini_hochberg(p)
     categories = [_ets_class(*pair) for pair in zip(outcomes, p <= LEVEL, strict=True)]
     table = {
         "item": items,

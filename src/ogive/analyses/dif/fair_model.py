@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ogive.analyses.banks.bank import ItemBank
-from ogive.analyses.irt.result import Calibration
 from ogive.analyses.irt.calibration import calibrate
+from ogive.analyses.irt.result import Calibration
 from ogive.analyses.irt.specification import SLOPE_LIMIT
 from ogive.analyses.item_parameters import ItemParameters
-from ogive.analyses.ranks import pools
+from ogive.analyses.ranks import quantile_groups
 from ogive.analyses.statuses import Status
 from ogive.arrays import Flags, Integers
 from ogive.data.item import Item
@@ -98,7 +98,7 @@ def _categorised(item: Item) -> Item:
     """With a category for each score. Many scores are pooled into a few, each worth its mean."""
     given = item.counts > 0
     categories = np.zeros(len(given), int)
-    categories[given] = pools(item.points[given], 1.0 * item.counts[given], _MOST_CATEGORIES)
+    categories[given] = quantile_groups(item.points[given], 1.0 * item.counts[given], _MOST_CATEGORIES)
     counts = np.bincount(categories, item.counts)
     points = np.bincount(categories, item.counts * item.points) / counts
     return replace(Item(item.name, item.coded(categories, len(counts)), counts, points), _weights=item.weights)

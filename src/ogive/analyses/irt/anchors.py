@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ogive.analyses.banks.contents import Contents
+from ogive.analyses.banks.contents import BankContents
 from ogive.analyses.irt.fitting import SingleFit
-from ogive.analyses.linking.drift import FEWEST_ITEMS, require_same_items, steady_items
-from ogive.analyses.linking.methods import Common, combined
+from ogive.analyses.linking.drift import FEWEST_ITEMS, items_without_drift, require_same_items
+from ogive.analyses.linking.methods import CommonItems, effective_answers
 from ogive.analyses.restrictions import slopes_under
 from ogive.analyses.result import tidy
 from ogive.models.default_priors import weak_prior
@@ -21,7 +21,7 @@ from ogive.optimise.priors import Priors
 _NO_ANCHORS = pl.DataFrame(schema={"item": str, "n": int, "displacement": float, "drifting": bool})
 
 
-def anchor_table(base: Contents | None, fit: SingleFit, *, keep_drifting: bool) -> pl.DataFrame:
+def anchor_table(base: BankContents | None, fit: SingleFit, *, keep_drifting: bool) -> pl.DataFrame:
     """Each anchor's displacement, and whether that is drift, from a fit in which all of them were held.
 
     An anchor's curve is fitted afresh to its expected counts, and then judged as the common items of a link are.
@@ -43,9 +43,11 @@ def anchor_table(base: Contents | None, fit: SingleFit, *, keep_drifting: bool) 
         # The weak prior is about the banked values, so an anchor with few answers stays near them.
         loss = Penalised(likelihood, Priors((weak_prior(items, items.used, centres=banked.values),)))
         afresh = solve(loss, items.unconstrained().fixing(held, banked.values), banked.values).values
-        answers = [combined(sizes[name], base.record(old).n) for name, old in zip(names, banked.names, strict=True)]
-        common = Common(replace(banked, values=afresh), banked, population, np.array(answers))
-        steady, line = steady_items(common), np.array([1.0, 0.0])
+        answers = [
+            effective_answers(sizes[name], base.record(old).n) for name, old in zip(names, banked.names, strict=True)
+        ]
+        common = CommonItems(replace(banked, values=afresh), banked, population, np.array(answers))
+        steady, line = items_without_drift(common), np.array([1.0, 0.0])
         if len(names) >= FEWEST_ITEMS:
             line = common.take(steady).line("haebara")
             if not keep_drifting:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from ogive.analyses.banks.contents import IN_USE, NOTHING_KNOWN, PRETEST, RETIRED, Contents, ItemRecord
+from ogive.analyses.banks.contents import IN_USE, NOTHING_KNOWN, PRETEST, RETIRED, BankContents, ItemRecord
 from ogive.analyses.description import Axis
 from ogive.analyses.fit import Hypothesis, Method, for_all_items
 from ogive.analyses.irt.fitting import SingleFit
@@ -23,7 +23,7 @@ from ogive.wording import listing
 
 
 def calibration_of(
-    fit: SingleFit, base: Contents | None, anchors: pl.DataFrame, pooled: Membership | None
+    fit: SingleFit, base: BankContents | None, anchors: pl.DataFrame, pooled: Membership | None
 ) -> Calibration:
     """`base` is the anchors' bank. Where the fit's groups were booklets, `pooled` has the user's own groups."""
     sample, scale, model, anchored = fit.sample, fit.sample.scale, fit.sample.model, fit.sample.anchored
@@ -74,8 +74,8 @@ def _pooled(booklets: tuple[Group, ...], sample: Sample, groups: Membership) -> 
 
 
 def _bank_contents(
-    fit: SingleFit, curves: ItemParameters, groups: tuple[Group, ...], base: Contents | None
-) -> Contents:
+    fit: SingleFit, curves: ItemParameters, groups: tuple[Group, ...], base: BankContents | None
+) -> BankContents:
     """With the covariances of the anchors only. `Calibration.bank` adds the others when they are asked for."""
     notes = [] if fit.outcome.converged else ["The calibration did not converge."]
     if unused := [name for name, known in zip(curves.names, fit.fitted | fit.given.known, strict=True) if not known]:
@@ -90,7 +90,7 @@ def _bank_contents(
     for index, item in enumerate(fit.answers):
         known = base.record(in_base[index]) if base and index in in_base else NOTHING_KNOWN
         records[item.name] = _record(item, known, held=item.name in held, planned_gaps=planned_gaps)
-    contents = Contents(curves.with_values_of(fit.given), groups, notes=tuple(notes), records=records)
+    contents = BankContents(curves.with_values_of(fit.given), groups, notes=tuple(notes), records=records)
     if base is None:
         return contents
     inherited = partial(_inherited_covariances, base, held)
@@ -115,6 +115,6 @@ def _record(item: Item, known: ItemRecord, *, held: bool, planned_gaps: bool) ->
     )
 
 
-def _inherited_covariances(base: Contents, names_in_base: Mapping[str, str]) -> dict[str, Floats]:
+def _inherited_covariances(base: BankContents, names_in_base: Mapping[str, str]) -> dict[str, Floats]:
     known = base.covariances()
     return {name: known[old] for name, old in names_in_base.items() if old in known}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ogive.analyses import restrictions
-from ogive.analyses.banks.contents import Contents
-from ogive.analyses.banks.matching import matches
+from ogive.analyses.banks.contents import BankContents
+from ogive.analyses.banks.matching import match_items
 from ogive.analyses.fit import wants_priors
 from ogive.analyses.irt.copies import originals_of
 from ogive.analyses.irt.estimation import CalibrationOutcome, fit_with_fallback_priors
@@ -59,7 +59,7 @@ class CalibrationRequest:
 
     data: Responses
     cluster: Cluster | None
-    bank: Contents | None
+    bank: BankContents | None
     """That of the anchors."""
     model: ModelNames
     link: str
@@ -154,7 +154,7 @@ class CalibrationRequest:
         if self.cluster:  # a pooled item has a row for each option
             items = [replace(item, answers=replace(item.answers, who=np.arange(len(item.points)))) for item in items]
             persons = max(len(item.points) for item in items)
-        matched = matches(self.bank, items, persons)
+        matched = match_items(self.bank, items, persons)
         if unseen := [match.item.name for match in matched.values() if len(match.unseen)]:
             notes.append(f"Some answers to {listing(unseen)} are new to the bank, and are taken as in scoring.")
         answers = tuple(matched[index].item if index in matched else item for index, item in enumerate(items))

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import polars as pl
 
 from ogive.analyses.banks import scoring
-from ogive.analyses.banks.contents import Contents
+from ogive.analyses.banks.contents import BankContents
 from ogive.analyses.banks.marking import marked
-from ogive.analyses.banks.matching import matches
+from ogive.analyses.banks.matching import match_items
 from ogive.analyses.item_model import ItemModel
 from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Floats
@@ -31,7 +31,7 @@ class PackedOnWorkers:
 
     @classmethod
     def of(
-        cls, cluster: Cluster, curves: ItemParameters, anchors: Contents | None, reached_only: bool
+        cls, cluster: Cluster, curves: ItemParameters, anchors: BankContents | None, reached_only: bool
     ) -> "PackedOnWorkers":
         anchors = anchors and replace(anchors, covariances=dict)
         return cls(cluster.client, cluster.held(_packed, curves, anchors, reached_only))
@@ -52,19 +52,19 @@ class PackedOnWorkers:
         return list(self.client.gather(self.client.map(work, self.parts, pure=False)))
 
 
-def score(cluster: Cluster, bank: Contents, method: str, bounds: tuple[float, float]) -> pl.DataFrame:
+def score(cluster: Cluster, bank: BankContents, method: str, bounds: tuple[float, float]) -> pl.DataFrame:
     parts = cluster.gathered(_scored, replace(bank, covariances=dict), method, bounds)
     table = pl.concat(scores for scores, _ in parts)
     return table if parts[0][1] else table.with_columns(person=pl.int_range(1, len(table) + 1).cast(pl.String))
 
 
-def _packed(data: Responses, curves: ItemParameters, anchors: Contents | None, reached_only: bool) -> Packed:
+def _packed(data: Responses, curves: ItemParameters, anchors: BankContents | None, reached_only: bool) -> Packed:
     data = data if anchors is None else marked(anchors, data, all_or_none=True)
     items = [item.reached(len(data)) if reached_only else item for item in map(data.item, curves.names)]
-    for index, match in ({} if anchors is None else matches(anchors, items, len(data))).items():
+    for index, match in ({} if anchors is None else match_items(anchors, items, len(data))).items():
         items[index] = match.item
     return pack(list(map(ItemModel.coded, curves.models, items)), data.weights, curves.items.categories)
 
 
-def _scored(data: Responses, bank: Contents, method: str, bounds: tuple[float, float]) -> tuple[pl.DataFrame, bool]:
+def _scored(data: Responses, bank: BankContents, method: str, bounds: tuple[float, float]) -> tuple[pl.DataFrame, bool]:
     return scoring.score(bank, data, method, bounds, 1), data.id_column is not None

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses.banks.bank import ItemBank, marginal_reliability
-from ogive.analyses.banks.contents import IN_USE, Contents
+from ogive.analyses.banks.contents import IN_USE, BankContents
 from ogive.analyses.fit import Fit, for_all_items
 from ogive.analyses.irt import standard_errors
 from ogive.analyses.irt.checks import dimensions, margins, residuals, score_groups
@@ -16,7 +16,7 @@ from ogive.analyses.irt.groups import Group
 from ogive.analyses.irt.sample import Sample
 from ogive.analyses.result import tidy
 from ogive.analyses.statuses import OK, NoTest, Status, in_words
-from ogive.analyses.uncertainty import adjusted, chi_square_p
+from ogive.analyses.uncertainty import benjamini_hochberg, chi_square_p
 from ogive.arrays import Floats, Integers
 from ogive.wording import counted, people
 
@@ -30,7 +30,7 @@ class Calibration(Fit):
     anchors: pl.DataFrame
     """Columns: item, n, displacement (in logits, positive where the anchor has become harder), drifting."""
     cycles: int
-    _contents: Contents
+    _contents: BankContents
     """The bank, with the covariances of its anchors only."""
     _sample: Sample
     _rows: Integers
@@ -82,7 +82,7 @@ class Calibration(Fit):
             "s_x2": test.statistic,
             "df": test.df,
             "p": p,
-            "p_adjusted": adjusted(p),
+            "p_adjusted": benjamini_hochberg(p),
             "infit": infit,
             "outfit": outfit,
         }

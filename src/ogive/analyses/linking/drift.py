@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ogive.analyses.linking.methods import Common
+from ogive.analyses.linking.methods import CommonItems
 from ogive.arrays import Floats
 from ogive.errors import InputError
 from ogive.messages import Message
@@ -18,7 +18,7 @@ _UNRELATED = {"difficulties": (0.4, 1.5, 0.7), "slopes": (0.25, 2.5, 0.4)}
 _ENOUGH_SLOPES = 10
 
 
-def steady_items(common: Common) -> list[int]:
+def items_without_drift(common: CommonItems) -> list[int]:
     """Drop the item that has moved most, judged by the link without it, until that one has not moved much."""
     kept, roughness = list(range(len(common))), np.sqrt(1 / common.answers + 1 / _PLENTY)
     while len(kept) > max(FEWEST_ITEMS, len(common) / 2):
@@ -34,7 +34,7 @@ def steady_items(common: Common) -> list[int]:
     return kept
 
 
-def require_same_items(common: Common, line: Floats) -> None:
+def require_same_items(common: CommonItems, line: Floats) -> None:
     """Items that share only their names, such as Q1 to Q30 of two exams, are far apart and unrelated.
 
     Two exams may both run from easy to hard, so slopes are looked at too. `line` is Haebara's on the steady items.

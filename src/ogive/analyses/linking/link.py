@@ -10,9 +10,9 @@ import polars as pl
 from ogive.analyses.banks.bank import ItemBank, as_bank
 from ogive.analyses.irt.groups import Group
 from ogive.analyses.irt.scale import Scale
-from ogive.analyses.linking.drift import FEWEST_ITEMS, require_same_items, steady_items
+from ogive.analyses.linking.drift import FEWEST_ITEMS, items_without_drift, require_same_items
 from ogive.analyses.linking.equating import equating_table
-from ogive.analyses.linking.methods import METHODS, Common, combined
+from ogive.analyses.linking.methods import METHODS, CommonItems, effective_answers
 from ogive.analyses.result import Result, tidy
 from ogive.arrays import Floats
 from ogive.errors import InputError, choice
@@ -37,7 +37,7 @@ class Link(Result):
     """The new bank, on the base's scale."""
     base: ItemBank
     notes: tuple[str, ...]
-    _choices: dict[str, Common]
+    _choices: dict[str, CommonItems]
 
     @cached_property
     def constants(self) -> pl.DataFrame:
@@ -87,7 +87,7 @@ def link(
     """
     new, base, method = as_bank(new), as_bank(base), choice("method", method, METHODS)
     common, notes = _common(new if items is None else new.select(items), base)
-    names, steady = common.new.names, steady_items(common)
+    names, steady = common.new.names, items_without_drift(common)
     if not keep_drifting:
         require_same_items(common, common.take(steady).line("haebara"))
     drifting = [name for index, name in enumerate(names) if index not in steady]
@@ -124,7 +124,7 @@ def _covariances(bank: ItemBank, scale: Scale) -> dict[str, Floats]:
     return {name: jacobian @ known[name] @ jacobian.T for name, jacobian in used.items()}
 
 
-def _common(new: ItemBank, base: ItemBank) -> tuple[Common, list[str]]:
+def _common(new: ItemBank, base: ItemBank) -> tuple[CommonItems, list[str]]:
     shared = base.curves.places_of(new.curves.names)
     pairs = {index: place for index, place in shared.items() if new.curves.known[index]}
     unlike = []
@@ -150,6 +150,6 @@ def _common(new: ItemBank, base: ItemBank) -> tuple[Common, list[str]]:
         )
     one_form, other_form = new.curves.take(list(pairs)), base.curves.take(list(pairs.values()))
     names = zip(one_form.names, other_form.names, strict=True)
-    answers = [combined(new.record(in_new).n, base.record(in_base).n) for in_new, in_base in names]
-    common = Common(one_form, other_form, base.reference, np.array(answers))
+    answers = [effective_answers(new.record(in_new).n, base.record(in_base).n) for in_new, in_base in names]
+    common = CommonItems(one_form, other_form, base.reference, np.array(answers))
     return common, [f"Not used, as their models differ: {listing(unlike)}."] if unlike else []

@@ -9,7 +9,7 @@ from ogive.analyses.irt.groups import Group
 from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Flags, Floats
 from ogive.latent.grid.quadrature import Grid
-from ogive.models.family import mean_scores, score_variances
+from ogive.models.family import Role, mean_scores, score_variances
 from ogive.optimise.constraints import Constraints
 from ogive.optimise.loss import Quadratic
 from ogive.optimise.newton import solve
@@ -20,7 +20,7 @@ _MOST_BLOCKS = 40
 
 
 @dataclass(frozen=True)
-class Common:
+class CommonItems:
     """The common items of a link, with the parameters that each of the two banks has for them."""
 
     new: ItemParameters
@@ -33,8 +33,8 @@ class Common:
     def __len__(self) -> int:
         return len(self.new.models)
 
-    def take(self, indices: list[int]) -> "Common":
-        return Common(self.new.take(indices), self.base.take(indices), self.population, self.answers[indices])
+    def take(self, indices: list[int]) -> "CommonItems":
+        return CommonItems(self.new.take(indices), self.base.take(indices), self.population, self.answers[indices])
 
     def line(self, method: str) -> Floats:
         """The slope and the intercept. Rasch items have set the unit already, so their slope is 1."""
@@ -50,9 +50,7 @@ class Common:
         # A nearly flat item has a wild difficulty, so the search starts from medians.
         slope = 1.0 if unit else np.median(np.abs(new_a)) / np.median(np.abs(base_a))
         start = np.array([[1, slope * np.median(new_b) - np.median(base_b)]]) / slope
-        free = Constraints(
-            np.diag([not unit, 1.0])[None], np.array([[unit, 0.0]]), np.full((1, 2), -np.inf), np.full((1, 2), np.inf)
-        )
+        free = Constraints.independent(np.ones((1, 2), bool)).fixing(np.array([[unit, False]]), 1.0)
         solution = solve(_CurveLoss(self, summed=method == "stocking-lord"), free, start, tolerance=1e-18)
         stretch, shift = solution.values[0]
         return np.array([1 / stretch, -shift / stretch])
@@ -93,7 +91,7 @@ class Common:
         return np.exp(_GRID.log_weights)
 
 
-def combined(one: int | None, other: int | None) -> float:
+def effective_answers(one: int | None, other: int | None) -> float:
     """1 / (1 / one + 1 / other): the sample size whose error is that of a difference. None is an exact value."""
     return 1 / total if (total := sum(1 / n for n in (one, other) if n)) else np.inf
 
@@ -105,7 +103,7 @@ class _CurveLoss:
     Theirs is on expected totals. To the solver it is one item, whose two parameters take base ability to new ability.
     """
 
-    common: Common
+    common: CommonItems
     summed: bool
 
     def value(self, values: Floats, among: Flags | None = None) -> Floats:

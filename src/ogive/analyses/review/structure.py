@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ogive.analyses.classical.reliability import stepped_up
-from ogive.analyses.pairs import Pairs, score_columns
+from ogive.analyses.pairs import PairwiseMoments, score_columns
 from ogive.analyses.review.finding import Finding, Kind, Verdict
 from ogive.arrays import Flags, Floats
 from ogive.data.item import Item
@@ -32,7 +32,7 @@ class Structure:
     def of(cls, data: Responses) -> "Structure | None":
         if len(data.columns) > MOST_ITEMS:
             return None
-        pairs = Pairs.of(score_columns(data.columns), data.weights)
+        pairs = PairwiseMoments.of(score_columns(data.columns), data.weights)
         people = pairs.people * data.weights.effective / data.weights.people
         return cls(data.columns, np.where(people >= 5, pairs.correlations, np.nan), people)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ogive.analyses.banks.bank_file import validated, validated_group
-from ogive.analyses.banks.contents import Contents
+from ogive.analyses.banks.contents import BankContents
 from ogive.analyses.banks.foreign import bilog, flexmirt, tables, winsteps
 from ogive.analyses.banks.foreign.parameter_file import FileItem, ParameterFile
 from ogive.analyses.irt.groups import EVERYONE, Group
@@ -29,7 +29,7 @@ def read(
     model: str | None,
     lowest: float | None,
     encoding: str | None,
-) -> Contents:
+) -> BankContents:
     if isinstance(file := opened(path, raw, encoding), TextFile):
         content = _in_own_layout(file) or tables.read(delimited.read(file, encoding, None), model)
     else:
@@ -69,7 +69,7 @@ def read(
         groups = tuple(map(validated_group, content.groups or [Group(EVERYONE)]))
     except InputError as error:
         raise InputError(f"In {path}, {error}.") from None
-    return Contents(curves, groups, notes=tuple(notes))
+    return BankContents(curves, groups, notes=tuple(notes))
 
 
 def _in_own_layout(file: TextFile) -> ParameterFile | None:

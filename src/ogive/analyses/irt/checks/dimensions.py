@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses.irt.sample import Sample
-from ogive.analyses.pairs import Pairs
+from ogive.analyses.pairs import PairwiseMoments
 from ogive.analyses.result import tidy
 from ogive.arrays import Floats, Integers
 from ogive.data.item import compact
@@ -36,7 +36,7 @@ def parallel_analysis(sample: Sample) -> pl.DataFrame:
 
     def eigenvalues(categories: Integers) -> Floats:
         scores = np.take_along_axis(sample.curves.points, categories, axis=1)
-        pairs = Pairs.of([(who, row[who]) for who, row in zip(present, scores, strict=True)], weights)
+        pairs = PairwiseMoments.of([(who, row[who]) for who, row in zip(present, scores, strict=True)], weights)
         return np.linalg.eigvalsh(np.nan_to_num(pairs.correlations))[::-1][:_SHOWN]
 
     random, simulated = np.random.default_rng(0), []

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses.irt.sample import Sample
-from ogive.analyses.pairs import Pairs
+from ogive.analyses.pairs import PairwiseMoments
 from ogive.analyses.result import tidy
 from ogive.analyses.statuses import OK, NoTest
 from ogive.analyses.uncertainty import chi_square_p
@@ -195,10 +195,10 @@ class _Margins:
         return score_variances(self._points, self.sample.probabilities)
 
     @cached_property
-    def _pairs(self) -> Pairs:
+    def _pairs(self) -> PairwiseMoments:
         answers = (coded.only(self._members) for coded in self.sample.answers)
         columns = [(coded.who, points[coded.codes]) for coded, points in zip(answers, self._points, strict=True)]
-        return Pairs.of(columns, self.sample.weights[self._members])
+        return PairwiseMoments.of(columns, self.sample.weights[self._members])
 
     @cached_property
     def _cells(self) -> tuple[Integers, ...]:

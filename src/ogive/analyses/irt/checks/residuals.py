@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ogive.analyses.irt.sample import Sample
-from ogive.analyses.pairs import Pairs
+from ogive.analyses.pairs import PairwiseMoments
 from ogive.analyses.result import tidy
 from ogive.analyses.statuses import OK, Status
 from ogive.arrays import Floats, Integers
@@ -100,7 +100,7 @@ def local_dependence(sample: Sample, places: dict[str, int]) -> pl.DataFrame:
         raise InputError(
             Message("Q3 takes from 2 to {:,} items at a time. Name them with {items}.", MOST_ITEMS_IN_PAIRS)
         )
-    pairs = Pairs.of(
+    pairs = PairwiseMoments.of(
         [(sample.answers[index].who, _expected(sample, index).residuals) for index in indices], sample.weights
     )
     one, other = np.nonzero(np.triu(pairs.people > 2, 1))

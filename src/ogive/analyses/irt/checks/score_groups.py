@@ -10,7 +10,7 @@ import numpy as np
 
 from ogive.analyses.banks.scoring import totals_and_forms
 from ogive.analyses.irt.sample import Sample
-from ogive.analyses.ranks import pools
+from ogive.analyses.ranks import quantile_groups
 from ogive.analyses.statuses import NoTest
 from ogive.arrays import Floats, Integers
 from ogive.latent.kernels import category_and_total_probabilities
@@ -88,7 +88,7 @@ def _tables(sample: Sample, gains: Integers, totals: Integers, forms: Integers, 
     ]
     strata = totals[first] - 1
     if sample.has_gaps and found:
-        strata = pools(np.concatenate([means for _, means in found]), counts, _MOST_POOLS)
+        strata = quantile_groups(np.concatenate([means for _, means in found]), counts, _MOST_POOLS)
     height = _MOST_POOLS if sample.has_gaps else max(int(highest.max()) - 1, 1)
     observed, expected = np.zeros((2, len(gains), height, gains.shape[1]))
     for had, part, (chances, _) in zip(answered, parts, found, strict=True):
