@@ -1,10 +1,14 @@
+import pickle
+
 import numpy as np
 import pytest
 import simulated
 
 import ogive
 from ogive.analyses.examples import example
-from ogive.analyses.review import review_test
+from ogive.analyses.review import Judgement, review_test
+from ogive.analyses.review.finding import Finding, Kind, Verdict
+from ogive.analyses.uncertainty import Correlation
 
 THETA = simulated.abilities(600)
 
@@ -182,3 +186,24 @@ def test_an_item_that_runs_backward_is_told_so_where_the_items_measure_two_thing
     scores[:, 0] = 1 - scores[:, 0]
     verdicts = ogive.review(scores)
     assert verdicts["finding"][0] == "not judged; may run backward"
+
+
+def test_findings_are_codes_with_their_evidence_and_survive_pickling():
+    data = exam(Q5=chosen(simulated.logistic(-THETA), ("A", np.random.default_rng(1).choice(list("BCD"), 600))))
+    result = pickle.loads(pickle.dumps(review_test(data)))
+    (judged,) = result.flagged
+    assert (judged.item, judged.verdict) == ("Q5", Verdict.FIX)
+    assert result.table.equals(ogive.review(data))
+    sound = result.judgements["Q1"].findings[0]
+    assert sound.kind is Kind.SOUND
+    assert sound.evidence[0].estimate == pytest.approx(ogive.classical(data).items["item_rest"][0])
+
+
+def test_a_graver_finding_silences_those_that_it_contradicts():
+    item_rest = Correlation(-0.3, 0.05)
+    unsure = Finding(Verdict.KEEP, Kind.TOO_FEW_TO_TELL, (item_rest, 9))
+    backward = Finding(Verdict.FIX, Kind.NEGATIVE_DISCRIMINATION, (item_rest,))
+    alone, both = Judgement.of("Q1", [unsure]), Judgement.of("Q1", [unsure, backward])
+    assert (alone.verdict, alone.shown_verdict, both.shown_verdict) == (Verdict.KEEP, Verdict.UNSURE, Verdict.FIX)
+    assert both.findings == (backward,)
+    assert both.reason.startswith("It runs backward: high scorers do worse on it (item-rest correlation -0.30, 95%")

@@ -43,6 +43,16 @@ def test_options_and_models_are_named():
     ]
 
 
+def test_only_the_keys_curve_is_solid_whatever_the_options_are_called():
+    spelling = {"A": "(a)", "B": "b (key)", "C": "(c)", "D": ""}
+    answers = {
+        name: [spelling[one] for one in given] for name, given in simulated.letters(simulated.exam(300, 6)).items()
+    }
+    axes = plots.item(ogive.regress(ogive.Responses(answers, key=["(a)"] * 6), "nominal"), "Q1").axes[0]
+    assert [text.get_text() for text in axes.get_legend().texts] == ["(a) (key)", "(c)", "b (key)", "(blank)"]
+    assert [line.get_linestyle() for line in axes.lines] == ["-", "--", "--", "--"]
+
+
 def test_the_wright_map_names_100_items_without_overlaps():
     fit = ogive.calibrate(ogive.Responses(simulated.exam(500, 100), items=[f"Q{number}" for number in range(100)]))
     figure = plots.wright_map(fit)

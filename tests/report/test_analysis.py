@@ -15,6 +15,7 @@ import simulated
 from pypdf import PdfReader
 
 import ogive
+from ogive.analyses import examination
 from ogive.analyses.irt import suitable
 from ogive.app.fields import with_fields
 from ogive.app.pages import overview
@@ -124,6 +125,22 @@ def test_next_to_no_data_still_gives_a_report(scores):
     assert "Error" not in files["report.html"]
 
 
+def test_a_table_of_many_items_lists_the_flagged_ones_first():
+    scores = simulated.binary(simulated.abilities(400), np.full(310, 1.5), np.zeros(310))
+    scores[:, 305] = 1 - scores[:, 305]
+    tables = [block for block in ogive.analyze(scores).document.blocks if block.kind == "table" and block.anchors]
+    for table in tables:
+        assert [row[0] for row in table.rows] == ["306", *map(str, range(1, 300))]
+    assert [table.rows[0][1] for table in tables] == ["fix", "2pl"]
+
+
+def test_without_a_review_items_still_get_cards(monkeypatch):
+    monkeypatch.setattr(examination, "review_test", broken)
+    analysis = ogive.analyze(simulated.exam(40, 3))
+    assert [block.head.verdict for block in analysis.document.blocks if block.kind == "card"] == [""] * 3
+    assert "The review could not be done" in str(overview._view(analysis))
+
+
 def broken(*given):
     return {}["Zq7 at /home/ann"]
 
@@ -176,7 +193,10 @@ def test_each_term_is_explained_once_and_the_workbook_names_each_column():
     analysis = ogive.analyze(simulated.exam(150, 8), scales={"a": range(1, 5), "b": range(5, 9)})
     files, tables = analysis.files(), [block for block in analysis.document.blocks if block.kind == "table"]
     for term in ("Item-rest correlation", "Upper-lower index", "95% interval", "Discrimination (a)", "Infit"):
-        assert (sum(term in table.headings for table in tables), files["report.html"].count(f"{term}: ")) == (2, 1)
+        assert (sum(term in table.headings for table in tables), files["report.html"].count(f"<strong>{term}:")) == (
+            2,
+            1,
+        )
     book = fastexcel.read_excel(files["tables.xlsx"])
     terms = set(book.load_sheet("terms").to_polars().select("Heading", "Column").rows())
     for name, table in analysis.tables.items():

@@ -23,7 +23,7 @@ from ogive.data.responses import Responses
 from ogive.errors import InputError
 from ogive.messages import Message
 
-MOST_CURVES = 150
+_MOST_CURVES = 150
 """A longer test gets curves for its flagged items only."""
 _MOST_OPTIONS = 6  # for a plot to be read
 
@@ -58,6 +58,8 @@ class Examination:
     name: str | None
     statistics: Classical
     review: Review | None
+    carded: list[str]
+    """The items that get curves, and a card in the report."""
     curves: Regression | None
     option_curves: Regression | None
     calibration: Calibration | None
@@ -105,9 +107,7 @@ class Examination:
 def logged_bug(part: str, error: Exception) -> str:
     """Log a bug with its traceback, for work that goes on without this part. The words given hold no data or path."""
     logging.getLogger("ogive").error("%s failed. Please report this traceback:", part, exc_info=error)
-    return (
-        f"Ogive has a bug ({type(error).__name__}). Please report it, with the traceback from the terminal or the log."
-    )
+    return f"Ogive has a bug ({type(error).__name__}). Please report it, with the traceback in the terminal or log."
 
 
 def examine(data: Responses, name: str | None, settings: Settings) -> Examination:
@@ -142,13 +142,15 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
     if settings.group is not None and comparable:
         fairness = attempt("The fairness check", lambda: dif(data, settings.group, reference=settings.reference))
     review = review.adding(fairness.findings) if review and fairness else review
-    if comparable and not (review and review.grouping) and (shown := _shown(data, review, choices)):
-        curves = attempt("Fitting item curves", lambda: _curves(data, shown, calibration))
-        option_curves = attempt("Fitting option curves", lambda: _option_curves(data, shown))
+    carded = _carded(data, review, choices)
+    if carded and comparable and not (review and review.grouping):
+        curves = attempt("Fitting item curves", lambda: _curves(data, carded, calibration))
+        option_curves = attempt("Fitting option curves", lambda: _option_curves(data, carded))
     return Examination(
         name=name,
         statistics=statistics,
         review=review,
+        carded=carded,
         curves=curves,
         option_curves=option_curves,
         calibration=calibration,
@@ -162,24 +164,24 @@ def examine(data: Responses, name: str | None, settings: Settings) -> Examinatio
     )
 
 
-def _shown(data: Responses, review: Review | None, choices: list[str]) -> list[str]:
-    if len(data.columns) <= MOST_CURVES:
+def _carded(data: Responses, review: Review | None, choices: list[str]) -> list[str]:
+    if len(data.columns) <= _MOST_CURVES:
         return data.items
     flagged = [judged.item for judged in review.flagged] if review else []
-    which = f"the first {MOST_CURVES} flagged items" if len(flagged) > MOST_CURVES else "flagged items"
-    choices.append(f"With over {MOST_CURVES} items, only {which} get a card. items.csv has every item.")
-    return flagged[:MOST_CURVES]
+    which = f"the first {_MOST_CURVES} flagged items" if len(flagged) > _MOST_CURVES else "flagged items"
+    choices.append(f"With over {_MOST_CURVES} items, only {which} get a card. items.csv has every item.")
+    return flagged[:_MOST_CURVES]
 
 
-def _curves(data: Responses, shown: list[str], calibration: Calibration | None) -> Regression:
+def _curves(data: Responses, carded: list[str], calibration: Calibration | None) -> Regression:
     """An item's curve allows for guessing where its calibration does."""
     models = calibration.curves.models if calibration else ()
-    guessing = {item.name: "3pl" for item in models if item.model.name == "3pl" and item.name in shown}
-    return regress(data, guessing, ability="rest", items=shown)
+    guessing = {item.name: "3pl" for item in models if item.model.name == "3pl" and item.name in carded}
+    return regress(data, guessing, ability="rest", items=carded)
 
 
-def _option_curves(data: Responses, shown: list[str]) -> Regression | None:
-    if not (keyed := [item.name for item in map(data.item, shown) if item.key is not None and item.varies]):
+def _option_curves(data: Responses, carded: list[str]) -> Regression | None:
+    if not (keyed := [item.name for item in map(data.item, carded) if item.key is not None and item.varies]):
         return None
     common = Responses.of([with_common_options(item, _MOST_OPTIONS) for item in data.columns], data.weights)
     return regress(common, "nominal", ability="rest", items=keyed)

@@ -73,10 +73,8 @@ def _mixed(random: np.random.Generator) -> Example:
     theta = random.normal(size=600)
     columns = {}
     for number in range(1, 16):
-        slope, thresholds = (
-            random.uniform(1.0, 2.0),
-            random.normal(0, 0.6) + np.array([-1, 0, 1] if number > 10 else [0]),
-        )
+        steps = np.array([-1, 0, 1] if number > 10 else [0])
+        slope, thresholds = random.uniform(1.0, 2.0), random.normal(0, 0.6) + steps
         columns[f"Task {number}"] = _scores(random, theta, slope, thresholds)
     people = {"candidate": np.arange(1, 601), "school": random.choice(["city", "rural"], 600)}
     return Example(pl.DataFrame(people | columns), None)

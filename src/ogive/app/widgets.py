@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from functools import partial
 from urllib.parse import quote
 
 import polars as pl
@@ -68,16 +69,14 @@ def picture(figure: Figure, name: str) -> Tag:
 
 
 def grid(shown: Table, name: str) -> TagChild:
-    head = (
-        ui.tags.th(text, scope="col", class_=style) for text, style in zip(shown.headings, shown.styles, strict=True)
-    )
-    body = (
-        ui.tags.tr(*(ui.tags.td(cell, class_=style) for cell, style in zip(row, shown.styles, strict=True)))
-        for row in shown.rows
-    )
-    cells = ui.tags.table(ui.tags.thead(ui.tags.tr(*head)), ui.tags.tbody(*body))
-    terms = ui.p(" ".join(shown.terms), class_="hint") if shown.terms else None
-    return ui.TagList(terms, ui.div(cells, class_="scroll", tabindex=0, role="region", aria_label=name))
+    def row(tag: Callable[..., Tag], texts: Sequence[str]) -> Tag:
+        return ui.tags.tr(*(tag(text, class_=style) for text, style in zip(texts, shown.styles, strict=True)))
+
+    head, body = row(partial(ui.tags.th, scope="col"), shown.headings), (row(ui.tags.td, texts) for texts in shown.rows)
+    cells = ui.tags.table(ui.tags.thead(head), ui.tags.tbody(*body))
+    terms = [(ui.strong(f"{term}:"), f" {meaning}. ") for term, meaning in shown.terms]
+    hint = ui.p(*terms, class_="hint") if terms else None
+    return ui.TagList(hint, ui.div(cells, class_="scroll", tabindex=0, role="region", aria_label=name))
 
 
 def table(

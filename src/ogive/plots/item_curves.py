@@ -50,9 +50,9 @@ def item(
     else:
         tables = fit.predict(abilities, kind, items=[name]).partition_by("category")
         by_category = {table["category"][0]: table["estimate"] for table in tables}
-        shown = (
-            sorted(by_category, key=lambda text: (text in (BLANK, OTHER), text)) if model.options else [*by_category]
-        )
+        shown = list(by_category)
+        if model.options:
+            shown.sort(key=lambda option: (option in (BLANK, OTHER), option))
         keys = {option for option, points in zip(model.options or (), model.points, strict=False) if points > 0}
         labels = [_label((renamed or {}).get(category, category), kind, category in keys) for category in shown]
     heading = _HEADINGS.get(kind) or score_heading(model.points)
@@ -87,9 +87,8 @@ def curves(fit: Fit, items: Iterable[str] | None = None) -> Figure:
     names = [model.name for model in models] if len(models) <= _MOST_NAMED else []
     points = [model.points for model in models]
     scores = np.concatenate(points) if all(map(len, points)) else np.zeros(0)  # a linear item has no limits
-    figure, axes = canvas(
-        fit.axis.label, score_heading(scores), "Item characteristic curves", size=(7.6, 4.8), legend=names
-    )
+    title = "Item characteristic curves"
+    figure, axes = canvas(fit.axis.label, score_heading(scores), title, size=(7.6, 4.8), legend=names)
     for place, estimates in enumerate(fit.expected_scores(abilities)[:, indices].T):
         colour, dash, _ = series(place if names else 0)
         axes.plot(abilities, estimates, dash, color=colour, linewidth=1.4, alpha=1 if names else 0.3)

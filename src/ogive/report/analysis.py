@@ -124,9 +124,7 @@ class Analysis(Result):
         return [folder / name for name in contents]
 
     def _of_each(self, lines: Callable[[Examination], Iterable[str]]) -> list[str]:
-        return [
-            Message("{}: {}", test.name, line) if test.name else line for test in self.tests for line in lines(test)
-        ]
+        return [f"{test.name}: " + line if test.name else line for test in self.tests for line in lines(test)]
 
     @property
     def conclusions(self) -> list[str]:
@@ -169,9 +167,7 @@ def analyze(
     """
     data = as_responses(data) if scales is None else as_responses(data).with_scales(scales)
     if len(data.scales) > 1 and pass_mark is not None:
-        raise InputError(
-            Message("{pass_mark} is for one total, and each subscale has its own. Leave out one of the two.")
-        )
+        raise InputError(Message("{pass_mark} is for one total, and each subscale has its own. Leave out one of them."))
     if len(data.scales) > 1 and not (model is None or isinstance(model, str)):
         raise InputError(Message("With subscales, {model} takes one name for all items."))
     settings = Settings(model, group, reference, criterion, pass_mark)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 from matplotlib.figure import Figure
 
-from ogive.analyses.review import Judgement
+from ogive.analyses.examination import Examination
 from ogive.plots.style import as_svg
 from ogive.report.headings import Column, column, decimal
 
@@ -63,8 +63,8 @@ class Table:
     styles: Sequence[str]
     """Of each column: "text", "number" or "verdict"."""
     rows: Sequence[Sequence[str]]
-    terms: Sequence[str]
-    """What its headings mean."""
+    terms: Sequence[tuple[str, str]]
+    """The headings that need explaining, each with its meaning."""
     anchors: Sequence[str] = ()
     """Where each row's first cell leads, if anywhere. A table with these can be sorted."""
     kind: str = "table"
@@ -79,7 +79,7 @@ class Table:
         styles |= {"verdict": "verdict", "interval": "number"}
         columns = list(map(describe, table.columns))
         rows = [list(map(_shown, row, columns)) for row in table.rows()]
-        terms = [f"{column.heading}: {column.meaning}." for column in columns if column.meaning]
+        terms = [(column.heading, column.meaning) for column in columns if column.meaning]
         headings = [column.heading for column in columns]
         return cls(caption, headings, [styles[name] for name in table.columns], rows, terms, anchors)
 
@@ -92,8 +92,9 @@ class Attention:
     anchor: str
 
     @classmethod
-    def of(cls, judged: Judgement, anchors: Mapping[str, str]) -> "Attention":
-        return cls(judged.item, judged.shown_verdict, judged.reason, anchors.get(judged.item, ""))
+    def of(cls, test: Examination, item: str, anchors: Mapping[str, str]) -> "Attention":
+        judged = test.review.judgements[item] if test.review else None
+        return cls(item, judged.shown_verdict if judged else "", judged.reason if judged else "", anchors.get(item, ""))
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 
 from ogive import plots
 from ogive.analyses.classical import Classical
-from ogive.analyses.examination import MOST_CURVES, Examination
+from ogive.analyses.examination import Examination
 from ogive.data.column import number_label
 from ogive.progress import announce
 from ogive.report.blocks import Attention, Card, Picture, Table
+from ogive.report.headings import column
 from ogive.report.privacy import WITHHELD, Privacy
 from ogive.wording import people, shortened
 
@@ -22,12 +23,6 @@ _LONGEST_WORDING = 400
 _COUNTS = ("n", "share", "share_lower_third", "share_middle_third", "share_upper_third")
 
 
-def carded(test: Examination) -> list[str]:
-    if len(test.data.columns) <= MOST_CURVES:
-        return test.data.items
-    return [] if test.curves is None else test.curves.curves.names
-
-
 def cards(test: Examination, anchors: dict[str, str], privacy: Privacy) -> Iterator[Card]:
     rows, flagged = test.statistics.items.filter(pl.col("item").is_in(list(anchors))).to_dicts(), test.flagged
     for done, row in enumerate(rows, 1):
@@ -35,11 +30,7 @@ def cards(test: Examination, anchors: dict[str, str], privacy: Privacy) -> Itera
         both = len(rows) <= _MOST_WITH_TWO_PLOTS or name in flagged
         withheld, key = privacy.answers(name), privacy.key(test.data.item(name))
         pictures = [Picture.of(*pair) for pair in _plots(test, name, withheld, both=both)]
-        head = (
-            Attention.of(test.review.judgements[name], anchors)
-            if test.review
-            else Attention(name, "", "", anchors[name])
-        )
+        head = Attention.of(test, name, anchors)
         wording = "" if (text := test.data.texts.get(name, "")) in name else shortened(text, _LONGEST_WORDING)
         yield Card(head, _line(row | {"key": key}), pictures, option_table(test.statistics, name, withheld), wording)
         announce("Drawing", done / len(rows))
@@ -86,8 +77,6 @@ def _line(row: dict[str, Any]) -> str:
         parts += [f"key {shortened(row['key'], 40)}", f"{row['difficulty']:.0%} right"]
     elif row["mean"] is not None:
         parts.append(f"mean {row['mean']:,.2f}")
-    if row["upper_lower"] is not None:
-        parts.append(f"upper-lower index {row['upper_lower']:.2f}")
-    if row["alpha_if_dropped"] is not None:
-        parts.append(f"alpha if deleted {row['alpha_if_dropped']:.2f}")
+    figures = ((column(name).heading, row[name]) for name in ("upper_lower", "alpha_if_dropped"))
+    parts += [f"{heading.lower()} {figure:.2f}" for heading, figure in figures if figure is not None]
     return " · ".join(parts)

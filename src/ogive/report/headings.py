@@ -31,31 +31,25 @@ _COLUMNS = {
     "n": Column("People"),
     "n_items": Column("Items"),
     "sd": Column("SD", "the standard deviation, or spread, of the scores"),
-    "difficulty": Column(
-        "Difficulty (p)", "the share right, or the mean's place in the range: higher is easier", _PERCENT
-    ),
+    "difficulty": Column("Difficulty (p)", "the share right, or of the score's range, so higher is easier", _PERCENT),
     "item_total": Column("Item-total correlation", "how closely the item follows the total, itself included"),
     "item_rest": Column("Item-rest correlation", "how closely the item follows the total of the other items"),
-    "upper_lower": Column(
-        "Upper-lower index", "how much better the strongest third did than the weakest, from -1 to 1"
-    ),
+    "upper_lower": Column("Upper-lower index", "how much better the top third did than the bottom third, at most 1"),
     "alpha_if_dropped": Column("Alpha if deleted", "the test's reliability without the item"),
     "criterion": Column("Criterion correlation", "how closely the item follows the outside measure"),
     "is_key": Column("Key"),
     "share": Column("All", format=_PERCENT),
     "mean_rest": Column("Mean rest score", "the mean total on the other items, of those who gave the answer"),
-    **{
-        f"share_{third}_third": Column(f"{third.title()} third", "", _PERCENT) for third in ("lower", "middle", "upper")
-    },
+    "share_lower_third": Column("Lower third", format=_PERCENT),
+    "share_middle_third": Column("Middle third", format=_PERCENT),
+    "share_upper_third": Column("Upper third", format=_PERCENT),
     "z": Column("z score", "how many SDs the total is above the mean"),
     "t": Column("T score", "50 + 10 z"),
     "se": Column("SE", "the standard error, or how far the estimate may typically be off"),
     "interval": Column("95% interval", "the range in which the true value is likely to lie"),
     "lower": Column("95% interval, lower", "the true value is likely to lie between this and the upper end"),
     "upper": Column("95% interval, upper"),
-    "parameter": Column(
-        "Parameter", "a is the discrimination, b the difficulty or threshold, c guessing, d the ceiling"
-    ),
+    "parameter": Column("Parameter", "a is discrimination, b difficulty, c guessing and d the upper asymptote"),
     "a": Column("Discrimination (a)", "how sharply the item separates people"),
     "b": Column("Difficulty (b)", "the ability at which the item's curve is halfway up"),
     "c": Column("Guessing (c)", "the chance that a very weak person is right"),
@@ -66,19 +60,17 @@ _COLUMNS = {
     "scaled": Column("Scaled score"),
     "scaled_se": Column("Scaled SE"),
     "aic": Column("AIC", "a model's misfit plus a penalty for its parameters, so lower is better"),
-    "bic": Column("BIC", "the same, with a heavier penalty"),
+    "bic": Column("BIC", "like AIC, with a heavier penalty"),
     "best_by": Column("Best by"),
     "s_x2": Column("S-X2", "a test of item fit, in which a small p means that the curve misses the data"),
     "s_x2_p_adjusted": Column("Adjusted p (S-X2)", "a small one means that the curve misses the data", p_value),
     "infit": Column("Infit", "about 1 if the answers are as predictable as the model expects, and higher if less so"),
-    "outfit": Column("Outfit", "the same, but more sensitive to lucky guesses and slips"),
+    "outfit": Column("Outfit", "like infit, but more sensitive to lucky guesses and slips"),
     "df": Column("df", "degrees of freedom"),
     "p": Column("p", "how often chance alone would give so large a statistic", p_value),
     "p_adjusted": Column("Adjusted p", "the p-value, allowing for the number of tests made", p_value),
     "effect": Column("Effect size", "negative where the group scores lower than equally able people of the reference"),
-    "effect_kind": Column(
-        "Effect measure", "ETS delta, standardised mean difference (smd) or share of answers (shift)"
-    ),
+    "effect_kind": Column("Effect measure", "ETS delta, standardised mean difference (smd) or share moved (shift)"),
     "n_reference": Column("People in reference group"),
     "n_focal": Column("People in focal group"),
 }

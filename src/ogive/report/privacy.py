@@ -73,7 +73,7 @@ class Privacy:
         """A block, or any part of one, with each of its messages as the plain text that the report may show."""
         if is_dataclass(part) and not isinstance(part, type):
             return replace(part, **{name: self.redacted(value) for name, value in vars(part).items()})
-        if isinstance(part, list | tuple):
+        if type(part) in (list, tuple):  # and not a `Typed`, which is a tuple too
             return list(map(self.redacted, part))
         return rendered(part, quote=lambda text: repr(text) if self._may_show(text) else WITHHELD)
 
@@ -87,9 +87,8 @@ class Privacy:
 
     def _private_answers(self, item: Item) -> set[str]:
         wording = self._wordings.get(item.name, "")  # some exports list a question's options in it
-        rare = {
-            text for text in set(_given_by(item, 1)) - self._common if not (text in wording or self._is_plain(text))
-        }
+        rare = set(_given_by(item, 1)) - self._common
+        rare -= {text for text in rare if text in wording or self._is_plain(text)}
         if self._has_own_key and item.key not in self._new_keys:  # a new key may accept what somebody typed
             rare -= {item.key}
         return rare

@@ -27,7 +27,7 @@ from ogive.report.blocks import (
     Text,
     with_interval,
 )
-from ogive.report.cards import SIZE, carded, cards
+from ogive.report.cards import SIZE, cards
 from ogive.report.headings import column
 from ogive.report.privacy import FEWEST_PEOPLE, WITHHELD, Privacy
 
@@ -67,7 +67,7 @@ def document(
 ) -> Document:
     privacy = Privacy(tests, script)
     anchors = [
-        {name: f"item-{place}-{number}" for number, name in enumerate(carded(test), 1)}
+        {name: f"item-{place}-{number}" for number, name in enumerate(test.carded, 1)}
         for place, test in enumerate(tests)
     ]
 
@@ -97,7 +97,7 @@ def document(
 
 
 def _explaining_once(blocks: Iterable[Block]) -> Iterator[Block]:
-    explained: set[str] = set()
+    explained: set[tuple[str, str]] = set()
     for block in blocks:
         if isinstance(block, Table):
             block = replace(block, terms=[term for term in block.terms if term not in explained])
@@ -123,8 +123,8 @@ def _summary(test: Examination, anchors: Anchors) -> Iterator[Block]:
         return
     yield Heading("What needs attention", 3 if test.name else 2)
     yield Text(summary.tally(test.review))
-    if listed := test.review.flagged[:_MOST_ATTENTION]:
-        yield AttentionList([Attention.of(judged, anchors) for judged in listed])
+    if listed := test.flagged[:_MOST_ATTENTION]:
+        yield AttentionList([Attention.of(test, item, anchors) for item in listed])
     if others := len(test.flagged) - len(listed):
         yield Text(f"The other {others:,} are under Item statistics and in items.csv.", "aside")
 
@@ -173,9 +173,7 @@ def _item_tables(test: Examination, anchors: Anchors, privacy: Privacy) -> Itera
     listed = test.data.items
     if len(items) > _MOST_ROWS:
         listed = list(dict.fromkeys([*test.flagged, *listed]))[:_MOST_ROWS]
-        yield Text(
-            f"{_MOST_ROWS} of the {len(items):,} items are listed, flagged ones first. items.csv has all.", "aside"
-        )
+        yield Text(f"items.csv has all {len(items):,} items. Here are {_MOST_ROWS}, flagged ones first.", "aside")
 
     def table(caption: str, figures: pl.DataFrame, *names: str) -> Table:
         rows = pl.DataFrame({"item": listed}).join(figures, "item", maintain_order="left")
@@ -200,9 +198,7 @@ def _item_tables(test: Examination, anchors: Anchors, privacy: Privacy) -> Itera
 
 
 def _choices(test: Examination, anchors: Anchors) -> Iterator[Block]:
-    lines = [
-        f"{failure.part} could not be done. The cause is in the notes of the analysis." for failure in test.failures
-    ]
+    lines = [f"{failure.part} could not be done. The analysis's notes say why." for failure in test.failures]
     lines += [*test.choices, *test.statistics.notes, *(test.review.notes if test.review else ())]
     if fit := test.calibration:
         figures = f"log-likelihood {fit.loglik:,.1f}, marginal reliability {fit.reliability()['marginal'][0]:.2f}"

@@ -106,11 +106,10 @@ def fairness(result: Dif) -> str:
             "Fairness could not be judged on any item: the groups are too small, "
             "their scores do not vary, or there is nothing to match them on."
         )
-    sizes = (
-        Message("{} ({:,})", Typed(name, shortened(name)), n) for name, n in result.groups.rows() if name in judged
-    )
+    sizes = [(Typed(name, shortened(name)), n) for name, n in result.groups.rows() if name in judged]
+    groups = listing((Message("{} ({:,})", *pair) for pair in sizes), 8)
     by = f" by {result.variable}" if result.variable else ""
-    opening = Message("People of equal ability were compared{}, across the groups {}.", by, listing(sizes, 8))
+    opening = Message("People of equal ability were compared{}, across the groups {}.", by, groups)
     if flagged:
         outcome = f"The difference is clear, and large enough to matter, on {listing(flagged, 12)}."
     else:

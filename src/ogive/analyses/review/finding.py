@@ -80,16 +80,11 @@ class Finding:
         facts: tuple[Any, ...] = self.kind, *self.evidence
         match facts:
             case Kind.WRONG_KEY, probability, option, rival, key, keyed, gain, lose:
-                return Message(
-                    "The key {0} wrong: {1} behaves like the right answer. {2}; {3}. "
-                    "With {1} as the key, {4:,} people would gain on it and {5:,} would lose.",
-                    "is probably" if probability > 0.8 else "may be",
-                    _answer(option),
-                    _who_chose(rival, _answer(option)),
-                    _who_chose(keyed, Message("the key, {}", _answer(key))),
-                    gain,
-                    lose,
-                )
+                how_sure, answer = "is probably" if probability > 0.8 else "may be", _answer(option)
+                claim = Message("The key {} wrong: {} behaves like the right answer.", how_sure, answer)
+                seen = _who_chose(rival, answer), _who_chose(keyed, Message("the key, {}", _answer(key)))
+                effect = f"{gain:,} people would gain on it and {lose:,} would lose"
+                return Message("{} {}; {}. With {} as the key, {}.", claim, *seen, answer, effect)
             case Kind.WRONG_KEY | Kind.DOUBTFUL_KEY, probability, marked_right:
                 return (
                     f"The key {'is probably' if probability > 0.9 else 'may be'} wrong: the answer that earns the mark "
@@ -97,15 +92,10 @@ class Finding:
                     "Marks alone do not show which answer is right, so check the key against the question."
                 )
             case Kind.SECOND_ANSWER, option, rival, is_part, gain:
-                claim = "is part of the key, and may deserve credit" if is_part else "may be a defensible answer too"
-                return Message(
-                    "{} {}: stronger people choose it more often than weaker ones. {}. "
-                    "Accepting it would raise {:,} totals.",
-                    _answer(option),
-                    claim,
-                    _who_chose(rival, _answer(option)),
-                    gain,
-                )
+                role = "is part of the key, and may deserve credit" if is_part else "may be a defensible answer too"
+                why = f"{role}: stronger people choose it more often than weaker ones"
+                who = _who_chose(rival, _answer(option))
+                return Message("{} {}. {}. Accepting it would raise {:,} totals.", _answer(option), why, who, gain)
             case Kind.REVERSED, item_rest, evenly_split:
                 return (
                     "It runs backward. People who score higher on it score lower on the other items "

@@ -87,9 +87,8 @@ class Structure:
         least = np.tanh(np.arctanh(np.minimum(r, 0.99)) - 3 / np.sqrt(np.maximum(self.people - 3, 1e-9)))
         # Two items that only a few people miss can agree by chance.
         unusual = np.array([_share_off_the_mode(item) if item.size else 0 for item in self.items])
-        alike = (
-            (r >= 0.8) & (least > 0.7) & (partial > 0.5) & (np.minimum(unusual, unusual[:, None]) * self.people >= 8)
-        )
+        alike = (r >= 0.8) & (least > 0.7) & (partial > 0.5)
+        alike &= np.minimum(unusual, unusual[:, None]) * self.people >= 8
         findings: list[list[Finding]] = [[] for _ in self.items]
         for index in np.flatnonzero(alike.any(axis=1)).tolist():
             other = int((r[index] * alike[index]).argmax())

@@ -140,11 +140,8 @@ def _view(
     )
     scores = bank.score(data, method)
     last = widgets.panel(f"Scores, by {_METHODS[method]}", widgets.table(scores, "Scores"))
-    return _Shown(
-        bank,
-        scores,
-        ui.TagList(first, widgets.panel("Information and standard error", widgets.beside(*curves)), *details, last),
-    )
+    precision = widgets.panel("Information and standard error", widgets.beside(*curves))
+    return _Shown(bank, scores, ui.TagList(first, precision, *details, last))
 
 
 def _panels(fit: Calibration, choices: list[str]) -> list[Tag]:
@@ -162,8 +159,5 @@ def _panels(fit: Calibration, choices: list[str]) -> list[Tag]:
         widgets.panel(f"Calibration: {models_of(fit)}", widgets.facts(facts), notes),
         widgets.panel("Parameters", widgets.table(parameters, "Parameters", shown=with_interval(parameters))),
         widgets.panel("Item fit", widgets.table(item_fit, "Item fit")),
-        widgets.panel(
-            "Wright map: people and items on one scale",
-            widgets.beside(widgets.picture(plots.wright_map(fit), "Wright map")),
-        ),
+        widgets.panel("People and items", widgets.beside(widgets.picture(plots.wright_map(fit), "Wright map"))),
     ]

@@ -73,9 +73,8 @@ def _panels(test: Examination) -> Iterator[TagChild]:
     pictures = widgets.beside(scores, widgets.picture(scatter, "Difficulty and discrimination"))
     items = test.items.select(name for name in _COLUMNS if name in test.items.columns)
     table = widgets.table(items, "Items", shown=summary.shown_items(test).select(items.columns))
-    yield widgets.panel(
-        f"{prefix}Item statistics", pictures, table, widgets.bullets([*test.choices, *test.failure_notes])
-    )
+    notes = widgets.bullets([*test.choices, *test.failure_notes])
+    yield widgets.panel(f"{prefix}Item statistics", pictures, table, notes)
 
 
 def _verdict(judged: Judgement) -> TagChild:

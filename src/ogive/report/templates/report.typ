@@ -27,12 +27,13 @@
   aside(part.caption)
 })
 #let listing(part) = {
-  set text(size: 7.5pt)
+  let crowded = part.headings.len() > 8 and part.rows.any(row => row.first().len() > 12) // smaller type then leaves room for long names
+  set text(size: if crowded { 6.5pt } else { 7.5pt })
   block(sticky: true, below: 0.5em, text(fill: grey, weight: "bold", part.caption))
   table(
     columns: (if part.rows.any(row => row.first().len() > 24) { 1fr } else { auto },) + (auto,) * (part.headings.len() - 1),
     align: (x, y) => (if part.styles.at(x) == "number" { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (x: 5pt, y: 3.5pt),
+    inset: (x: if crowded { 3pt } else { 5pt }, y: 3.5pt),
     stroke: (x, y) => (bottom: 0.5pt + if y == 0 { grey } else { rule }),
     table.header(..part.headings.map(words => strong(if part.anchors != () and words.len() > 9 { words.replace(regex(" \S+$"), last => "\n" + last.text.trim()) } else { words }))),
     ..part.rows.map(row => row.zip(part.styles).map(((cell, style)) => if style == "verdict" { badge(cell) } else { breakable(cell) })).flatten(),
@@ -70,7 +71,7 @@
   } else if part.kind == "pictures" {
     grid(columns: (1fr, 1fr), gutter: 12pt, ..part.pictures.map(picture))
   } else if part.kind == "table" {
-    if part.terms != () { block(sticky: true, aside(part.terms.join(" "))) }
+    if part.terms != () { block(sticky: true, aside(part.terms.map(((term, meaning)) => strong(term + ":") + " " + meaning + ". ").join())) }
     block(breakable: part.rows.len() > 14, listing(part))
   } else if part.kind == "attention" {
     table(
