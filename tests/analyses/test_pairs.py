@@ -14,7 +14,7 @@ def test_pairs_are_the_same_in_blocks_of_people(gaps, monkeypatch):
     scores = random.integers(0, 3, (500, 4)) * [1, 0.5, 1, 100]
     scores[random.random(scores.shape) < gaps] = np.nan
     data = ogive.Responses(scores)
-    found = pairs.Pairs.of(pairs.score_columns(data.columns), data.weights)
+    found = pairs.PairwiseMoments.of(pairs.score_columns(data.columns), data.weights)
     for one, other in np.ndindex(4, 4):
         both = scores[:, [one, other]][~np.isnan(scores[:, one] + scores[:, other])]
         assert found.people[one, other] == len(both)

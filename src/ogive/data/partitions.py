@@ -27,6 +27,8 @@ class Partitions:
 
     Give it as the data, with a Dask `client`, to `classical`, `calibrate` or `ItemBank.score`. Every worker must see
     the folder at the same path. The layout is always wide, and there are no sampling weights.
+
+    >>> ogive.classical(ogive.Partitions("answers/", id="student"), client=client)  # doctest: +SKIP
     """
 
     @method_taking(Options)

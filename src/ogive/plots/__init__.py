@@ -1,6 +1,8 @@
 """Plots of results. Each returns a matplotlib `Figure`; save one with `figure.savefig("name.png")`.
 
 Where a plot takes a `size`, that is its width and height in inches. A `width` is in inches too.
+
+>>> figure = ogive.plots.scores(ogive.classical(np.tri(9, 4)))
 """
 
 from ogive.plots.fairness import dif_effects, dif_item, dif_totals

@@ -14,6 +14,7 @@ from ogive.arrays import Floats
 from ogive.data.marking import BLANK
 from ogive.data.rescoring import OTHER
 from ogive.errors import InputError
+from ogive.messages import Message
 from ogive.plots.style import BLUE, GREY, INK, SIZE, Size, canvas, legend, line, series
 from ogive.wording import shortened
 
@@ -42,7 +43,7 @@ def item(
     model = fit.curves.models[fit.curves.indices([name])[0]]
     kind = (kind or ("category" if model.model.kind == "nominal" and len(fits) == 1 else "score")).lower()
     if len(fits) > 1 and (kind != "score" or len({other.axis.label for other in fits}) > 1):
-        raise InputError('Several fits can be overlaid only with kind="score", and on the same ability.')
+        raise InputError(Message("Several fits can be overlaid only with {kind}, and on one ability.", kind="score"))
     observed = fit.observed(kind, items=[name], points=None if kind == "score" else 8)
     abilities = np.linspace(fit.axis.low, fit.axis.high, 80)
     if kind == "score":

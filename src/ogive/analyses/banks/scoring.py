@@ -74,8 +74,8 @@ def conversion_table(curves: ItemParameters, population: Group, cohort: Group) -
     constant, curves = curves.constant_points, curves.estimated
     gains, per_point = curves.gains
     possible = np.ones(1, bool)
-    for gains in gains:
-        possible = np.convolve(possible, np.bincount(gains) > 0)
+    for item_gains in gains:
+        possible = np.convolve(possible, np.bincount(item_gains) > 0)
     totals = np.flatnonzero(possible)
     # Only which items were answered matters here, and not how.
     answers = [Coded(slice(None), np.zeros(len(totals), np.int8), item.family.categories) for item in curves.models]
