@@ -1,6 +1,6 @@
 """How time and memory grow with ten times the people or the items, and the other timed targets. All data is simulated.
 
-python benchmarks/growth.py [growth] [lengths] [reading] [start] [cluster] [reports]
+python benchmarks/growth.py [growth] [reading] [start] [cluster] [reports]
 """
 
 import multiprocessing
@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
@@ -22,38 +21,28 @@ import ogive
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
-# label: people, the kind of answers, and the work on them
-STEPS = {
-    "`read`": (20_000, "binary", lambda given: ogive.read(given.path)),
-    "`classical`": (20_000, "binary", lambda given: ogive.classical(given.data)),
-    "`regress`": (20_000, "binary", lambda given: ogive.regress(given.data)),
-    "`regress`, graded": (20_000, "ratings", lambda given: ogive.regress(given.data)),
-    "`regress`, 3PL": (900, "guessing", lambda given: ogive.regress(given.data, "3pl")),
-    "`regress`, a covariate of 40 values": (20_000, "binary", lambda given: with_ages(given, 40)),
-    "`calibrate`": (20_000, "binary", lambda given: ogive.calibrate(given.data)),
-    "`calibrate`, graded": (20_000, "ratings", lambda given: ogive.calibrate(given.data)),
-    "`calibrate`, 3PL": (20_000, "guessing", lambda given: ogive.calibrate(given.data, "3pl")),
-    "`score`": (20_000, "binary", lambda given: given.bank.score(given.data)),
-    "`score`, ML": (20_000, "binary", lambda given: given.bank.score(given.data, "ml")),
-    "`analyze`": (20_000, "binary", lambda given: ogive.analyze(given.data).files()),
-}
+PEOPLE = 20_000
 
-ON_LONG_TESTS = {
-    "`classical`": lambda given: ogive.classical(given.data),
-    "`regress`": lambda given: ogive.regress(given.data, *given.model),
-    "`calibrate`": lambda given: ogive.calibrate(given.data, *given.model),
-    "`score`": lambda given: given.bank.score(given.data),
-    "`score`, WLE": lambda given: given.bank.score(given.data, "wle"),
+# label: the kind of answers, and the work on them
+STEPS = {
+    "`read`": ("binary", lambda given: ogive.read(given.path)),
+    "`classical`": ("binary", lambda given: ogive.classical(given.data)),
+    "`regress`": ("binary", lambda given: ogive.regress(given.data)),
+    "`calibrate`": ("binary", lambda given: ogive.calibrate(given.data)),
+    "`calibrate`, graded": ("ratings", lambda given: ogive.calibrate(given.data)),
+    "`calibrate`, 3PL": ("guessing", lambda given: ogive.calibrate(given.data, "3pl")),
+    "`score`": ("binary", lambda given: given.bank.score(given.data)),
+    "`analyze`": ("binary", lambda given: ogive.analyze(given.data).files()),
 }
 
 
 class Given:
-    def __init__(self, path, *model):
-        self.path, self.data, self.model = path, ogive.read(path), model
+    def __init__(self, path):
+        self.path, self.data = path, ogive.read(path)
 
     @cached_property
     def bank(self):
-        return ogive.calibrate(self.data, *self.model).bank
+        return ogive.calibrate(self.data).bank
 
 
 def exam(persons, items, seed=0, kind="binary"):
@@ -64,8 +53,7 @@ def exam(persons, items, seed=0, kind="binary"):
         latent = a[item] * (theta - b[item]) - random.logistic(size=persons)
         if kind == "guessing":
             latent[random.random(persons) < 0.2] = 1
-        scores = pl.Series(np.digitize(latent, [-2, -0.7, 0.7, 2] if kind == "ratings" else [0]).astype(np.int8))
-        return scores.scatter(np.flatnonzero(random.random(persons) < 0.1), None) if kind == "gaps" else scores
+        return np.digitize(latent, [-2, -0.7, 0.7, 2] if kind == "ratings" else [0]).astype(np.int8)
 
     return pl.DataFrame({f"q{item}": answers(item) for item in range(items)})
 
@@ -86,7 +74,7 @@ def alone(work, *arguments):
 
 def step(label, path, small):
     """Seconds, and the process's peak megabytes."""
-    work = STEPS[label][2]
+    work = STEPS[label][1]
     work(Given(small))
     return best_of(partial(work, Given(path)))[0], peak_megabytes()
 
@@ -99,54 +87,12 @@ def csv_in(folder, persons, items, kind):
 
 def growth(folder):
     saved = partial(csv_in, folder)
-    print(
-        "| Step | People | At 60 items | 10 x people: time, memory | 10 x items: time, memory |\n|---|---|---|---|---|"
-    )
-    for label, (people, kind, _) in STEPS.items():
-        shapes = [(people, 60), (10 * people, 60), (people, 600)]
+    print(f"| Step | {PEOPLE:,} x 60 | 10 x people: time, memory | 10 x items: time, memory |\n|---|---|---|---|")
+    for label, (kind, _) in STEPS.items():
+        shapes = [(PEOPLE, 60), (10 * PEOPLE, 60), (PEOPLE, 600)]
         base, *larger = (np.array(alone(step, label, saved(*shape, kind), saved(300, 5, kind))) for shape in shapes)
         ratios = " | ".join("{:.1f}, {:.1f}".format(*own / base) for own in larger)
-        print(f"| {label} | {people:,} | {base[0]:.2g} s, {base[1]:.0f} MB | {ratios} |", flush=True)
-
-
-def allocated(work):
-    """The most bytes that Python and NumPy hold for it at once."""
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
-
-
-def growth_of(work, pair):
-    """In time and in memory. The two sizes take turns, so that a slow spell meets both."""
-    runs = [partial(work, given) for given in pair]
-    seconds(runs[0]), seconds(runs[1])
-    times = np.min([[seconds(run) for run in runs] for _ in range(3)], axis=0)
-    return f"{times[1] / times[0]:.1f}, {allocated(runs[1]) / allocated(runs[0]):.1f}"
-
-
-def with_ages(given, count):
-    return ogive.regress(given.data, covariates={"age": np.arange(len(given.data)) % count})
-
-
-def lengths(folder):
-    """Ten times the items again, on other shapes."""
-    kinds = {"binary": (), "ratings": (), "gaps": (), "guessing": ("3pl",)}
-    print("| Step | People x items | Binary | Ratings | A tenth missing | 3PL |\n|---|---|---|---|---|---|")
-    rows = {label: [] for label in ON_LONG_TESTS}
-    for people, items in (100_000, 80), (20_000, 100), (3_000, 200), (1_000, 100), (300, 500):
-        cells = {label: [] for label in ON_LONG_TESTS}
-        for kind, model in kinds.items():
-            pair = [Given(csv_in(folder, people, own, kind), *model) for own in (items, 10 * items)]
-            for label, work in ON_LONG_TESTS.items():
-                cells[label].append(growth_of(work, pair))
-        for label, own in cells.items():
-            rows[label].append(f"| {label} | {people:,} x {items} | {' | '.join(own)} |")
-    print("\n".join(row for own in rows.values() for row in own), flush=True)
-    for items in 12, 40, 100:
-        pair = [Given(csv_in(folder, 20_000, own, "binary")) for own in (items, 10 * items)]
-        print(f"A covariate of 100 values, 20,000 x {items}: {growth_of(partial(with_ages, count=100), pair)}")
+        print(f"| {label} | {base[0]:.2g} s, {base[1]:.0f} MB | {ratios} |", flush=True)
 
 
 def read_long(path):
@@ -232,5 +178,5 @@ def cluster(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or ("growth", "lengths", "reading", "start", "cluster", "reports"):
+        for part in sys.argv[1:] or ("growth", "reading", "start", "cluster", "reports"):
             globals()[part](Path(scratch))

@@ -4,36 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ogive import plots
-    from ogive.analyses.banks.bank import ItemBank
-    from ogive.analyses.classical import classical
-    from ogive.analyses.comparison import compare
-    from ogive.analyses.dif import dif
-    from ogive.analyses.irt.calibration import calibrate
-    from ogive.analyses.linking import link
-    from ogive.analyses.regression import regress
-    from ogive.analyses.review import review
-    from ogive.data.partitions import Partitions
-    from ogive.data.responses import Responses, read
-    from ogive.errors import InputError
-    from ogive.report.analysis import analyze
-
-__all__ = [
-    "InputError",
-    "ItemBank",
-    "Partitions",
-    "Responses",
-    "analyze",
-    "calibrate",
-    "classical",
-    "compare",
-    "dif",
-    "link",
-    "plots",
-    "read",
-    "regress",
-    "review",
-]
+    from ogive import plots as plots
+    from ogive.analyses.banks.bank import ItemBank as ItemBank
+    from ogive.analyses.classical import classical as classical
+    from ogive.analyses.comparison import compare as compare
+    from ogive.analyses.dif import dif as dif
+    from ogive.analyses.irt.calibration import calibrate as calibrate
+    from ogive.analyses.linking import link as link
+    from ogive.analyses.regression import regress as regress
+    from ogive.analyses.review import review as review
+    from ogive.data.partitions import Partitions as Partitions
+    from ogive.data.responses import Responses as Responses
+    from ogive.data.responses import read as read
+    from ogive.errors import InputError as InputError
+    from ogive.report.analysis import analyze as analyze
 
 # Each name loads on first use, so that `ogive --help` does not wait for numba or matplotlib.
 _HOMES = {
@@ -51,6 +35,7 @@ _HOMES = {
     "read": "data.responses",
     "regress": "analyses.regression",
 }
+__all__ = sorted([*_HOMES, "plots"])
 
 
 def __getattr__(name: str) -> object:

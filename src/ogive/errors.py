@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 from ogive.messages import Message, Option, as_argument, joined
@@ -42,6 +43,12 @@ def choice(option: str, value: object, allowed: Collection[str]) -> str:
     if name is None or name not in allowed:
         raise InputError(Message("{} is not known. Choose from: {}.", Option(option, value), ", ".join(allowed)))
     return name
+
+
+def positive_integer(option: str, value: object) -> int:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(Message("{} must be a whole number, at least 1.", Option(option, value)))
+    return int(value)
 
 
 @contextmanager

@@ -52,15 +52,6 @@ def noisy():
     return Penalised(loss, Priors((weak_prior(loss.items, loss.items.used),))), loss.items, loss.starting_values()
 
 
-def test_slow_items_that_go_on_apart_end_where_they_would_have(noisy, monkeypatch):
-    loss, items, starts = noisy
-    apart = solve(loss, items.unconstrained(), starts[0])
-    monkeypatch.setattr("ogive.optimise.newton._SUBSET_RATIO", 300)
-    together = solve(loss, items.unconstrained(), starts[0])
-    assert_allclose(apart.values, together.values, atol=1e-9)
-    assert_allclose(apart.information, together.information, rtol=1e-9)
-
-
 def test_each_item_keeps_the_best_of_its_starts_even_if_some_are_repeats(noisy):
     loss, items, starts = noisy
     starts[2][::2] = starts[1][::2]

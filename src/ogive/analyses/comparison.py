@@ -18,6 +18,8 @@ from ogive.messages import Message
 from ogive.models.family import Shape
 from ogive.wording import listing
 
+_NO_FIGURES = math.nan, math.nan, math.nan  # the statistic, df and p of a test that was not made
+
 
 def compare(*fits: Fit, table: str = "test", names: Iterable[str] | None = None) -> pl.DataFrame:
     """AIC and BIC of each fit, and its likelihood-ratio test against the one before.
@@ -54,7 +56,7 @@ def compare(*fits: Fit, table: str = "test", names: Iterable[str] | None = None)
 
 
 def _whole(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
-    tests = [(math.nan, math.nan, math.nan, OK if fits[0].converged else Status.NOT_CONVERGED)]
+    tests = [(*_NO_FIGURES, OK if fits[0].converged else Status.NOT_CONVERGED)]
     for pair in pairwise(fits):
         small, large = sorted(pair, key=lambda fit: fit.free_parameters)
         holds, on_edge = nesting(small.hypothesis, large.hypothesis, jointly=True)
@@ -64,35 +66,22 @@ def _whole(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
         tests.append(_test(gain, df, bool(holds.all()), bool(on_edge.any()), obstacle))
     logliks, counts = np.array([fit.highest_loglik for fit in fits]), np.array([fit.free_parameters for fit in fits])
     aic, bic = criteria(logliks, counts, np.array([fit.sample_size for fit in fits]))
-    return _with_tests(tidy({"model": labels, "parameters": counts, "loglik": logliks, "aic": aic, "bic": bic}), tests)
+    return _with_tests(tidy(model=labels, parameters=counts, loglik=logliks, aic=aic, bic=bic), tests)
 
 
 def _by_item(fits: Sequence[Fit], labels: list[str]) -> pl.DataFrame:
     tables = [fit.by_item().drop("r_squared") for fit in fits]
-    tests = [[(math.nan, math.nan, math.nan, status) for status in fits[0].statuses]]
+    tests = [[(*_NO_FIGURES, status) for status in fits[0].statuses]]
     for (one, before), (other, after) in pairwise(zip(fits, tables, strict=True)):
         dfs = (after["parameters"] - before["parameters"]).to_numpy()
         gains = np.sign(dfs) * (after["loglik"] - before["loglik"]).to_numpy()
-        up, down = (
-            nesting(*pair, jointly=False)
-            for pair in ((one.hypothesis, other.hypothesis), (other.hypothesis, one.hypothesis))
-        )
-        holds, on_edge = (
-            np.where(dfs > 0, for_all_items(a, one.curves.known), for_all_items(b, one.curves.known))
-            for a, b in zip(up, down, strict=True)
-        )
-        shares = for_all_items(
-            one.hypothesis.constraints.linked | other.hypothesis.constraints.linked, one.curves.known
-        )
-        obstacles = [
-            _obstacle(one, other) or (NoTest.SHARED_PARAMETER if shared else None) for shared in shares.tolist()
-        ]
-        tests.append(
-            [
-                _test(*figures) if not math.isnan(figures[0]) else (math.nan, math.nan, math.nan, status)
-                for status, *figures in zip(other.statuses, gains, np.abs(dfs), holds, on_edge, obstacles, strict=True)
-            ]
-        )
+        known, first, second = one.curves.known, one.hypothesis, other.hypothesis
+        up, down = nesting(first, second, jointly=False), nesting(second, first, jointly=False)
+        holds, on_edge = (for_all_items(flags, known) for flags in np.where(dfs[known] > 0, up, down))
+        shares = for_all_items(first.constraints.linked | second.constraints.linked, known).tolist()
+        obstacles = [_obstacle(one, other) or (NoTest.SHARED_PARAMETER if shared else None) for shared in shares]
+        rows = zip(other.statuses, gains, np.abs(dfs), holds, on_edge, obstacles, strict=True)
+        tests.append([(*_NO_FIGURES, status) if math.isnan(row[0]) else _test(*row) for status, *row in rows])
     parts = [
         _with_tests(table.drop("status").with_columns(model=pl.lit(label)), rows).with_row_index()
         for table, label, rows in zip(tables, labels, tests, strict=True)
@@ -111,7 +100,7 @@ def _preferred(items: pl.DataFrame) -> pl.DataFrame:
 
 def _test(gain: float, df: int, holds: bool, on_edge: bool, obstacle: str | None) -> tuple[float, float, float, str]:
     if not holds or not df:
-        return math.nan, math.nan, math.nan, NoTest.SAME_MODEL if holds else NoTest.NOT_NESTED
+        return *_NO_FIGURES, NoTest.SAME_MODEL if holds else NoTest.NOT_NESTED
     obstacle = NoTest.ON_BOUNDARY if on_edge else obstacle or (NoTest.LARGER_FITS_WORSE if gain < -1e-4 else None)
     statistic = 2 * max(gain, 0.0)
     return statistic, df, math.nan if obstacle else float(chi_square_p(statistic, df)), obstacle or OK
@@ -120,7 +109,7 @@ def _test(gain: float, df: int, holds: bool, on_edge: bool, obstacle: str | None
 def _with_tests(table: pl.DataFrame, tests: Sequence[tuple[float, float, float, str]]) -> pl.DataFrame:
     figures: Floats = np.array([test[:3] for test in tests], float)
     columns = dict(zip(("statistic", "df", "p"), figures.T, strict=True)) | {"status": [test[3] for test in tests]}
-    return table.hstack(tidy(columns).cast({"df": pl.Int64}))
+    return table.hstack(tidy(**columns).cast({"df": pl.Int64}))
 
 
 def _obstacle(one: Fit, other: Fit) -> str | None:
@@ -140,17 +129,13 @@ def labels_of(fits: Sequence[Fit]) -> list[str]:
 def _require_comparable(one: Fit, other: Fit) -> None:
     first, second = one.hypothesis, other.hypothesis
     if first.method != second.method:
-        raise InputError(
-            f"These fits are by different methods ({first.method}, {second.method}), so they cannot be ranked."
-        )
+        raise InputError(f"Fits by different methods ({first.method}, {second.method}) cannot be ranked.")
     same_answers = first.curves.names == second.curves.names and all(
         a is b or (a.repeats(b) and np.array_equal(a.counts, b.counts))
         for a, b in zip(first.answers, second.answers, strict=False)
     )
     if not same_answers:
-        raise InputError(
-            "These fits are of different data: their items, people or scores differ. They cannot be ranked."
-        )
+        raise InputError("These fits are of different data (items, people or scores), so they cannot be ranked.")
     pairs = zip(first.curves.models, second.curves.models, strict=True)
     unlike = [
         a.name

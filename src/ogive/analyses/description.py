@@ -68,11 +68,10 @@ def equation(item: ItemModel, values: Floats, *, irt: bool) -> str:
     for step, label in enumerate(item.labels[1:]):
         right = _predictor(item, values, step, irt=irt)
         other = item.labels[step if kind == "adjacent" else 0]
-        lines.append(
-            f"P(Y >= {label}) = {curve}({right})"
-            if kind == "graded"
-            else f"log[P(Y = {label}) / P(Y = {other})] = {right}"
-        )
+        if kind == "graded":
+            lines.append(f"P(Y >= {label}) = {curve}({right})")
+        else:
+            lines.append(f"log[P(Y = {label}) / P(Y = {other})] = {right}")
     return "; ".join(lines)
 
 
@@ -145,11 +144,8 @@ def _ordinal(item: ItemModel, crossings: list[tuple[float, float]], axis: Axis) 
         else f"is as likely to give {upper} as {lower}"
         for lower, upper in itertools.pairwise(labels)
     ]
-    parts = [
-        f"{axis.position(place)} {event}"
-        for (place, _), event in zip(crossings, events, strict=True)
-        if not np.isnan(place)
-    ]
+    pairs = zip(crossings, events, strict=True)
+    parts = [f"{axis.position(place)} {event}" for (place, _), event in pairs if not np.isnan(place)]
     return f"A person {'; one '.join(parts)}." + (" Abler people score lower." if crossings[0][1] < 0 else "")
 
 

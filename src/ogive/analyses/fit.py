@@ -110,7 +110,7 @@ class Fit(Result):
         one = self.curves.take(indices := self.curves.indices([item]))
         matrix = one.in_form(form, scale, self._covariances[indices, : one.items.width, : one.items.width])[1][0]
         names = ["_".join(filter(None, parts)) for parts in one.models[0].parameter_names(irt=is_irt(form))]
-        return tidy({"parameter": names, **dict(zip(names, matrix, strict=True))})
+        return tidy(parameter=names, **dict(zip(names, matrix, strict=True)))
 
     def predict(
         self,
@@ -127,17 +127,8 @@ class Fit(Result):
         Columns: item, category, ability, estimate, se, lower, upper.
         """
         design, curves = self._design(abilities(ability), covariates or {}), self.curves
-        return pl.concat(
-            prediction.predicted(
-                curves.models[index],
-                curves.values[index],
-                self._covariances[index],
-                design,
-                kind,
-                self._quantiles[index],
-            )
-            for index in curves.indices(items)
-        )
+        fitted = list(zip(curves.models, curves.values, self._covariances, self._quantiles, strict=True))
+        return pl.concat(prediction.predicted(*fitted[index], design, kind) for index in curves.indices(items))
 
     def expected_scores(self, ability: object) -> Floats:
         """Abilities x items, with any covariates at their means. NaN for an item without estimates."""
@@ -154,11 +145,8 @@ class Fit(Result):
         items, points = self.curves.items, self.curves.points
         halfway = (points.min(axis=1) + points.max(axis=1)) / 2
         has_asymptote = items.with_role(Role.LOWER_ASYMPTOTE, Role.UPPER_ASYMPTOTE).any(axis=1)
-        gaps = scores - np.select(
-            [items.with_shape(Shape.CONTINUOUS), has_asymptote],
-            [np.nanmean(middle), scores[[0, -1]].mean(axis=0)],
-            halfway,
-        )
+        halfway = np.where(has_asymptote, scores[[0, -1]].mean(axis=0), halfway)
+        gaps = scores - np.where(items.with_shape(Shape.CONTINUOUS), np.nanmean(middle), halfway)
         # A nominal item's curve may cross twice, so the crossing nearest the mean is taken.
         distances = np.where(gaps[:-1] * gaps[1:] <= 0, np.abs(levels[:-1] - self.axis.mean)[:, None], np.inf)
         flat = flat_slopes(self.curves, self.typical_values, self.axis.sd) | ~items.loadings

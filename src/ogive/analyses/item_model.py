@@ -43,10 +43,8 @@ class ItemModel:
     @property
     def key(self) -> str | None:
         """Where its categories are options, those that score."""
-        return (
-            "|".join(option for option, points in zip(self.options or (), self.points, strict=False) if points > 0)
-            or None
-        )
+        pairs = zip(self.options or (), self.points, strict=False)
+        return "|".join(option for option, points in pairs if points > 0) or None
 
     def parameter_names(self, *, irt: bool) -> list[tuple[str, str | None]]:
         """Each parameter's name and category, as users see them."""
@@ -75,9 +73,8 @@ class ItemModel:
         if self.options is not None:
             places = {canonical(option, in_order=False): place for place, option in enumerate(self.options)}
             places |= {option: place for place, option in enumerate(self.options)}
-            return np.array(
-                [places.get(text, places.get(canonical(text, in_order=False), -1)) for text in item.options]
-            )
+            loosely = (places.get(canonical(text, in_order=False), -1) for text in item.options)
+            return np.array(list(map(places.get, item.options, loosely)))
         distances = np.abs(self.points_of(item)[:, None] - self.points)
         return np.where(distances.min(axis=1) < 1e-9, distances.argmin(axis=1), -1)
 

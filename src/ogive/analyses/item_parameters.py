@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress
 from math import lcm
 from numbers import Real
 
@@ -70,13 +71,8 @@ class ItemParameters:
     @property
     def constant_points(self) -> float:
         """What the items on which everyone had the same score add to a total."""
-        return float(
-            sum(
-                each.points[0]
-                for each, known in zip(self.models, self.known, strict=True)
-                if not known and len(each.points) == 1
-            )
-        )
+        unknown = compress(self.models, ~self.known)
+        return float(sum(each.points[0] for each in unknown if len(each.points) == 1))
 
     def indices(self, items: Iterable[str] | str | None) -> list[int]:
         """Of the items named, which must have estimates; or of all that have."""
@@ -97,10 +93,8 @@ class ItemParameters:
         takers: dict[int, int] = {}
         for index, name in enumerate(names):
             place = exact.get(name, spellings.get(plain_name(name)))
-            if place is None and loose[plain_name(name)]:
-                raise InputError(
-                    f"{name!r} could be any of {loose[plain_name(name)]} items of the bank. Spell it exactly."
-                )
+            if place is None and (alike := loose[plain_name(name)]):
+                raise InputError(f"{name!r} could be any of {alike} items of the bank. Spell it exactly.")
             if place in takers:
                 raise InputError(f"Both {names[takers[place]]!r} and {name!r} match one item of the bank. Rename one.")
             if place is not None and (without_estimates or self.known[place]):
@@ -140,18 +134,16 @@ class ItemParameters:
         """With each adjacent-categories item as the nominal item that has the same curves."""
         adjacent = [each.model.kind == "adjacent" for each in self.models]
         if not any(adjacent):
-            raise InputError(
-                Message("{nominal} converts adjacent-categories models, and no item has one.", nominal=True)
-            )
+            template = "{nominal} converts adjacent-categories models, and no item has one."
+            raise InputError(Message(template, nominal=True))
         pairs = list(zip(self.models, adjacent, strict=True))
         models = tuple(replace(each, model=model_named("nominal")) if convert else each for each, convert in pairs)
         matrices = np.zeros((len(models), max(len(each.family.parameters) for each in models), self.items.width))
         for matrix, (each, convert) in zip(matrices, pairs, strict=True):
             change = as_nominal(each.family.parameters) if convert else np.eye(len(each.family.parameters))
             matrix[: len(change), : change.shape[1]] = change
-        return ItemParameters(models, (matrices @ self.values[:, :, None])[:, :, 0]), delta_method(
-            matrices, covariances
-        )
+        values = (matrices @ self.values[:, :, None])[:, :, 0]
+        return ItemParameters(models, values), delta_method(matrices, covariances)
 
     def in_form(self, form: str, scale: float, covariances: Floats) -> tuple[Floats, Floats]:
         """The estimates and their covariances, in the form and the metric that the user asked for."""
@@ -176,13 +168,11 @@ class ItemParameters:
         margins = errors * np.reshape(quantiles, (-1, 1))
         rows = [(each.name, *label) for each in self.models for label in each.parameter_names(irt=is_irt(form))]
         return tidy(
-            dict(zip(("item", "parameter", "category"), zip(*rows, strict=True), strict=True))
-            | {
-                "estimate": estimates[used],
-                "se": errors[used],
-                "lower": np.maximum(estimates - margins, lower)[used],
-                "upper": np.minimum(estimates + margins, upper)[used],
-            }
+            **dict(zip(("item", "parameter", "category"), zip(*rows, strict=True), strict=True)),
+            estimate=estimates[used],
+            se=errors[used],
+            lower=np.maximum(estimates - margins, lower)[used],
+            upper=np.minimum(estimates + margins, upper)[used],
         )
 
     def wide_table(self) -> pl.DataFrame:

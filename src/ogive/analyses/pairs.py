@@ -21,35 +21,29 @@ class PairwiseMoments:
     means: Floats
     """Of the row's item, among those who have the column's item too."""
     products: Floats
-    """Mean products about the pair's means. NaN for a pair that under two people have."""
+    """Mean products about the pair's means."""
     squares: Floats
     """The row's item's mean square about `means`."""
 
     @classmethod
-    def of(
-        cls, columns: Sequence[_Column], weights: Weights, fewest: int = 2, *, correlating: bool = True
-    ) -> "PairwiseMoments":
-        """A column is who answered, and their values. Unless `correlating`, `squares` is not computed, and is NaN."""
+    def of(cls, columns: Sequence[_Column], weights: Weights, fewest: int = 2) -> "PairwiseMoments":
+        """A column is who answered, and their values. A pair that under `fewest` people have gets NaN."""
         count, centres = len(columns), np.array([values.mean() if len(values) else 0.0 for _, values in columns])
-        together, sums, products = (np.zeros((count, count)) for _ in range(3))
+        together, sums, products, squares = (np.zeros((count, count)) for _ in range(4))
         people = together if weights.sampling is None else np.zeros((count, count))
-        squares = np.zeros((count, count)) if correlating else None
         for span, present, centred in _blocks(columns, centres, weights.rows):
             weighted = present if weights.given is None else present * weights.given[span]
             together += present @ weighted.T
             if weights.sampling is not None:
                 people += present @ (present if weights.frequencies is None else present * weights.frequencies[span]).T
             sums += centred @ weighted.T
-            if squares is not None:
-                squares += centred**2 @ weighted.T
+            squares += centred**2 @ weighted.T
             products += centred @ (centred if weights.given is None else centred * weights.given[span]).T
         together = np.where(people < fewest, np.nan, together)
-        means = np.divide(sums, together, out=sums)
-        products /= together
-        products -= means * means.T
-        spreads = np.broadcast_to(np.nan, means.shape) if squares is None else squares / together - means**2
-        means += centres[:, None]
-        return cls(people, means, products, spreads)
+        means = sums / together
+        return cls(
+            people, means + centres[:, None], products / together - means * means.T, squares / together - means**2
+        )
 
     @property
     def covariances(self) -> Floats:

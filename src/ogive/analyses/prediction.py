@@ -7,7 +7,7 @@ from ogive.analyses.item_model import ItemModel
 from ogive.analyses.ranks import quantile_groups
 from ogive.analyses.result import tidy
 from ogive.arrays import Floats
-from ogive.errors import InputError, choice
+from ogive.errors import InputError, choice, positive_integer
 from ogive.messages import Message
 from ogive.models.family import Shape
 
@@ -28,7 +28,7 @@ def outcomes(item: ItemModel, kind: str) -> tuple[list[str | None], Floats]:
 
 
 def predicted(
-    item: ItemModel, values: Floats, covariance: Floats, design: Floats, kind: str, quantile: float
+    item: ItemModel, values: Floats, covariance: Floats, quantile: float, design: Floats, kind: str
 ) -> pl.DataFrame:
     """`design` is terms x rows."""
     labels, parts = outcomes(item, kind)
@@ -54,10 +54,7 @@ def observed(
     """
     labels, parts = outcomes(item, kind)
     sums = parts @ sums[: parts.shape[1]] if parts.size else sums
-    if points is None:
-        points = int(np.clip(round(sizes.sum()) // 12, 4, 25))
-    elif not isinstance(points, int) or points < 1:
-        raise InputError(Message("{points} must be a whole number, at least 1.", points=points))
+    points = int(np.clip(round(sizes.sum()) // 12, 4, 25)) if points is None else positive_integer("points", points)
     seen = sizes > 0
     groups = quantile_groups(levels[seen], sizes[seen], points)
     counts, centres, *totals = (np.bincount(groups, row[seen]) for row in (sizes, sizes * levels, *sums))
@@ -66,10 +63,8 @@ def observed(
 
 def _table(item: ItemModel, labels: list[str | None], ability: Floats, **figures: Floats) -> pl.DataFrame:
     return tidy(
-        {
-            "item": [item.name] * (len(labels) * len(ability)),
-            "category": [label for label in labels for _ in ability],
-            "ability": np.tile(ability, len(labels)),
-            **{name: figure.ravel() for name, figure in figures.items()},
-        }
+        item=[item.name] * (len(labels) * len(ability)),
+        category=[label for label in labels for _ in ability],
+        ability=np.tile(ability, len(labels)),
+        **{name: figure.ravel() for name, figure in figures.items()},
     )

@@ -74,16 +74,12 @@ def settings(given: object, models: Sequence[ItemModel], option: str, fitted: Fl
             }
             if not matching:
                 known = listing(dict.fromkeys(label for label, _ in models[indices[0]].parameter_names(irt=True)))
-                raise InputError(
-                    Message("{} names {!r}, but {!r} has only {}.", Option(option), key, names[indices[0]], known)
-                )
-            result += [
-                Setting(
-                    int(numbers[index]), place, name, models[index].family.parameters[place].role, is_difficulty, value
-                )
-                for (index, place), is_difficulty in matching.items()
-                if fitted[index]
-            ]
+                template = "{} names {!r}, but {!r} has only {}."
+                raise InputError(Message(template, Option(option), key, names[indices[0]], known))
+            for (index, place), is_difficulty in matching.items():
+                if fitted[index]:
+                    role = models[index].family.parameters[place].role
+                    result.append(Setting(int(numbers[index]), place, name, role, is_difficulty, value))
     return result
 
 

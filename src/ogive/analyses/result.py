@@ -1,7 +1,7 @@
 """What every result has: notes, and a summary that reads well in a terminal and a notebook."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -37,9 +37,9 @@ class Result(ABC):
         return f"<pre>{escape(repr(self))}</pre>"
 
 
-def tidy(columns: Mapping[str, pl.Series | NDArray[Any] | Sequence[Any]]) -> pl.DataFrame:
+def tidy(**columns: pl.Series | NDArray[Any] | Sequence[Any]) -> pl.DataFrame:
     """A table in which an undefined number is null, never NaN or infinite, and a code is its words."""
     texts = (name for name, column in columns.items() if len(column) and isinstance(column[0], str))
-    table = pl.DataFrame(dict(columns), schema_overrides=dict.fromkeys(texts, pl.String))
+    table = pl.DataFrame(columns, schema_overrides=dict.fromkeys(texts, pl.String))
     numbers = pl.col(pl.Float64)
     return table.with_columns(pl.when(numbers.is_finite()).then(numbers), pl.col(pl.Null).cast(pl.String))

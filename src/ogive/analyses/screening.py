@@ -18,9 +18,7 @@ from ogive.wording import listing
 
 def estimable(items: Sequence[Item], models: Sequence[ItemModel], log: StatusLog, given: Flags | bool = False) -> Flags:
     """An item says something about ability only if people differ on it, or its parameters are `given`."""
-    varieties = np.array(
-        [len(each.options or item.levels) for item, each in zip(items, models, strict=True)],
-    )
+    varieties = np.array([len(each.options or item.levels) for item, each in zip(items, models, strict=True)])
     silent = np.array([not item.size for item in items])
     constant = (varieties == 1) & ~np.asarray(given)
     log.add(silent, Status.NO_ANSWERS, "Nobody has a score on {}, so there are no estimates there.")
@@ -32,33 +30,23 @@ def estimable(items: Sequence[Item], models: Sequence[ItemModel], log: StatusLog
 def flat_slopes(curves: ItemParameters, values: Floats, ability_sd: float) -> Flags:
     """Items x parameters: the slopes that are too near zero to divide by."""
     has_difficulty = np.array([[bool(each.family.slope_of)] for each in curves.models])
-    return np.asarray(
-        curves.items.loadings & has_difficulty & (np.abs(values / curves.items.units) * ability_sd < FLAT)
-    )
+    logits = np.abs(values / curves.items.units) * ability_sd
+    return np.asarray(curves.items.loadings & has_difficulty & (logits < FLAT))
 
 
 def log_curve_statuses(
     curves: ItemParameters, values: Floats, ability_sd: float, on_bound: Flags, log: StatusLog
 ) -> None:
     items, flat = curves.items, flat_slopes(curves, values, ability_sd)
-    log.add(
-        flat.any(axis=1),
-        Status.SLOPE_NEAR_ZERO,
-        "A slope is near zero on {}, so b means little there.",
-    )
+    log.add(flat.any(axis=1), Status.SLOPE_NEAR_ZERO, "A slope is near zero on {}, so b means little there.")
     ordered = ~items.with_shape(Shape.UNORDERED)
-    log.add(
-        (items.loadings & (values < 0) & ~flat).any(axis=1) & ordered,
-        Status.NEGATIVE_SLOPE,
-        "Abler people do worse on {}. Check the key, or whether the item is worded in reverse.",
-    )
+    note = "Abler people do worse on {}. Check the key, or whether the item is worded in reverse."
+    log.add((items.loadings & (values < 0) & ~flat).any(axis=1) & ordered, Status.NEGATIVE_SLOPE, note)
     for role, name, status in (
         (Role.LOWER_ASYMPTOTE, "c", Status.LOWER_ASYMPTOTE_ON_BOUND),
         (Role.UPPER_ASYMPTOTE, "d", Status.UPPER_ASYMPTOTE_ON_BOUND),
     ):
-        note = (
-            "The asymptote {1} is on its bound for {0}. It has no interval there, and other intervals take it as known."
-        )
+        note = "The asymptote {1} is on its bound for {0}. It has no interval; other intervals take it as known."
         log.add((items.with_role(role) & on_bound).any(axis=1), status, note, name)
 
 
@@ -83,9 +71,8 @@ def unused_ratings(items: Sequence[Item]) -> dict[str, list[float]]:
         scale = np.arange(scale[0], scale[-1] + 1)
     unused = {}
     for item in (item for item in rated if len(item.levels) > 2):
-        low, high = (
-            usual if usual and usual[0] <= item.levels[0] and item.levels[-1] <= usual[1] else item.levels[[0, -1]]
-        )
+        low, high = item.levels[[0, -1]]
+        low, high = usual if usual and usual[0] <= low and high <= usual[1] else (low, high)
         unused[item.name] = np.setdiff1d(scale[(scale >= low) & (scale <= high)], item.levels).tolist()
     return unused
 
@@ -93,17 +80,15 @@ def unused_ratings(items: Sequence[Item]) -> dict[str, list[float]]:
 def _log_unused_categories(items: Sequence[Item], models: Sequence[ItemModel], log: StatusLog) -> None:
     """Name the ratings and options that nobody gave."""
     pairs = list(zip(items, models, strict=True))
-    ratings = unused_ratings(
-        [item for item, each in pairs if each.family.shape is Shape.RISING and each.model.kind != "binary"]
-    )
+    ordinal = [item for item, each in pairs if each.family.shape is Shape.RISING and each.model.kind != "binary"]
+    ratings = unused_ratings(ordinal)
 
     def unused(item: Item, model: ItemModel) -> list[str]:
         if model.options is not None:
             return [option for option in item.options if option not in model.options]
-        points = (
-            np.setdiff1d(model.points, item.levels).tolist() if model.model.shares_steps else ratings.get(item.name, [])
-        )
-        return list(map(number_label, points))
+        if model.model.shares_steps:
+            return list(map(number_label, np.setdiff1d(model.points, item.levels).tolist()))
+        return list(map(number_label, ratings.get(item.name, [])))
 
     lacking = [unused(*pair) for pair in pairs]
     kept = np.array([each.model.shares_steps for each in models])

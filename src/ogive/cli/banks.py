@@ -33,12 +33,14 @@ def score(
     scheduler: Scheduler = None,
 ) -> None:
     """Score people against an item bank. Without -o, the table is printed as CSV."""
+    from ogive.analyses.statuses import OK
+
     items = ogive.ItemBank.read(bank, scale=scale, model=model, lowest=lowest)
     items = items if bank_key else items.without_key()
     with source.opened(scheduler, aside=output is None, bank=items) as (data, client, inputs), progress():
         scores = items.score(data, method, client=client)
     for status, count in scores["status"].value_counts(sort=True).rows():
-        if status != "ok":
+        if status != OK:
             say(f"Status of {count:,}: {status}", error=output is None)
     _table(output, "scores.csv", scores, [*inputs, bank])
 

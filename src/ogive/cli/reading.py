@@ -168,9 +168,8 @@ def reads_answers(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapped(**given: Any) -> None:
-        command(
-            Source(_choices(**{parameter.name: given.pop(parameter.name) for parameter in (file, *shared)})), **given
-        )
+        choices = _choices(**{parameter.name: given.pop(parameter.name) for parameter in (file, *shared)})
+        command(Source(choices), **given)
 
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (file, *specific, *shared)]
     vars(wrapped).update(__signature__=inspect.Signature(parameters))

@@ -196,9 +196,8 @@ def item_indices(names: Sequence[str], wanted: Iterable[object], option: Option 
             return exact[str(name)]
         if len(alike := loose.get(plain_name(str(name)), [])) == 1:
             return alike[0]
-        raise InputError(
-            Message("{} names {!r}, which is not an item. ", option, name) + hint(name, names, "The items")
-        )
+        remedy = hint(name, names, "The items")
+        raise InputError(Message("{} names {!r}, which is not an item. {}", option, name, remedy))
 
     return list(map(index_of, wanted))
 

@@ -54,9 +54,8 @@ def read_key(source: KeySource, table: Table) -> Key:
         names = None if by_position else tuple(str(name) for name, _ in pairs)
         return Key(tuple(_entry(entry) for _, entry in pairs), names)
     if not isinstance(source, Iterable) or isinstance(source, set):
-        raise InputError(
-            Message("{key} is not a key. Give a file, a list in item order, or a dict by item name.", key=source)
-        )
+        template = "{key} is not a key. Give a file, a list in item order, or a dict by item name."
+        raise InputError(Message(template, key=source))
     return Key(tuple(map(_entry, source)))
 
 

@@ -59,9 +59,8 @@ class Cluster:
         """The first file settles which columns are items, so that the others cannot be read differently."""
         data = Partitions(data) if isinstance(data, str | os.PathLike) else data
         if not isinstance(data, Partitions) or not hasattr(client, "submit"):
-            raise InputError(
-                Message("{client} takes a dask.distributed Client, and goes with a folder of Parquet files.")
-            )
+            template = "{client} takes a dask.distributed Client, and goes with a folder of Parquet files."
+            raise InputError(Message(template))
         first = cls(client, data.paths[:1], data.options).gathered(attrgetter("items"))[0]
         return cls(client, data.paths, data.options | {"items": first})
 

@@ -30,9 +30,8 @@ def reversed_items(items: Sequence[Item], reverse: Reversals) -> tuple[list[Item
     for index, given in by_index(names, ends, Option("reverse")).items():
         item = items[index]
         if item.key is not None:
-            raise InputError(
-                Message("{reverse} names {!r}, which is scored by a key. Change its key instead.", item.name)
-            )
+            template = "{reverse} names {!r}, which is scored by a key. Change its key instead."
+            raise InputError(Message(template, item.name))
         if item.mirror is not None:
             result[index] = item.reversed(item.mirror)
             changes.setdefault("No longer reversed", []).append(item.name)
@@ -55,9 +54,8 @@ def points_by_item(names: Sequence[str], entries: Sequence[str] | None, points: 
         worth = dict(zip(with_key if len(listed) == len(with_key) else range(len(names)), listed, strict=True))
     for index, given in worth.items():
         if not isinstance(given, Real) or not 0 <= float(given) < np.inf:
-            raise InputError(
-                Message("{points} gives {!r} for {!r}. It needs a number, 0 or more.", given, names[index])
-            )
+            template = "{points} gives {!r} for {!r}. It needs a number, 0 or more."
+            raise InputError(Message(template, given, names[index]))
     return {index: float(points) for index, points in worth.items()}
 
 

@@ -42,9 +42,8 @@ def read_versions(source: VersionSource, table: Table) -> tuple[dict[str, Versio
         parts: Mapping[str, Any] = given if isinstance(given, Mapping) else {"items": given}
         items, key = parts.get("items"), parts.get("key")
         if parts.keys() - {"items", "key"} or isinstance(items, str) or not isinstance(items, Iterable | None):
-            raise InputError(
-                Message("{versions} cannot use {!r} for {!r}. It takes a dict such as {}.", given, name, _FORMS)
-            )
+            template = "{versions} cannot use {!r} for {!r}. It takes a dict such as {}."
+            raise InputError(Message(template, given, name, _FORMS))
         if key is not None and (parsed := read_key(key, table)).names is not None:
             raise InputError(f"The key of version {name!r} must be in the order of its columns: a list, or a string.")
         versions[cell_text(name).upper()] = Version(

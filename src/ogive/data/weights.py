@@ -87,9 +87,8 @@ def weight_column(table: Table, source: object, option: str) -> Floats:
         try:
             values = np.asarray(source, float)
         except (TypeError, ValueError):
-            raise InputError(
-                Message("{} must be the name of a column, or a number for each row.", Option(option))
-            ) from None
+            template = "{} must be the name of a column, or a number for each row."
+            raise InputError(Message(template, Option(option))) from None
         if values.shape != (table.height,):
             sizes = counted(values.size, "value"), counted(table.height, "row")
             raise InputError(Message("{} has {} for {}.", Option(option), *sizes))

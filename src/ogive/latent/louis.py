@@ -63,11 +63,8 @@ class ObservedInformation:
         else:
             covariance, numbers = self.joint_covariance()
             blocks = covariance[numbers[:, :, None], numbers[:, None, :]]
-        count, of_items, of_groups = (
-            len(model.items),
-            self._columns(model.values),
-            self._columns(model.population.values),
-        )
+        count = len(model.items)
+        of_items, of_groups = self._columns(model.values), self._columns(model.population.values)
         return Covariances(blocks[:count, of_items][:, :, of_items], blocks[count:, of_groups][:, :, of_groups])
 
     def joint_covariance(self) -> tuple[Floats, Integers]:

@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
 
-from ogive.errors import InputError
-from ogive.messages import Message
+from ogive.errors import positive_integer
 
 _Result = TypeVar("_Result")
 
@@ -15,9 +14,7 @@ _Result = TypeVar("_Result")
 def thread_count(threads: int | None) -> int:
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not isinstance(threads, int) or threads < 1:
-        raise InputError(Message("{threads} must be a whole number, at least 1.", threads=threads))
-    return threads
+    return positive_integer("threads", threads)
 
 
 def in_chunks(work: Callable[[int, int], _Result], size: int, chunks: int, threads: int) -> Iterator[_Result]:

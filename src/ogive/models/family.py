@@ -74,6 +74,7 @@ class Family(ABC):
 
     @property
     def shape(self) -> Shape:
+        """This, `categories` and `parameters` may be plain class attributes, where they do not depend on a field."""
         return Shape.RISING
 
     @property

@@ -67,11 +67,8 @@ class Constraints:
     def within(self, lower: Floats, upper: Floats) -> Self:
         """With narrower bounds, on those parameters that equal one free parameter."""
         boundable = (np.count_nonzero(self.matrix, axis=2) == 1) & (self.matrix.sum(axis=2) == 1)
-        return replace(
-            self,
-            lower=np.where(boundable, np.maximum(self.lower, lower), self.lower),
-            upper=np.where(boundable, np.minimum(self.upper, upper), self.upper),
-        )
+        lower, upper = np.where(boundable, lower, -np.inf), np.where(boundable, upper, np.inf)
+        return replace(self, lower=np.maximum(self.lower, lower), upper=np.minimum(self.upper, upper))
 
     def transformed(self, transform: Floats) -> Self:
         """The same constraints on new parameters, `transform @ old` in each block. Bounded ones must not change.

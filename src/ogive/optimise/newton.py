@@ -16,8 +16,8 @@ from ogive.optimise.loss import Loss, Quadratic, Subset
 _LOSS_ROUNDING = 1e-14  # relative changes in a loss below this are noise
 _MOST_RETRIES = 12  # of one step, each with eight times the damping
 _NEAR_MINIMUM = 1e-8  # a Newton decrement: the minimum is then within a ten-thousandth of a standard error
-_SUBSET_RATIO = 8  # the blocks that are still moving become a problem of their own once they are this much fewer
-_SAME_START = 1e-4
+_MOST_STEPS = 200
+_SAME_START = 1e-4  # in every parameter: a start that is this near an earlier one is not tried
 
 
 @dataclass(frozen=True)
@@ -128,10 +128,21 @@ class NewtonStep:
 
 
 def solve(loss: Loss, constraints: Constraints, start: Floats, *, tolerance: float = 1e-12) -> Solution:
-    """Minimise from `start`, until each block's decrement is under the tolerance, or for 200 steps."""
-    last = _iterate(NewtonStep.at(loss, constraints, constraints.impose(start)), np.zeros(len(start)), tolerance, 200)
-    converged = last.over_linked(last.decrement) <= max(tolerance, _NEAR_MINIMUM)  # rounding may stop it short
-    return Solution(last.values, last.quadratic.value, last.quadratic.information, converged)
+    """Minimise from `start`, until each block's decrement is under the tolerance."""
+    newton = NewtonStep.at(loss, constraints, constraints.impose(start))
+    damping, stuck = np.zeros(len(start)), np.zeros(len(start), bool)
+    for _ in range(_MOST_STEPS):
+        before = newton.over_linked(newton.decrement)
+        if not (moving := (before > tolerance) & ~stuck).any():
+            break
+        values, eased = newton.take(damping, moving)
+        stuck |= newton.over_linked(np.abs(values - newton.values).sum(axis=1)) == 0
+        newton = newton.next_from(values, moving)
+        # This near the minimum, rounding hides an overshoot from the loss, but not from the gradient.
+        overshot = moving & (before < _NEAR_MINIMUM) & (newton.over_linked(newton.decrement) > before)
+        damping = np.where(overshot, np.maximum(8 * damping, 0.5), eased)
+    converged = newton.over_linked(newton.decrement) <= max(tolerance, _NEAR_MINIMUM)  # rounding may stop it short
+    return Solution(newton.values, newton.quadratic.value, newton.quadratic.information, converged)
 
 
 def solve_best(loss: Loss, constraints: Constraints, starts: list[Floats]) -> Solution:
@@ -156,24 +167,3 @@ def squared_length(step: Floats, information: Floats) -> Floats:
     """stepᵀ information step, for each block."""
     length: Floats = np.einsum("bp,bpq,bq->b", step, information, step)
     return length
-
-
-def _iterate(newton: NewtonStep, damping: Floats, tolerance: float, most_steps: int) -> NewtonStep:
-    constraints, stuck = newton.constraints, np.zeros(len(damping), bool)
-    for steps_left in range(most_steps, 0, -1):
-        before = newton.over_linked(newton.decrement)
-        moving = (before > tolerance) & ~stuck
-        if not moving.any():
-            break
-        if _SUBSET_RATIO * (moving.sum() + _SUBSET_RATIO) < len(moving) and not constraints.linked[moving].any():
-            values, few = newton.values.copy(), constraints.take(moving, constraints.width)
-            first = NewtonStep.at(Subset(newton.loss, newton.values, moving), few, values[moving])
-            values[moving] = _iterate(first, damping[moving], tolerance, steps_left).values
-            return newton.next_from(values, moving)
-        values, eased = newton.take(damping, moving)
-        stuck |= newton.over_linked(np.abs(values - newton.values).sum(axis=1)) == 0
-        newton = newton.next_from(values, moving)
-        # This near the minimum, rounding hides an overshoot from the loss, but not from the gradient.
-        overshot = moving & (before < _NEAR_MINIMUM) & (newton.over_linked(newton.decrement) > before)
-        damping = np.where(overshot, np.maximum(8 * damping, 0.5), eased)
-    return newton

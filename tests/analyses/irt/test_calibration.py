@@ -265,16 +265,13 @@ class TestPitfalls:
         assert 0.8 < found.std() < 1.25
 
 
-def test_resuming_after_a_runaway_gives_what_beginning_again_would(monkeypatch):
+def test_one_diverging_item_among_many_gets_the_weak_prior(monkeypatch):
     theta = abilities(400)
     scores = np.column_stack([binary(theta, *binary_items(300)), theta > 1.9])
     monkeypatch.setattr("ogive.analyses.irt.prior_choice.PLENTY_OF_ANSWERS", 0)  # or the slopes' prior would hold it
-    resumed = ogive.calibrate(scores)
-    monkeypatch.setattr("ogive.analyses.irt.estimation._HANDFUL", 0)
-    again = ogive.calibrate(scores)
-    assert any("weak prior keeps 301 finite" in note for note in resumed.notes)
-    assert resumed.notes == again.notes
-    assert resumed.curves.values == approx(again.curves.values, abs=1e-3)
+    fit = ogive.calibrate(scores)
+    assert fit.converged
+    assert any("weak prior keeps 301 finite" in note for note in fit.notes)
 
 
 def test_an_item_that_fades_into_its_asymptote_is_restrained_short_of_the_limit():

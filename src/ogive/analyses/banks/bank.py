@@ -24,7 +24,7 @@ from ogive.data.frames import cell_text
 from ogive.data.item import by_index
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses
-from ogive.errors import InputError, choice
+from ogive.errors import InputError, choice, positive_integer
 from ogive.files import PathLike, as_path, write_bank
 from ogive.latent.grid.quadrature import Grid
 from ogive.messages import Message
@@ -91,7 +91,7 @@ class ItemBank(BankContents, Result):
         records = list(map(self.record, self.items))
         models = [item.model.name for item in self.curves.models]
         columns = {name: [getattr(record, name) for record in records] for name in ("status", "key", "n")}
-        table = tidy({"item": self.items, "model": models, **columns}).cast({"n": pl.Int64})
+        table = tidy(item=self.items, model=models, **columns).cast({"n": pl.Int64})
         names = dict.fromkeys(name for record in records for name in record.attributes if name not in table.columns)
         return table.with_columns(
             pl.Series(name, [record.attributes.get(name) for record in records], strict=False) for name in names
@@ -212,7 +212,7 @@ class ItemBank(BankContents, Result):
             raise InputError(Message(template))
         groups = Membership.of(data, group)
         populations = self.groups if group is None else [self.for_group(name).reference for name in groups.names]
-        table = scoring.plausible_values(self, populations, data, groups, _count(draws, "draws"), seed)
+        table = scoring.plausible_values(self, populations, data, groups, positive_integer("draws", draws), seed)
         if self.reporting is None:
             return table
         scaled = pl.exclude("person") * self.reporting.slope + self.reporting.intercept
@@ -227,7 +227,7 @@ class ItemBank(BankContents, Result):
         """Each `item`'s `information` at one ability or, by default, averaged over the reference group."""
         levels = self.mean + self.reference.sd * _GRID.nodes if theta is None else theta
         weights = np.exp(_GRID.log_weights) if theta is None else None
-        return tidy({"item": self.items, "information": np.average(self.information(levels), axis=0, weights=weights)})
+        return tidy(item=self.items, information=np.average(self.information(levels), axis=0, weights=weights))
 
     def expected_scores(self, theta: object) -> Floats:
         """Abilities x items, in points. An item without estimates adds its one score, or 0 if it has none."""
@@ -238,7 +238,7 @@ class ItemBank(BankContents, Result):
         test = replace(self, curves=self.in_use)
         information = test.information(theta).sum(axis=1)
         se, total = np.where(information > 0, information, np.nan) ** -0.5, test.expected_scores(theta).sum(axis=1)
-        return tidy({"theta": abilities(theta), "information": information, "se": se, "expected_total": total})
+        return tidy(theta=abilities(theta), information=information, se=se, expected_total=total)
 
     @property
     def reliability(self) -> float:
@@ -248,7 +248,7 @@ class ItemBank(BankContents, Result):
     def simulate(self, persons: int, *, seed: int | None = None) -> Responses:
         """Simulated answers of people from the reference group, with their true ability as the variable `theta`."""
         random = np.random.default_rng(seed)
-        theta = random.normal(self.mean, self.reference.sd, _count(persons, "people"))
+        theta = random.normal(self.mean, self.reference.sd, positive_integer("persons", persons))
         return simulated(self.curves.estimated, theta, random)
 
     def _responses(self, data: object) -> Responses:
@@ -284,9 +284,3 @@ def as_bank(bank: object) -> ItemBank:
     if not isinstance(bank, ItemBank):
         raise InputError(f"An ItemBank or its file is needed here, not a {type(bank).__name__}. A fit's is fit.bank.")
     return bank
-
-
-def _count(number: object, what: str) -> int:
-    if not isinstance(number, int | np.integer) or number < 1:
-        raise InputError(f"The number of {what} must be a whole number, at least 1, not {number!r}.")
-    return int(number)

@@ -66,7 +66,7 @@ def score(
     theta[answered == 0] = np.nan
     error = np.where(np.isnan(theta), np.nan, stretch * scores.error)
     status = _statuses(theta, answered, scores.edge, unknown, unseen)
-    return tidy({"person": data.ids, "theta": theta, "se": error, "n_items": answered.astype(int), "status": status})
+    return tidy(person=data.ids, theta=theta, se=error, n_items=answered.astype(int), status=status)
 
 
 def conversion_table(curves: ItemParameters, population: Group, cohort: Group) -> pl.DataFrame:
@@ -85,13 +85,11 @@ def conversion_table(curves: ItemParameters, population: Group, cohort: Group) -
         scorer = _scorer(curves.rescaled(cohort.mean, cohort.sd), answers, len(totals), 1)
     shares = scorer.total_shares(gains)[totals]
     return tidy(
-        {
-            "total": np.round(totals / per_point + curves.points.min(axis=1).sum() + constant, 9),
-            "theta": population.mean + population.sd * scores.estimate,
-            "se": np.where(np.isnan(scores.estimate), np.nan, population.sd * scores.error),
-            "share": shares,
-            "percentile": 100 * mid_ranks(shares),
-        }
+        total=np.round(totals / per_point + curves.points.min(axis=1).sum() + constant, 9),
+        theta=population.mean + population.sd * scores.estimate,
+        se=np.where(np.isnan(scores.estimate), np.nan, population.sd * scores.error),
+        share=shares,
+        percentile=100 * mid_ranks(shares),
     )
 
 
@@ -108,7 +106,7 @@ def plausible_values(
         scorer = _scorer(curves.rescaled(population.mean, population.sd), in_group, int(members.sum()), None)
         drawn = population.mean + population.sd * scorer.posterior_draws(chances[members])
         values[members] = np.where(scorer.packed.answered[:, None] > 0, drawn, np.nan)
-    return tidy({"person": data.ids} | {f"pv{draw}": column for draw, column in enumerate(values.T, 1)})
+    return tidy(person=data.ids, **{f"pv{draw}": column for draw, column in enumerate(values.T, 1)})
 
 
 def _scored_items(bank: BankContents, data: Responses) -> tuple[ItemParameters, list[Coded], _Unseen, list[Item]]:

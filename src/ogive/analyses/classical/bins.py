@@ -33,5 +33,5 @@ def score_bins(data: Responses, items: Sequence[Item], width: float) -> pl.DataF
         )
         divisor = np.where(sizes > 0, sizes, np.nan)
         columns = {"item": [item.name] * len(sizes), "low": edges[:-1], "high": edges[1:], "mean_total": sums / divisor}
-        tables.append(tidy(columns | {"n": people.astype(np.int64), "points": earned, "observed": earned / divisor}))
+        tables.append(tidy(**columns, n=people.astype(np.int64), points=earned, observed=earned / divisor))
     return pl.concat(tables)

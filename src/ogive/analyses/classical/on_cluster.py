@@ -55,6 +55,6 @@ def _counts(data: Responses, answered: list[str]) -> tuple[pl.DataFrame, Floats 
         tables.append(pl.DataFrame(columns))
     products = None
     if len(answered) <= MOST_ITEMS_FOR_OMEGA:
-        pairs = PairwiseMoments.of(score_columns(in_total(data.columns)), data.weights, fewest=1, correlating=False)
+        pairs = PairwiseMoments.of(score_columns(in_total(data.columns)), data.weights, fewest=1)
         products = pairs.people * (pairs.products + pairs.means * pairs.means.T)
     return pl.concat(tables).group_by("item", "option", "total").sum(), products

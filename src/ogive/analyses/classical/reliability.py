@@ -37,7 +37,7 @@ def covariances(data: Responses, most_items: int) -> Floats | None:
     items = in_total(data.columns)
     if len(items) > most_items or data.weights.each @ data.totals.answered.astype(float) ** 2 < len(items) ** 2:
         return None
-    matrix = PairwiseMoments.of(score_columns(items), data.weights, correlating=False).covariances
+    matrix = PairwiseMoments.of(score_columns(items), data.weights).covariances
     return None if np.isnan(matrix).any() else matrix
 
 

@@ -57,15 +57,13 @@ class Classical(Result):
             ranked = _by_ability(self.data)
         counts, which = ranked.level_counts, ranked.distinct[1]
         table = tidy(
-            {
-                "person": self.data.ids,
-                "total": totals.total,
-                "z": ranked.z,
-                "t": 50 + 10 * ranked.z,
-                "percentile": np.append(100 * mid_ranks(counts), np.nan)[which],
-                "n_items": totals.answered.astype(np.int64),
-                **({"prorated": totals.prorated} if totals.has_gaps else {}),
-            }
+            person=self.data.ids,
+            total=totals.total,
+            z=ranked.z,
+            t=50 + 10 * ranked.z,
+            percentile=np.append(100 * mid_ranks(counts), np.nan)[which],
+            n_items=totals.answered.astype(np.int64),
+            **({"prorated": totals.prorated} if totals.has_gaps else {}),
         )
         if self.pass_mark is None:
             return table
@@ -99,7 +97,7 @@ class Classical(Result):
             consistency, kappa = reliability.decision_consistency(rate, alpha)
             rows |= {"decision_consistency": [consistency], "decision_kappa": [kappa]}
         figures = np.array([[*row, math.nan, math.nan][:3] for row in rows.values()])
-        return tidy({"statistic": list(rows), **dict(zip(("estimate", "lower", "upper"), figures.T, strict=True))})
+        return tidy(statistic=list(rows), **dict(zip(("estimate", "lower", "upper"), figures.T, strict=True)))
 
     def bins(self, width: float = 2, *, items: Iterable[str] | str | None = None) -> pl.DataFrame:
         """Empirical item curves: `item`, a bin's `low`, `high`, `mean_total`, `n`, `points` and mean `observed`."""
@@ -174,7 +172,7 @@ def classical(
         "status": list(map(in_words, log.statuses)),
     }
     option_table = pl.DataFrame(options, schema=item_statistics.OPTION_COLUMNS, orient="row").fill_nan(None)
-    return Classical(data, tidy(table), option_table, alpha, pass_mark, (*notes, *log.notes), outside, covariances)
+    return Classical(data, tidy(**table), option_table, alpha, pass_mark, (*notes, *log.notes), outside, covariances)
 
 
 def _by_ability(data: Responses) -> Totals:

@@ -24,19 +24,14 @@ def by_regression(
         chances = np.clip((match.expected - item.levels[0]) / np.ptp(item.levels), 1e-9, 1 - 1e-9)
         scores[item.who] = np.log(chances / (1 - chances))
     focal = contrast.focal & ~np.isnan(scores)
-    small, large = (
-        regress(
-            data.select([item.name]),
-            model,
-            ability=np.where(contrast.either, scores, np.nan),
-            covariates={"focal": 1.0 * contrast.focal} if terms else None,
-            interactions=terms == 2,
-        )
-        for terms in TERMS[kind]
-    )
-    gain, df = (
-        large.by_item()[name].to_numpy()[0] - small.by_item()[name].to_numpy()[0] for name in ("loglik", "parameters")
-    )
+
+    def fitted(terms: int) -> Regression:
+        covariates = {"focal": 1.0 * contrast.focal} if terms else None
+        ability = np.where(contrast.either, scores, np.nan)
+        return regress(data.select([item.name]), model, ability=ability, covariates=covariates, interactions=terms == 2)
+
+    small, large = map(fitted, TERMS[kind])
+    gain, df = np.subtract(*(fit.by_item()["loglik", "parameters"].to_numpy()[0] for fit in (large, small)))
     if not (large.curves.known[0] and np.isfinite(gain)):
         return ItemTest(status=DifStatus.REGRESSION_FAILED, causes=large.status_codes[0])
     groups = quantile_groups(scores[focal], data.weights[focal].each, 50)
@@ -47,12 +42,8 @@ def by_regression(
 def _effect(fit: Regression, levels: Floats, sizes: Floats) -> tuple[float, Effect]:
     model, item = fit.curves.models[0], fit.hypothesis.answers[0]
     kind = "score" if model.model.kind == "linear" else "category"
-    reference, focal = (
-        fit.predict(levels, kind, items=[model.name], covariates={"focal": side})["estimate"]
-        .to_numpy()
-        .reshape(-1, len(levels))
-        for side in (0, 1)
-    )
+    tables = (fit.predict(levels, kind, items=[model.name], covariates={"focal": side}) for side in (0, 1))
+    reference, focal = (table["estimate"].to_numpy().reshape(-1, len(levels)) for table in tables)
     if kind == "score":
         gaps = (focal - reference)[0] * sizes / sizes.sum()
         return float(np.copysign(np.abs(gaps).sum(), gaps.sum()) / np.sqrt(item.variance)), Effect.SMD

@@ -33,7 +33,7 @@ def results_table(tests: Mapping[tuple[str, str], ItemTest]) -> pl.DataFrame:
         "flagged": np.array([category in ("B", "C") for category in categories]) & (p_adjusted <= LEVEL),
         "status": [f"{test.status}: {in_words(test.causes)}" if test.causes else test.status for test in outcomes],
     }
-    return tidy(table).cast({"df": pl.Int64})
+    return tidy(**table).cast({"df": pl.Int64})
 
 
 def _ets_class(outcome: ItemTest, significant: bool) -> str | None:

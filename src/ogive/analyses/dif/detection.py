@@ -12,7 +12,7 @@ from ogive.analyses.dif.by_regression import TERMS
 from ogive.analyses.dif.by_total import TotalMatching
 from ogive.analyses.dif.contrast import FEWEST_PEOPLE, DifStatus, ItemTest
 from ogive.analyses.dif.decision import results_table
-from ogive.analyses.dif.reference import group_sizes, with_reference
+from ogive.analyses.dif.reference import with_reference
 from ogive.analyses.dif.search import IRT_TESTS, REGRESSIONS, Matching, ScaleTester, ScaleTests, answers_by_group
 from ogive.analyses.dif.subscales import named_subscales, split_by_trait
 from ogive.analyses.irt.groups import Membership
@@ -164,9 +164,7 @@ def dif(
         raise InputError(Message('{model} names a binary or ordinal model for {method} or "wald".', method="lr"))
     groups = with_reference(data, group, reference)
     if len(groups.names) < 2:
-        raise InputError(
-            Message("DIF needs {group} to give two or more groups, and everyone is in {!r}.", *groups.names)
-        )
+        raise InputError(Message("DIF needs two or more groups, and {group} puts everyone in {!r}.", *groups.names))
     if sum(item.varies for item in data.columns) < 2:
         raise InputError("DIF needs at least 2 items on which people differ.")
     named = None if anchors is None else data.select(anchors).items
@@ -190,11 +188,11 @@ def dif(
             in_scale = [name for name in part.items if name in named]
             scales.append(search.tested(in_scale, untested=in_scale if method in IRT_TESTS else ()))
     matched = {name for scale in scales for name in scale.matching.anchors}
-    sizes = group_sizes(data, groups)
+    sizes = groups.sizes(data.weights)
     notes += _notes_on_matching(scales, method, named is not None) + _notes_on_groups(data, groups.names, sizes)
     return Dif(
         items=_table(data, groups, scales),
-        groups=tidy({"group": groups.names, "n": sizes}),
+        groups=tidy(group=groups.names, n=sizes),
         method=method,
         anchors=tuple(name for name in data.items if name in matched),
         notes=tuple(notes),

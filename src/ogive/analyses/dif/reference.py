@@ -15,13 +15,9 @@ def with_reference(data: Responses, group: object, reference: object = None) -> 
     It would if it is too small to judge, or is small and under half the size of the largest of three or more.
     """
     groups = Membership.of(data, group, reference)
-    sizes = group_sizes(data, groups)
+    sizes = groups.sizes(data.weights)
     if reference is not None or len(sizes) < 2:
         return groups
     if sizes[0] >= np.clip(max(sizes) / 2 if len(sizes) > 2 else 0, FEWEST_PEOPLE, _LARGE_ENOUGH):
         return groups
     return Membership.of(data, group, groups.names[int(np.argmax(sizes))])
-
-
-def group_sizes(data: Responses, groups: Membership) -> list[int]:
-    return [data.weights[groups.codes == code].people for code in range(len(groups.names))]

@@ -43,9 +43,7 @@ def anchor_table(base: BankContents | None, fit: SingleFit, *, keep_drifting: bo
         # The weak prior is about the banked values, so an anchor with few answers stays near them.
         loss = Penalised(likelihood, Priors((weak_prior(items, items.used, centres=banked.values),)))
         afresh = solve(loss, items.unconstrained().fixing(held, banked.values), banked.values).values
-        answers = [
-            effective_answers(sizes[name], base.record(old).n) for name, old in zip(names, banked.names, strict=True)
-        ]
+        answers = list(map(effective_answers, map(sizes.get, names), (base.record(old).n for old in banked.names)))
         common = CommonItems(replace(banked, values=afresh), banked, population, np.array(answers))
         steady, line = items_without_drift(common), np.array([1.0, 0.0])
         if len(names) >= FEWEST_ITEMS:
@@ -53,8 +51,6 @@ def anchor_table(base: BankContents | None, fit: SingleFit, *, keep_drifting: bo
             if not keep_drifting:
                 require_same_items(common, line)
         drifting = ~np.isin(np.arange(len(names)), steady)
-        judged = tidy({"item": names, "displacement": common.displacements(line)[0], "drifting": drifting})
-    table = pl.DataFrame(
-        {"item": list(rows), "n": [sizes[name] for name in rows]}, schema_overrides={"item": pl.String}
-    )
+        judged = tidy(item=names, displacement=common.displacements(line)[0], drifting=drifting)
+    table = pl.DataFrame([(name, sizes[name]) for name in rows], {"item": str, "n": int}, orient="row")
     return table.join(judged, "item", "left", maintain_order="left").with_columns(pl.col("drifting").fill_null(False))

@@ -74,9 +74,7 @@ def within_groups(booklets: Membership, groups: Membership) -> Membership | None
         for rank, booklet in enumerate(np.argsort(-sizes, kind="stable").tolist()):
             if not rank or sizes[booklet] >= _FEWEST_PEOPLE:
                 codes[members & (not rank or booklets.codes == booklet)] = len(names)
-                names.append(
-                    booklets.names[booklet] if len(groups.names) == 1 else f"{group}, {booklets.names[booklet]}"
-                )
+                names.append((f"{group}, " if len(groups.names) > 1 else "") + booklets.names[booklet])
     return Membership(tuple(names), codes) if len(groups.names) < len(names) <= MOST_GROUPS else None
 
 
@@ -126,9 +124,8 @@ def _routing_gain(scores: Floats, codes: Integers) -> float:
 
 def _centred(scores: Floats) -> Floats:
     """With 0 for a gap."""
-    return np.asarray(
-        np.nan_to_num(scores - np.nansum(scores, axis=0) / np.maximum((~np.isnan(scores)).sum(axis=0), 1))
-    )
+    means = np.nansum(scores, axis=0) / np.maximum((~np.isnan(scores)).sum(axis=0), 1)
+    return np.asarray(np.nan_to_num(scores - means))
 
 
 def _largest_first(

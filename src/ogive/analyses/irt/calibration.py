@@ -14,7 +14,7 @@ from ogive.analyses.model_choice import Baselines, ModelNames
 from ogive.analyses.uncertainty import chi_square_p
 from ogive.data.partitions import Cluster
 from ogive.data.responses import Responses, as_responses
-from ogive.errors import InputError, choice
+from ogive.errors import InputError, choice, positive_integer
 from ogive.files import PathLike
 from ogive.latent.threads import thread_count
 from ogive.messages import Message
@@ -92,8 +92,6 @@ def calibrate(
         data = base.read_answers(data)
     if base and (cluster or not any(item.key for item in data.columns)):  # a sitting's own key says what counts in it
         data = with_pretest_items(base, data)
-    if not isinstance(max_cycles, int) or max_cycles < 1:
-        raise InputError(Message("{max_cycles} must be a whole number, at least 1.", max_cycles=max_cycles))
     groups = Membership.of(data, group, reference)
     request = CalibrationRequest(
         data if base is None or cluster else marked(base, data, all_or_none=True),
@@ -105,7 +103,7 @@ def calibrate(
         {} if fixed is None else fixed,
         priors,
         choice("not_reached", not_reached, ("missing", "wrong")) == "missing",
-        max_cycles,
+        positive_integer("max_cycles", max_cycles),
         thread_count((threads or 1) if cluster else threads),
     )
     fit = request.fit(groups)

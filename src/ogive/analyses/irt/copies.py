@@ -31,10 +31,8 @@ def originals_of(answers: Sequence[Item], curves: ItemParameters, which: Flags, 
             earlier.append(index)
     if (copies := originals != np.arange(len(answers))).any():
         log.add(copies, Status.COPY)
-        pairs = (
-            f"{answers[index].name} repeats {answers[originals[index]].name}"
-            for index in np.flatnonzero(copies).tolist()
-        )
+        names = curves.names
+        pairs = (f"{names[copy]} repeats {names[originals[copy]]}" for copy in np.flatnonzero(copies))
         log.notes.append(
             f"Some items have exactly the same answers ({listing(pairs)}). They count once, in the fit and in scores; "
             "a copy shows its original's estimates."

@@ -17,7 +17,6 @@ from ogive.models.family import Role, Shape
 from ogive.models.population import Population
 
 _MOST_ROUNDS, _CYCLES_A_ROUND = 8, 6  # to settle the slopes' prior; the user's limit would silently change that
-_HANDFUL = 0.01  # of the items
 _NO_INFORMATION = 1e-3  # in the whole test: a standard error of over 30 SDs
 
 
@@ -75,13 +74,8 @@ def fit_with_fallback_priors(
         diverged, groups = newly_diverged(model)
         # Items that are nearly as steep are on their way too, and each would cost a fit of its own.
         steep = (items.slope_sizes(model.values * specification.local) > 0.75 * SLOPE_LIMIT) & ~choice.restrained
-        choice, restrained_groups = (
-            replace(choice, restrained=choice.restrained | diverged | steep),
-            restrained_groups | groups,
-        )
-        # A few items hardly move the many others, which need not begin again for each.
-        resume = choice.restrained.mean() < _HANDFUL and not groups.any()
-        start = replace(model, values=np.where((diverged | steep)[:, None], guess, model.values)) if resume else None
+        choice = replace(choice, restrained=choice.restrained | diverged | steep)
+        restrained_groups, start = restrained_groups | groups, None
 
 
 def diverged_groups(model: LatentModel) -> Flags:

@@ -118,9 +118,8 @@ class CalibrationRequest:
     def _sample(self, outcome: CalibrationOutcome, coded: Sequence[Coded], groups: Membership) -> Sample:
         """Standard errors take a wider prior on the slopes, and the user's priors as they are at the scale reached."""
         choice, integration = outcome.choice, outcome.em.state.integration
-        priors = replace(
-            choice, slope_prior=choice.slope_prior and replace(choice.slope_prior, for_errors=True)
-        ).priors()
+        wider = choice.slope_prior and replace(choice.slope_prior, for_errors=True)
+        priors = replace(choice, slope_prior=wider).priors()
         coupling = None
         if isinstance(priors, CombinedPriors):
             coupling = priors.coupling_information(outcome.model.constraints, outcome.model.values)

@@ -11,6 +11,7 @@ from ogive.data.frames import cell_text
 from ogive.data.item import Coded
 from ogive.data.responses import Responses
 from ogive.data.variables import as_categories, person_variable
+from ogive.data.weights import Weights
 from ogive.errors import InputError
 from ogive.messages import Message, Typed
 from ogive.wording import listing, people
@@ -65,6 +66,10 @@ class Membership:
         places[order] = np.arange(len(order))
         return cls(tuple(names[code] for code in order), places[codes])
 
+    def sizes(self, weights: Weights) -> list[int]:
+        """How many people are in each group."""
+        return [weights[self.codes == code].people for code in range(len(self.names))]
+
     def among(self, kept: Flags) -> "Membership":
         return Membership(self.names, np.where(kept, self.codes, -1))
 
@@ -90,14 +95,12 @@ def linking_notes(names: Sequence[str], answers: Sequence[Coded], anchored: Flag
     links += [_edges(count + code, last[groups.codes == code]) for code in range(len(groups.names))]
     joined = _components(links, count + len(groups.names))[count:]
     if (apart := np.flatnonzero(joined != joined[0])).size:
-        raise InputError(
-            Message(
-                "No item links the group {} to {}, so their means cannot be compared. Add common items or anchors, "
-                "or leave out {group} to assume equal groups.",
-                listing(Typed(groups.names[code]) for code in apart),
-                Typed(groups.names[0]),
-            )
+        template = (
+            "No item links the group {} to {}, so their means cannot be compared. Add common items or anchors, "
+            "or leave out {group} to assume equal groups."
         )
+        labels = list(map(Typed, groups.names))
+        raise InputError(Message(template, listing(labels[code] for code in apart), labels[0]))
     if not sets.any():
         return []
     firsts = listing((names[index] for index in np.unique(sets, return_index=True)[1]), 4)

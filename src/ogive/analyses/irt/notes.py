@@ -19,13 +19,9 @@ from ogive.wording import counted, listing, people
 def notes_on_fit(outcome: CalibrationOutcome, sample: Sample) -> list[str]:
     population, names, notes = outcome.model.population, sample.groups.names, list[str]()
     if not outcome.em.converged:
-        notes.append(
-            Message(
-                "The fit did not converge in {}, so the estimates are not final. "
-                "Try a simpler model, the default priors, or a larger {max_cycles}.",
-                counted(outcome.em.cycles, "cycle"),
-            )
-        )
+        remedy = Message("Try a simpler model, the default priors, or a larger {max_cycles}.")
+        cycles = counted(outcome.em.cycles, "cycle")
+        notes.append(f"The fit did not converge in {cycles}, so the estimates are not final. " + remedy)
     if silent := sample.weights.people - sample.people:
         lacking = "no group, or no score" if len(names) > 1 else "no score"
         notes.append(f"Left out for having {lacking} on any fitted item: {people(silent)}.")
@@ -39,9 +35,7 @@ def notes_on_fit(outcome: CalibrationOutcome, sample: Sample) -> list[str]:
     if outcome.scale.sd**2 * population.moments()[0][:, 1].max() < 0.1**2:
         notes.append("Ability has almost no variance: these items show no common trait, and scores will mean little.")
     if louis.is_approximate(outcome.model):
-        notes.append(
-            "With this many items, standard errors are approximate: each item's own, plus doubt about the scale."
-        )
+        notes.append("With so many items, standard errors are approximate: each item's own, plus doubt of the scale.")
     if sample.weights.sampling is not None:
         notes.append("With sampling weights, standard errors are sandwich estimates, and AIC and BIC are rough.")
     return notes

@@ -1,7 +1,7 @@
 """`Calibration`: what `calibrate` returns."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,20 +44,14 @@ class Calibration(Fit):
     @property
     def groups(self) -> pl.DataFrame:
         """Each group's ability, with the reference group first. Columns: group, n, mean, variance."""
-        codes, populations = self._sample.groups.codes, self.populations
-        return tidy(
-            {
-                "group": [group.name for group in populations],
-                "n": [self._sample.weights[codes == code].people for code in range(len(populations))],
-                "mean": [group.mean for group in populations],
-                "variance": [group.variance for group in populations],
-            }
-        )
+        names, means, variances = zip(*map(astuple, self.populations), strict=True)
+        sizes = self._sample.groups.sizes(self._sample.weights)
+        return tidy(group=names, n=sizes, mean=means, variance=variances)
 
     def group_parameters(self) -> pl.DataFrame:
         """`groups`, with mean_se and variance_se. What is fixed to set the scale has no error."""
         errors = standard_errors.of_groups(self._sample)
-        return self.groups.hstack(tidy({"mean_se": errors[:, 0], "variance_se": errors[:, 1]}))
+        return self.groups.hstack(tidy(mean_se=errors[:, 0], variance_se=errors[:, 1]))
 
     def by_item(self) -> pl.DataFrame:
         """Columns: item, model, n (its answers), status."""
@@ -67,7 +61,7 @@ class Calibration(Fit):
             for codes, is_flat in zip(self.status_codes, flat, strict=True)
         ]
         models = [item.model.name for item in self.curves.models]
-        return tidy({"item": self.curves.names, "model": models, "n": self._sizes, "status": statuses})
+        return tidy(item=self.curves.names, model=models, n=self._sizes, status=statuses)
 
     def item_fit(self) -> pl.DataFrame:
         """Whether each item's answers follow its curve.
@@ -76,22 +70,15 @@ class Calibration(Fit):
         Hochberg); infit and outfit, which are mean squares near 1 under the model; n; status.
         """
         test = score_groups.s_x2(self._sample)
-        infit, outfit = residuals.mean_squares(self._sample)
         p = chi_square_p(test.statistic, test.df)
-        figures = {
-            "s_x2": test.statistic,
-            "df": test.df,
-            "p": p,
-            "p_adjusted": benjamini_hochberg(p),
-            "infit": infit,
-            "outfit": outfit,
-        }
+        figures = {"s_x2": test.statistic, "df": test.df, "p": p, "p_adjusted": benjamini_hochberg(p)}
+        figures["infit"], figures["outfit"] = residuals.mean_squares(self._sample)
         whole = {name: np.append(figure, np.nan)[self._rows] for name, figure in figures.items()}
         statuses = [
             status if not fitted else OK if df > 0 else test.obstacle or NoTest.TOO_FEW_SCORE_GROUPS
             for status, fitted, df in zip(self.statuses, self.curves.known, whole["df"], strict=True)
         ]
-        return tidy({"item": self.curves.names, **whole, "n": self._sizes, "status": statuses}).cast({"df": pl.Int64})
+        return tidy(item=self.curves.names, **whole, n=self._sizes, status=statuses).cast({"df": pl.Int64})
 
     def person_fit(self) -> pl.DataFrame:
         """Whether each person's answers are a likely pattern.
@@ -133,12 +120,8 @@ class Calibration(Fit):
         spread = weights.covariance(scores.estimate[present], scores.estimate[present])
         shares = np.array([sample.weights[coded.who].people for coded in sample.answers]) / self.sample_size
         shares *= [self._contents.record(each.name).status == IN_USE for each in sample.models]
-        return tidy(
-            {
-                "marginal": [marginal_reliability(sample.curves, shares)],
-                "empirical": [spread / (spread + weights.mean(scores.error[present] ** 2))],
-            }
-        )
+        empirical = spread / (spread + weights.mean(scores.error[present] ** 2))
+        return tidy(marginal=[marginal_reliability(sample.curves, shares)], empirical=[empirical])
 
     def wald_test(self, one: int, other: int) -> tuple[float, int]:
         """That the items at these two places have the same parameters: the statistic and its degrees of freedom."""

@@ -68,9 +68,7 @@ class Sample:
     @property
     def answers(self) -> Sequence[Coded]:
         if isinstance(self.coded, ClusterSums):
-            template = (
-                "This needs the answers at hand, and they are on a cluster. Check a part, with the bank as {anchors}."
-            )
+            template = "This needs the answers, which are on a cluster. Check a part, with the bank as {anchors}."
             raise InputError(Message(template))
         return self.coded
 

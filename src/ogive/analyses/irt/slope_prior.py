@@ -74,14 +74,9 @@ class SlopePrior:
         The last two take the likelihood as normal, and are NaN for an item that says nothing of its slope.
         """
         model, (item, place) = state.model, (np.arange(len(self.where)), self.where.argmax(axis=1))
-        covariances = free_covariance(
-            state.item_loss.quadratic(model.values).information, model.constraints, model.values
-        )
-        slopes, units, variances = (
-            model.values[item, place],
-            self.items.units[item, place],
-            covariances[item, place, place],
-        )
+        information = state.item_loss.quadratic(model.values).information
+        variances = free_covariance(information, model.constraints, model.values)[item, place, place]
+        slopes, units = model.values[item, place], self.items.units[item, place]
         _, gradient, curvature = self.prior.evaluate(model.values, slice(None))[0][:, item, place]
         precisions = 1 / np.where(self.where[item, place] & (variances > 0), variances, np.nan) - curvature
         precisions = np.where(precisions > 1e-3, precisions, np.nan)
@@ -98,7 +93,7 @@ class SlopePrior:
         if not (known := ~np.isnan(errors)).any():
             return self
         signs = np.where(unshrunk < _CLEARLY_NEGATIVE * errors, -1.0, 1.0)
-        ability_sd = state.expectation.reference_moments[2] ** (_DAMPING / 2)
+        ability_sd = state.expectation.reference_moments[1] ** (_DAMPING / 2)
         slopes, unshrunk, errors = (ability_sd * array[known] for array in (signs * slopes, signs * unshrunk, errors))
         levels = np.linspace(slopes.min(), slopes.max(), 200)
         pulls = np.tanh((levels[:, None] - slopes) / (ability_sd * self.spread * self._narrowing[known])) @ np.maximum(

@@ -72,9 +72,8 @@ class Specification:
             model = self.curves.models[item]
             for place, parameter in enumerate(model.family.parameters):
                 if parameter.role is Role.LOADING and parameter.category:
-                    guess[item, place] = (model.points[parameter.category] - model.points[0]) / (
-                        np.ptp(model.points) or 1
-                    )
+                    gain = model.points[parameter.category] - model.points[0]
+                    guess[item, place] = gain / (np.ptp(model.points) or 1)
         return self.items.put_in_order(self.constraints.impose(guess), ~self.anchored.where)
 
     def require_identified(self, groups: int) -> None:

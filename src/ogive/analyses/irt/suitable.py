@@ -26,10 +26,8 @@ def suitable_calibration(
         return calibrate(data, model, **grouped)
     varied = [item for item in data.columns if item.varies]
     if measured := [item.name for item in varied if is_measurement(item)]:
-        choices.append(
-            f"Scores are continuous on {listing(measured, 4)}, so they get linear regression, and there is "
-            "no IRT model."
-        )
+        names = listing(measured, 4)
+        choices.append(f"Scores are continuous on {names}, so they get linear regression, and there is no IRT model.")
         return None
     answers = int(np.median([item.size for item in varied])) if varied else 0
     if answers < FEWEST_FOR_IRT or len(varied) < 3:
@@ -39,9 +37,7 @@ def suitable_calibration(
     if len(binary) < len(varied):
         choices.append("Items with more than two scores get the graded model.")
     if binary and answers < FEWEST_FOR_SLOPES and len(binary) == len(varied):
-        choices.append(
-            f"The IRT model is Rasch's: {answers} answers to an item are too few to give each its own slope."
-        )
+        choices.append(f"The IRT model is Rasch's: {answers} answers to an item are too few to give each a slope.")
         return calibrate(data, "rasch", **grouped)
     fit = calibrate(data, **grouped)
     guessable = {item.name: "3pl" for item in binary if item.key is not None}

@@ -20,7 +20,7 @@ def equating_table(new: ItemParameters, base: ItemParameters, population: Group)
     padded = np.pad(base_totals, 1, "reflect", reflect_type="odd")
     edges = (padded[:-1] + padded[1:]) / 2
     observed = np.interp(mid_ranks(shares), np.concatenate([[0], np.cumsum(base_shares)]), edges)
-    return tidy({"total": totals, "theta": theta, "true_score": true_scores, "observed_score": observed})
+    return tidy(total=totals, theta=theta, true_score=true_scores, observed_score=observed)
 
 
 def _by_true_score(

@@ -48,7 +48,7 @@ class Link(Result):
             for name, common in self._choices.items()
         ]
         names = "method", "items", "n", "slope", "intercept", "slope_se", "intercept_se"
-        return tidy(dict(zip(names, zip(*rows, strict=True), strict=True)))
+        return tidy(**dict(zip(names, zip(*rows, strict=True), strict=True)))
 
     def equating_table(self) -> pl.DataFrame:
         """For each `total` on the new bank's items, its `theta`, and the total on the base's that is worth the same.
@@ -113,7 +113,7 @@ def link(
         covariances=partial(_covariances, new, Scale(intercept, slope)),
     )
     drifted = [name in drifting for name in names]
-    table = tidy({"item": names, "displacement": common.displacements(line)[0], "drifting": drifted})
+    table = tidy(item=names, displacement=common.displacements(line)[0], drifting=drifted)
     return Link(slope, intercept, method, drifting, table, moved, base, tuple(notes), choices)
 
 

@@ -104,9 +104,8 @@ class RegressionProblem:
         logliks = -weight / 2 * (np.log(2 * np.pi * np.where(mean_square > 0, mean_square, np.nan)) + 1)
         explained = np.where(sigmas.any(), 1 - mean_square * people / (people - 1) / variances, np.nan)
         values = np.where(sigmas, sigma[:, None], values)
-        return Estimates(
-            values, covariances, logliks, counts + 1.0, stdtrit(spare, 0.975), explained, restrained, diverged
-        )
+        quantiles = stdtrit(spare, 0.975)
+        return Estimates(values, covariances, logliks, counts + 1.0, quantiles, explained, restrained, diverged)
 
     def _starts(self, loss: Loss, starts: list[Floats]) -> list[Floats]:
         """Moved to meet the constraints."""
@@ -114,9 +113,8 @@ class RegressionProblem:
         starts = [self.items.put_in_order(self.constraints.impose(start), movable) for start in starts]
         if (disordered := np.isnan(loss.value(self.constraints.impose(starts[0])))).any():
             name = self.table.items[self.which[int(disordered.argmax())]].name
-            raise InputError(
-                Message("The values in {fixed} are out of order for {!r}. Each threshold needs its own.", name)
-            )
+            template = "The values in {fixed} are out of order for {!r}. Each threshold needs its own."
+            raise InputError(Message(template, name))
         return starts
 
     def _solve(self, loss: Loss, starts: list[Floats], units: Floats) -> tuple[Solution, Flags, Flags]:

@@ -32,17 +32,15 @@ class Regression(Fit):
         estimates = self._estimates
         aic, bic = criteria(estimates.logliks, estimates.parameter_counts, sizes)
         return tidy(
-            {
-                "item": self.curves.names,
-                "model": [each.model.name for each in self.curves.models],
-                "n": sizes,
-                "parameters": np.nan_to_num(estimates.parameter_counts).astype(int),
-                "loglik": estimates.logliks,
-                "aic": aic,
-                "bic": bic,
-                "r_squared": estimates.r_squared,
-                "status": self.statuses,
-            }
+            item=self.curves.names,
+            model=[each.model.name for each in self.curves.models],
+            n=sizes,
+            parameters=np.nan_to_num(estimates.parameter_counts).astype(int),
+            loglik=estimates.logliks,
+            aic=aic,
+            bic=bic,
+            r_squared=estimates.r_squared,
+            status=self.statuses,
         )
 
     def distribution(self) -> tuple[Floats, Floats]:

@@ -110,9 +110,8 @@ def regress(
     estimates = _joined(parts, everything)
 
     curves = ItemParameters(tuple(models), (terms.to_given(everything) @ estimates.values[:, :, None])[:, :, 0])
-    on_bound = for_all_items(
-        constraints.on_bound(estimates.values[fitted, : constraints.width]), fitted, everything.width
-    )
+    standardised = estimates.values[fitted, : constraints.width]
+    on_bound = for_all_items(constraints.on_bound(standardised), fitted, everything.width)
     _log_statuses(estimates, fitted, log)
     log_curve_statuses(curves, terms.typical(everything, estimates.values), terms.sds[0], on_bound, log)
     if measure.values is None:
@@ -134,7 +133,7 @@ def regress(
         hypothesis=Hypothesis(
             Method.LEAST_SQUARES if binary_squares else Method.REGRESSION,
             tuple(answers),
-            ItemParameters(tuple(chosen), estimates.values[fitted, : constraints.width]),
+            ItemParameters(tuple(chosen), standardised),
             constraints,
             None if measure.values is None else (levels - terms.means[0]) / terms.sds[0],
             NoTest.SAMPLING_WEIGHTS if sampled else obstacle,
@@ -187,18 +186,9 @@ def _joined(parts: list[tuple[Integers, Estimates]], items: ItemSet) -> Estimate
 
 
 def _log_statuses(estimates: Estimates, fitted: Flags, log: StatusLog) -> None:
-    log.add(
-        estimates.restrained,
-        Status.WEAK_PRIOR,
-        "A weak prior keeps {} finite: the estimate would run to infinity. Its intervals are rough.",
-    )
-    log.add(
-        estimates.diverged,
-        Status.NO_FINITE_ESTIMATE,
-        "The likelihood has no peak for {}. The values shown are where the search stopped.",
-    )
-    log.add(
-        fitted & np.isnan(estimates.logliks),
-        Status.PERFECT_FIT,
-        "The fit to {} is perfect, so its likelihood has no limit and is left out.",
-    )
+    note = "A weak prior keeps {} finite: the estimate would run to infinity. Its intervals are rough."
+    log.add(estimates.restrained, Status.WEAK_PRIOR, note)
+    note = "The likelihood has no peak for {}. The values shown are where the search stopped."
+    log.add(estimates.diverged, Status.NO_FINITE_ESTIMATE, note)
+    note = "The fit to {} is perfect, so its likelihood has no limit and is left out."
+    log.add(fitted & np.isnan(estimates.logliks), Status.PERFECT_FIT, note)

@@ -34,10 +34,8 @@ class Tabulation:
         counts = np.zeros((len(which), categories, size), np.min_scalar_type(most) if plain else float)
         for target, index in zip(counts, which, strict=True):
             item = self.items[index]
-            cells = (
-                self.models[index].coded(item).codes.astype(np.min_scalar_type(categories * size)) * size
-                + self.rows[index]
-            )
+            codes = self.models[index].coded(item).codes.astype(np.min_scalar_type(categories * size))
+            cells = codes * size + self.rows[index]
             weights = item.weights.squares if squared and not plain else item.weights.given
             target[:] = np.bincount(cells, weights, categories * size).reshape(categories, size)
         return counts
@@ -56,21 +54,15 @@ class Tabulation:
         return moments
 
     def sizes(self, index: int) -> Floats:
-        return self._first_sizes if self.rows[index] is self.rows[0] else self._sizes(index)
+        """How many people are in each row, for one item."""
+        return np.bincount(self.rows[index], self.items[index].weights.given, self.variables.shape[2]).astype(float)
 
     def all_sizes(self) -> Floats:
         """Items x rows. Without gaps, that is one row seen many times."""
         count, size = len(self.rows), self.variables.shape[2]
         if all(rows is self.rows[0] for rows in self.rows):
-            return np.broadcast_to(self._first_sizes, (count, size))
+            return np.broadcast_to(self.sizes(0), (count, size))
         return np.fromiter(map(self.sizes, range(count)), (float, size), count)
-
-    @cached_property
-    def _first_sizes(self) -> Floats:
-        return self._sizes(0)
-
-    def _sizes(self, index: int) -> Floats:
-        return np.bincount(self.rows[index], self.items[index].weights.given, self.variables.shape[2]).astype(float)
 
     def variables_of(self, which: Sequence[int]) -> Floats:
         return self.variables[list(which)] if len(self.variables) > 1 else self.variables
@@ -111,10 +103,8 @@ def tabulate(
         return Tabulation(variables[None], shared, items, models)
     variables = np.zeros((len(items), 1 + len(others), most))
     for target, (distinct, _) in zip(variables, tables, strict=True):
-        target[:, : distinct.shape[1]], target[:, distinct.shape[1] :] = (
-            distinct,
-            distinct[:, -1:] if distinct.size else 0,
-        )
+        target[:] = distinct[:, -1:] if distinct.size else 0  # rows that nobody has repeat the last
+        target[:, : distinct.shape[1]] = distinct
     return Tabulation(variables, [rows for _, rows in tables], items, models)
 
 

@@ -46,11 +46,8 @@ class TextFile:
         try:
             text = raw.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError):
-            raise InputError(
-                Message(
-                    "{} cannot be read as {}. Save it as CSV, or name its encoding with {encoding}.", path, encoding
-                )
-            ) from None
+            template = "{} cannot be read as {}. Save it as CSV, or name its encoding with {encoding}."
+            raise InputError(Message(template, path, encoding)) from None
         # Each step is taken only where it is needed, as each copies the whole text.
         text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         text = text if re.fullmatch("[^\n\x1a]\n", text[-2:]) else text.rstrip("\n\x1a") + "\n"

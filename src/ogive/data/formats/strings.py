@@ -135,9 +135,8 @@ def _answers_start(file: TextFile, grid: NDArray[np.str_], used: Flags) -> int |
         return int(np.flatnonzero(~lettered)[-1] + 1)
     varieties = np.array([len(np.unique(col)) for col in grid.T[used]])
     if varieties[:12].max() > np.median(varieties) + 2 or (len(grid) > 20 and varieties[0] == 1):
-        raise InputError(
-            Message("Cannot tell where the ids end and the answers start in {}. Say so with {id_width}.", file.path)
-        )
+        template = "Cannot tell where the ids end and the answers start in {}. Say so with {id_width}."
+        raise InputError(Message(template, file.path))
     return 0
 
 

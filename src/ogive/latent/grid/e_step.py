@@ -57,9 +57,8 @@ def expected_counts(packed: Packed, grid: Grid, model: LatentModel, threads: int
     for more_loglik, more_counts in chunks:
         loglik += more_loglik
         by_row += more_counts
-    return ExpectedCounts(
-        loglik, grid.onto_knots(packed.by_cell(by_row)), by_row[: len(model.population.values)].copy()
-    )
+    by_group = by_row[: len(model.population.values)].copy()
+    return ExpectedCounts(loglik, grid.onto_knots(packed.by_cell(by_row)), by_group)
 
 
 def score_products(

@@ -82,7 +82,6 @@ def _population_information(loss: PopulationLikelihood) -> tuple[Floats, Floats]
     scores = ((above - below) / (2 * step))[:, :, None] * powers
     scores[:, :, 1:] += powers[:, :-1] * np.arange(1, _WARPS)
     smooth = np.exp((above + below) / 2) * (abilities[1] - abilities[0]) * loss.counts.sum(axis=1, keepdims=True)
-    weighted = (
-        np.where(population.constraints.movable.any(axis=1, keepdims=True), loss.counts, smooth)[:, :, None] * scores
-    )
+    is_free = population.constraints.movable.any(axis=1, keepdims=True)
+    weighted = np.where(is_free, loss.counts, smooth)[:, :, None] * scores
     return np.einsum("gcm,gcn->mn", weighted, scores), population.parameter_derivatives(abilities) @ weighted

@@ -30,10 +30,10 @@ class GridExpectation:
     population_loss: PopulationLikelihood
 
     @property
-    def reference_moments(self) -> tuple[float, float, float]:
-        """The size of the reference group, and the mean and variance of its members' posteriors taken together."""
+    def reference_moments(self) -> tuple[float, float]:
+        """The mean and the variance of the reference group's posteriors, taken together."""
         squares, total, people = self.population_loss.counts[0] @ np.vander(self.population_loss.abilities, 3)
-        return people, total / people, max(squares / people - (total / people) ** 2, 1e-4)
+        return total / people, max(squares / people - (total / people) ** 2, 1e-4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +59,13 @@ class GridIntegration(Integration[GridExpectation]):
         reached = np.flatnonzero(grid.onto_knots(counts.groups.sum(axis=0)))
         used = slice(reached[0], reached[-1] + 1)
         item_loss = Likelihood(model.items, grid.knots[used], counts.items[:, :, used])
-        return GridExpectation(
-            counts.loglik, item_loss, PopulationLikelihood(model.population, grid.nodes, counts.groups)
-        )
+        population_loss = PopulationLikelihood(model.population, grid.nodes, counts.groups)
+        return GridExpectation(counts.loglik, item_loss, population_loss)
 
     def score_products(self, model: LatentModel, *, whole: bool, of_means: bool) -> Floats:
-        work = partial(
-            e_step.score_products, grid=replace(self.grid, knot_count=None), model=model, threads=self.threads
-        )
-        return self.people.summed(
-            partial(work, steepness=_needs(model, self.people)[1], whole=whole, of_means=of_means)
-        )
+        grid, steepness = replace(self.grid, knot_count=None), _needs(model, self.people)[1]
+        work = partial(e_step.score_products, grid=grid, model=model, steepness=steepness, threads=self.threads)
+        return self.people.summed(partial(work, whole=whole, of_means=of_means))
 
     def refined(self, model: LatentModel, expectation: GridExpectation) -> Self:
         """Finer where the posteriors have grown too narrow for the grid, and wider where they run off its ends."""

@@ -72,9 +72,8 @@ class Scorer:
             probabilities, moments = self._probabilities(grid), np.zeros((3, len(forms)))
             for done, people in enumerate(takers, 1):
                 seen, which = np.unique(totals[people], return_inverse=True)
-                chances = kernels.total_probabilities(self.packed.answered_by(int(people[0])), gains, probabilities)[
-                    seen
-                ]
+                answered = self.packed.answered_by(int(people[0]))
+                chances = kernels.total_probabilities(answered, gains, probabilities)[seen]
                 weights = _unnormalised_posteriors(np.log(chances), grid)
                 weights[chances.max(axis=1) < 1e-250] = np.nan  # an impossible total, or one lost to underflow
                 sums = [np.einsum("nq,q->n", weights, grid.nodes**power) for power in (1, 2)]
@@ -124,32 +123,24 @@ class Scorer:
         spacing, inside = (high - low) / intervals, slice(peaks.MARGIN + 1, peaks.MARGIN + 2 + intervals)
         nodes = low + spacing * (np.arange(kernels.table_width(inside.stop + peaks.MARGIN + 1)) - inside.start)
         table = self.packed.table(self.items.log_probabilities(self.values, nodes))
-        informations = self._over_answered(self.items.information(self.values, nodes))
-        corrections = self._over_answered(self.items.warm_correction(self.values, nodes)) if warm else None
+        informations = self.packed.table(self.items.information(self.values, nodes))
+        corrections = self.packed.table(self.items.warm_correction(self.values, nodes)) if warm else None
 
         def estimate(start: int, stop: int) -> Abilities:
             people = self.packed.rows_of_person.part(start, stop)
-            objective, information = people.sum(table), informations(people)
+            objective, information = people.sum(table), people.sum(informations)
             if prior_precision:
                 objective -= prior_precision * nodes**2 / 2
             if corrections is not None:
-                objective += _integral(corrections(people) / (2 * information + _TINY), spacing)
+                objective += _integral(people.sum(corrections) / (2 * information + _TINY), spacing)
             node, offset = peaks.highest_peaks(objective, inside)
-            near = peaks.around(np.broadcast_to(information, objective.shape), np.arange(len(node)), node)
+            near = peaks.around(information, np.arange(len(node)), node)
             at_peak = np.exp(peaks.interpolated(np.log(near + _TINY), offset))  # in a tail, only its log is smooth
             edge = (offset == 0) * ((node == inside.stop - 1).astype(int) - (node == inside.start))
             return Abilities(nodes[node] + spacing * offset, (at_peak + prior_precision) ** -0.5, edge)
 
         chunks = self._in_chunks(estimate, 1 + len(self.packed.answered) * len(nodes) // 100_000)
         return Abilities(*map(np.concatenate, zip(*chunks, strict=True)))
-
-    def _over_answered(self, curves: Floats) -> Callable[[kernels.Lists], Floats]:
-        """A function that sums items x nodes over each person's own items. Without gaps, one row serves everyone."""
-        if self.packed.answered.min() == len(self.items):
-            whole = curves.sum(axis=0, keepdims=True)
-            return lambda people: whole
-        table = self.packed.table(curves)
-        return lambda people: people.sum(table)
 
     def _in_chunks(self, score: Callable[[int, int], _Result], chunks: int) -> list[_Result]:
         parts = []

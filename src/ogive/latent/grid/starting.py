@@ -36,20 +36,6 @@ def _standardised(state: EMState[GridExpectation], model: LatentModel) -> Latent
     """The model on the scale where the reference group's posteriors, taken together, have mean 0 and SD 1.
 
     This uses their moments, as the grid may be too rough for the likelihood's gradient to say where the scale is.
-    Priors pull on the scale too, so with those the shift and the stretch are chosen to maximise the whole objective.
     """
-    people, mean, variance = state.expectation.reference_moments
-    shift, stretch = mean, math.sqrt(variance)
-    if (priors := model.priors.separable_at(model.values)).parts:
-        moves = np.stack(model.items.rescaling_derivatives(model.values), axis=2)
-        _, gradient, curvature = priors.quadratic(model.values)
-        prior_gradient = np.einsum("ip,ipm->m", gradient, moves)
-        prior_curvature = np.einsum("ipm,ipn->mn", moves, curvature @ moves)
-        for _ in range(6 * np.isfinite(prior_curvature).all()):  # Fisher scoring, with the priors as a quadratic
-            precision, squares = people / stretch**2, variance + (mean - shift) ** 2
-            gradient = precision * np.array([shift - mean, stretch - squares / stretch]) + prior_gradient
-            information = prior_curvature + precision * np.diag([1, 1 + max(1, squares / stretch**2)])
-            step = np.linalg.lstsq(information, -gradient - prior_curvature @ [shift, stretch - 1])[0]
-            shift = shift + np.clip(step[0], -1, 1)
-            stretch = np.clip(stretch + step[1], stretch / 2, 2 * stretch)
-    return model.rescaled(shift, stretch)
+    mean, variance = state.expectation.reference_moments
+    return model.rescaled(mean, math.sqrt(variance))

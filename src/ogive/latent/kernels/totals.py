@@ -79,15 +79,13 @@ def _fill_joint(
                 for cell in range(0, (highest[level] + 1) * nodes, LANES):
                     store(outside[level + 1], cell, load(outside[level], cell))
                 for item in items[place ^ half : (place ^ half) + half]:
-                    highest[level + 1] = _add_item(
-                        outside[level + 1], highest[level + 1], most, item, gains, probabilities
-                    )
+                    chances, before = outside[level + 1], highest[level + 1]
+                    highest[level + 1] = _add_item(chances, before, most, item, gains, probabilities)
         for case in range(len(totals)):
             for category in range(gains.shape[1]):
                 rest, tile = totals[case] - gains[items[place], category], repeat(0.0)
                 for column in range(0, nodes * (0 <= rest <= highest[depth]), LANES):
                     chance = load(probabilities, (items[place] * gains.shape[1] + category) * nodes + column)
-                    tile = tile + chance * load(weights, case * nodes + column) * load(
-                        outside[depth], rest * nodes + column
-                    )
+                    others = load(outside[depth], rest * nodes + column)
+                    tile = tile + chance * load(weights, case * nodes + column) * others
                 joint[case, place, category] = total(tile)

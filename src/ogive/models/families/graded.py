@@ -23,10 +23,9 @@ class Graded(Family):
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        intercepts = (
-            Parameter("intercept", Role.INTERCEPT, feeds=(step,), category=step + 1) for step in range(self.thresholds)
-        )
-        return Parameter("slope", Role.LOADING, feeds=tuple(range(self.thresholds))), *intercepts
+        steps = range(self.thresholds)
+        intercepts = (Parameter("intercept", Role.INTERCEPT, feeds=(step,), category=step + 1) for step in steps)
+        return Parameter("slope", Role.LOADING, feeds=tuple(steps)), *intercepts
 
     @property
     def unit(self) -> float:

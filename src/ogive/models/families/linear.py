@@ -1,33 +1,22 @@
 """A measurement rather than a choice: its mean is intercept + slope * ability. It has no categories."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ogive.arrays import Floats
 from ogive.models.family import Family, Parameter, Role, Shape
 
-_PARAMETERS = (
-    Parameter("intercept", Role.INTERCEPT, feeds=(0,)),
-    Parameter("slope", Role.LOADING, feeds=(0,)),
-    Parameter("sigma", Role.RESIDUAL_SD, feeds=(), lower=0.0),
-)
-
 
 @dataclass(frozen=True)
 class Linear(Family):
-    @property
-    def shape(self) -> Shape:
-        return Shape.CONTINUOUS
-
-    @property
-    def categories(self) -> int:
-        return 0
-
-    @cached_property
-    def parameters(self) -> tuple[Parameter, ...]:
-        return _PARAMETERS
+    shape = Shape.CONTINUOUS
+    categories = 0
+    parameters = (
+        Parameter("intercept", Role.INTERCEPT, feeds=(0,)),
+        Parameter("slope", Role.LOADING, feeds=(0,)),
+        Parameter("sigma", Role.RESIDUAL_SD, feeds=(), lower=0.0),
+    )
 
     def log_probabilities(self, predictors: Floats) -> Floats:
         return predictors[:, :0]
@@ -36,7 +25,7 @@ class Linear(Family):
         return log_probabilities[:, None]
 
     def starting_values(self, totals: Floats, slopes: Floats) -> list[Floats]:
-        return [np.zeros((len(slopes), len(_PARAMETERS)))]
+        return [np.zeros((len(slopes), len(self.parameters)))]
 
     def means(self, predictors: Floats, log_probabilities: Floats, points: Floats) -> Floats:
         return predictors[:, 0]

@@ -12,10 +12,7 @@ from ogive.models.family import Family, Parameter, Role, Shape
 @dataclass(frozen=True)
 class Nominal(Family):
     options: int
-
-    @property
-    def shape(self) -> Shape:
-        return Shape.UNORDERED
+    shape = Shape.UNORDERED
 
     @property
     def categories(self) -> int:

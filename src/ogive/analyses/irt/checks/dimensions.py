@@ -24,9 +24,7 @@ _SHOWN = 10
 
 def parallel_analysis(sample: Sample) -> pl.DataFrame:
     if sample.adaptive:
-        raise InputError(
-            "Correlations say nothing of dimensions here: the items that people got depend on their ability."
-        )
+        raise InputError("Correlations say nothing of dimensions here, as people's items depend on their ability.")
     if len(sample.models) > MOST_ITEMS:
         raise InputError(f"Parallel analysis takes up to {MOST_ITEMS} items. Calibrate a part of them.")
     rows = sample.at_most(MOST_PEOPLE)
@@ -50,12 +48,10 @@ def parallel_analysis(sample: Sample) -> pl.DataFrame:
     observed = eigenvalues(given)
     p = (1 + (np.array(simulated) >= observed).sum(axis=0)) / (1 + _SIMULATIONS)
     return tidy(
-        {
-            "dimension": np.arange(1, len(observed) + 1),
-            "eigenvalue": observed,
-            "expected": np.mean(simulated, axis=0),
-            "upper": np.quantile(simulated, 0.95, axis=0),
-            "p": np.concatenate([[np.nan], p[1:]]),
-            "kept": np.concatenate([[True], np.logical_and.accumulate(p[1:] <= 0.05)]),
-        }
+        dimension=np.arange(1, len(observed) + 1),
+        eigenvalue=observed,
+        expected=np.mean(simulated, axis=0),
+        upper=np.quantile(simulated, 0.95, axis=0),
+        p=np.concatenate([[np.nan], p[1:]]),
+        kept=np.concatenate([[True], np.logical_and.accumulate(p[1:] <= 0.05)]),
     )

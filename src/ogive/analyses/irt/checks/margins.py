@@ -54,7 +54,7 @@ def model_fit(sample: Sample) -> pl.DataFrame:
         "srmsr": srmsr,
         "status": status,
     }
-    return tidy({name: [value] for name, value in table.items()}).cast({"df": pl.Int64})
+    return tidy(**{name: [value] for name, value in table.items()}).cast({"df": pl.Int64})
 
 
 def _statistic(margins: list["_Margins"]) -> tuple[float, float, float]:
@@ -138,9 +138,8 @@ class _Margins:
             moments, given = self._given_category(item)
             by_item[item][:, moments] = np.einsum("mkq,pkq->pm", given, derivatives[item] * chances * self._population)
         by_group = np.zeros((*model.population.values.shape, len(self.sizes)))
-        by_group[self.group] = (
-            model.population.parameter_derivatives(nodes)[self.group] * self._population
-        ) @ self._curves.T
+        scores = model.population.parameter_derivatives(nodes)[self.group]
+        by_group[self.group] = (scores * self._population) @ self._curves.T
         matrix = constraints.sparse_matrix(estimable, constraints.interior(values))[0]
         return np.asarray(stacked(by_item, by_group)[estimable].T @ matrix)
 
@@ -205,9 +204,8 @@ class _Margins:
         """The item and the category of each share."""
         counts = np.array([[each.family.categories] for each in self.sample.models])
         categories = np.arange(self._points.shape[1])
-        return np.nonzero(
-            (categories > 0) & (categories < counts) & (self._pairs.people.diagonal()[:, None] >= _FEWEST_PEOPLE)
-        )
+        enough = self._pairs.people.diagonal()[:, None] >= _FEWEST_PEOPLE
+        return np.nonzero((categories > 0) & (categories < counts) & enough)
 
     @cached_property
     def _item_pairs(self) -> tuple[Integers, ...]:

@@ -38,9 +38,8 @@ def mean_squares(sample: Sample) -> tuple[Floats, Floats]:
     for index, coded in enumerate(sample.answers):
         expected, weights = _expected(sample, index), sample.weights[coded.who]
         squares = expected.residuals**2
-        figures.append(
-            (weights.mean(squares) / weights.mean(expected.variances), weights.mean(squares / expected.variances))
-        )
+        variances = expected.variances
+        figures.append((weights.mean(squares) / weights.mean(variances), weights.mean(squares / variances)))
     infit, outfit = np.array(figures).T
     return infit, outfit
 
@@ -57,16 +56,9 @@ def person_fit(sample: Sample) -> pl.DataFrame:
     for coded, expected in zip(sample.answers, _everything(sample), strict=True):
         logs = expected.logs - (expected.chances * expected.logs).sum(axis=0)
         given = expected.codes, np.arange(len(expected.codes))
-        seconds = [
-            expected.chances * one * other
-            for one, other in ((logs, logs), (logs, expected.derivatives), (expected.derivatives, expected.derivatives))
-        ]
-        thirds = [
-            seconds[0] * logs,
-            seconds[0] * expected.derivatives,
-            seconds[2] * logs,
-            seconds[2] * expected.derivatives,
-        ]
+        rises = expected.derivatives
+        seconds = [expected.chances * one * other for one, other in ((logs, logs), (logs, rises), (rises, rises))]
+        thirds = [seconds[0] * logs, seconds[0] * rises, seconds[2] * logs, seconds[2] * rises]
         squares = expected.residuals**2
         parts = [logs[given], expected.derivatives[given], squares, expected.variances, squares / expected.variances]
         sums[:, coded.who] += [*parts, *(part.sum(axis=0) for part in seconds + thirds)]
@@ -80,16 +72,14 @@ def person_fit(sample: Sample) -> pl.DataFrame:
     leaning = gammaincc(4 / skew**2, np.maximum(4 / skew**2 + 2 * corrected / skew, 0))
     reasons = [OK, Status.TOO_FEW_ANSWERS, Status.ITEMS_TOO_ALIKE]
     return tidy(
-        {
-            "person": sample.data.ids,
-            "n_items": answered.astype(np.int64),
-            "lz": surprise / np.sqrt(np.where(ll > 0, ll, np.nan)),
-            "lz_star": corrected,
-            "p": np.maximum(leaning, ndtr(corrected)),
-            "infit": squares / variances,
-            "outfit": ratios / answered,
-            "status": pl.Series(reasons).gather(np.select([np.isnan(surprise), np.isnan(corrected)], [1, 2], 0)),
-        }
+        person=sample.data.ids,
+        n_items=answered.astype(np.int64),
+        lz=surprise / np.sqrt(np.where(ll > 0, ll, np.nan)),
+        lz_star=corrected,
+        p=np.maximum(leaning, ndtr(corrected)),
+        infit=squares / variances,
+        outfit=ratios / answered,
+        status=pl.Series(reasons).gather(np.select([np.isnan(surprise), np.isnan(corrected)], [1, 2], 0)),
     )
 
 
@@ -97,21 +87,14 @@ def local_dependence(sample: Sample, places: dict[str, int]) -> pl.DataFrame:
     """Yen's Q3, highest first. Estimating ability makes it a little negative, so `adjusted` takes away its mean."""
     indices, names = list(places.values()), pl.Series(list(places))
     if not 2 <= len(indices) <= MOST_ITEMS_IN_PAIRS:
-        raise InputError(
-            Message("Q3 takes from 2 to {:,} items at a time. Name them with {items}.", MOST_ITEMS_IN_PAIRS)
-        )
+        template = "Q3 takes from 2 to {:,} items at a time. Name them with {items}."
+        raise InputError(Message(template, MOST_ITEMS_IN_PAIRS))
     pairs = PairwiseMoments.of(
         [(sample.answers[index].who, _expected(sample, index).residuals) for index in indices], sample.weights
     )
     one, other = np.nonzero(np.triu(pairs.people > 2, 1))
-    table = tidy(
-        {
-            "item": names.gather(one),
-            "other": names.gather(other),
-            "n": pairs.people[one, other].astype(np.int64),
-            "q3": pairs.correlations[one, other],
-        }
-    )
+    sizes, q3 = pairs.people[one, other].astype(np.int64), pairs.correlations[one, other]
+    table = tidy(item=names.gather(one), other=names.gather(other), n=sizes, q3=q3)
     return table.with_columns(adjusted=pl.col("q3") - pl.mean("q3")).sort(
         "q3", descending=True, nulls_last=True, maintain_order=True
     )
