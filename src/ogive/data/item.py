@@ -130,7 +130,7 @@ class Item:
     def who(self) -> Who:
         return self.answers.who
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of people with a score."""
         return self.weights.people

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, Self, TypeVar
 
 import numpy as np
@@ -66,7 +67,7 @@ class LatentModel:
         items = self.items.rescaled(self.values, shift, stretch)
         return self.with_values([items, self.population.rescaled(shift, stretch)])
 
-    @property
+    @cached_property
     def diverged(self) -> Flags:
         """The items that have no finite estimate: a loading or an intercept is on its limit, or the curve has faded."""
         large = self.items.with_role(Role.LOADING, Role.INTERCEPT) & (np.abs(self.values) > self.items.units)

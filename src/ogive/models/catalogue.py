@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal
 
 from ogive.errors import InputError, choice
@@ -32,7 +32,7 @@ class Model:
     def label(self) -> str:
         return self.name if self.link == "logit" else f"{self.name} {self.link}"
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         return family_of(self, (1.0,)).shape
 

@@ -49,7 +49,7 @@ class ItemSet:
 
     def with_role(self, *roles: Role) -> Flags:
         """Items x parameters: those that have any of these roles."""
-        return np.asarray(np.logical_or.reduce([self._roles == role.value for role in roles]))
+        return np.asarray(self._roles & sum(1 << role.value for role in roles) > 0)
 
     def with_shape(self, shape: Shape) -> Flags:
         """For each item, whether its family has this shape."""
@@ -186,5 +186,6 @@ class ItemSet:
         return self.change_of_terms(np.ones((1, 2))) - np.eye(self.width)
 
     @cached_property
-    def _roles(self) -> Floats:
-        return self._by_parameter(lambda parameter: parameter.role.value)
+    def _roles(self) -> Integers:
+        """Items x parameters, with one bit set for each one's role."""
+        return self._by_parameter(lambda parameter: 1 << parameter.role.value).astype(int)

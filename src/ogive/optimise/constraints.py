@@ -38,6 +38,8 @@ class Constraints:
 
     def fixing(self, where: Flags, values: Floats | float) -> Self:
         """With these parameters held at the given values, and so no longer tied to any other."""
+        if not where.any():
+            return self
         offset = np.where(where, values, self.offset)
         return replace(self, matrix=self.matrix * ~where[:, :, None], offset=offset)._without_empty_slots()
 

@@ -109,7 +109,7 @@ def calibrate(
     fit = request.fit(groups)
     fit, booklets = (None if cluster else _by_booklet(request, groups, fit)) or (fit, None)
     table = anchor_table(base, fit, keep_drifting=keep_drifting)
-    if not keep_drifting and (drifting := table.filter("drifting")["item"].to_list()):
+    if base and not keep_drifting and (drifting := table.filter("drifting")["item"].to_list()):
         fit = request.fit(booklets or groups, drifting)
     return calibration_of(fit, base, table, groups if booklets else None)
 

@@ -20,15 +20,14 @@ def originals_of(answers: Sequence[Item], curves: ItemParameters, which: Flags, 
     answers are those at which under one test in 200 would have such a pair.
     """
     enough = np.log(100 * len(answers) ** 2) / -np.log(0.8)
-    originals, alike = np.arange(len(answers)), dict[object, list[int]]()
+    originals, alike = np.arange(len(answers)), dict[bytes, list[int]]()
     for index in np.flatnonzero(which & ~curves.known).tolist():
         item = answers[index]
-        if item.size >= enough and item.counts.sum() - item.counts.max() >= _FEWEST_UNUSUAL:
-            earlier = alike.setdefault(
-                (curves.models[index].family, item.counts.tobytes(), item.answers.codes[:200].tobytes()), []
-            )
-            originals[index] = next((other for other in earlier if item.repeats(answers[other])), index)
-            earlier.append(index)
+        earlier = alike.setdefault(item.answers.codes[:200].tobytes() + item.counts.tobytes(), [])
+        if earlier and item.size >= enough and item.counts.sum() - item.counts.max() >= _FEWEST_UNUSUAL:
+            same_family = (other for other in earlier if curves.models[other].family == curves.models[index].family)
+            originals[index] = next((other for other in same_family if item.repeats(answers[other])), index)
+        earlier.append(index)
     if (copies := originals != np.arange(len(answers))).any():
         log.add(copies, Status.COPY)
         names = curves.names

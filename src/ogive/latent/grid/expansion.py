@@ -29,9 +29,8 @@ class ParameterExpansion:
 
     def __init__(self, model: LatentModel, items: Likelihood, population: PopulationLikelihood) -> None:
         values = model.values
-        self._people, self._by_shift = population.counts.sum(), model.items.rescaling_derivatives(values)[0]
-        self._of_warps, self._with_groups = _population_information(population)
-        self._with_items = np.zeros((*values.shape, _WARPS))
+        self._population, self._by_shift = population, model.items.rescaling_derivatives(values)[0]
+        self._of_warps, self._with_items = np.zeros((_WARPS, _WARPS)), np.zeros((*values.shape, _WARPS))
         self._missing_per_variance = np.zeros((*values.shape, values.shape[1]))  # if posteriors had a variance of 1
         self.quadratic = items.quadratic(values, on_batch=self._add)
 
@@ -49,9 +48,11 @@ class ParameterExpansion:
 
     def lengthened(self, steps: Sequence[NewtonStep], stepped: Sequence[Floats]) -> list[Floats]:
         """Solve for the warps, with the parameters eliminated by the Schur complement; these then follow the warps."""
-        schur, right, responses = self._of_warps.copy(), np.zeros(_WARPS), []
-        gradients = self._gradient_left(steps[0], stepped[0]), np.zeros(self._with_groups.shape[:2])
-        for step, gradient, crossed in zip(steps, gradients, (self._with_items, self._with_groups), strict=False):
+        of_population, with_groups = _population_information(self._population)
+        schur, right, responses = self._of_warps + of_population, np.zeros(_WARPS), []
+        posterior_variance = self._population.counts.sum() / schur[0, 0]
+        gradients = self._gradient_left(steps[0], stepped[0], posterior_variance), np.zeros(with_groups.shape[:2])
+        for step, gradient, crossed in zip(steps, gradients, (self._with_items, with_groups), strict=False):
             sides = step.constraints.matrix.swapaxes(1, 2) @ np.concatenate([gradient[:, :, None], crossed], axis=2)
             responses.append(Arrowhead(step.information, step.constraints.shared_index, step.blocked).solve(sides))
             schur -= np.einsum("bpm,bpn->mn", sides[:, :, 1:], responses[-1][:, :, 1:])
@@ -62,9 +63,9 @@ class ParameterExpansion:
             for step, values, response in zip(steps, stepped, responses, strict=True)
         ]
 
-    def _gradient_left(self, step: NewtonStep, stepped: Floats) -> Floats:
+    def _gradient_left(self, step: NewtonStep, stepped: Floats, posterior_variance: float) -> Floats:
         """Each item's gradient after EM's step. The estimate is rough, so capped where it would double the step."""
-        move, posterior_variance = stepped - step.values, self._people / self._of_warps[0, 0]
+        move = stepped - step.values
         gradient = posterior_variance * (self._missing_per_variance @ move[:, :, None])[:, :, 0]
         share = (gradient * move).sum(axis=1) / (squared_length(move, step.quadratic.information) + 1e-300)
         return np.asarray(gradient / np.maximum(share, 1)[:, None])
