@@ -198,9 +198,10 @@ def test_each_term_is_explained_once_and_the_workbook_names_each_column():
             1,
         )
     book = fastexcel.read_excel(files["tables.xlsx"])
-    terms = set(book.load_sheet("terms").to_polars().select("Heading", "Column").rows())
+    terms = set(book.load_sheet("terms").to_polars().select("heading", "column").rows())
     for name, table in analysis.tables.items():
-        assert set(zip(book.load_sheet(name).to_polars().columns, table.columns, strict=True)) <= terms
+        assert book.load_sheet(name).to_polars().columns == table.columns
+        assert set(table.columns) <= {column for _, column in terms}
     assert {("Item-rest correlation", "item_rest"), ("Option-rest correlation", "item_rest")} <= terms
 
 

@@ -1,4 +1,4 @@
-"""What readers see in place of columns' and models' names, in the report, the workbook and the app alike."""
+"""What readers see in place of columns' and models' names, in the report and the app alike."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -28,11 +28,11 @@ def as_json(table: pl.DataFrame) -> str:
 
 
 def as_workbook(tables: Mapping[str, pl.DataFrame]) -> bytes:
-    """A sheet for each table, under the report's headings, and one that explains them and gives their names in CSV."""
+    """A sheet for each table, and one that gives each column's heading in the report, and its meaning."""
     import xlsxwriter
 
-    terms = dict.fromkeys((*column(name, sheet)[:2], name) for sheet, table in tables.items() for name in table.columns)
-    glossary = pl.DataFrame(list(terms), ["heading", "meaning", "column"], orient="row")
+    terms = dict.fromkeys((name, *column(name, sheet)[:2]) for sheet, table in tables.items() for name in table.columns)
+    glossary = pl.DataFrame(list(terms), ["column", "heading", "meaning"], orient="row")
     content = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(content, options) as book:
@@ -46,11 +46,11 @@ def as_workbook(tables: Mapping[str, pl.DataFrame]) -> bytes:
             sheet.freeze_panes(1, 1)
             sheet.autofilter(0, 0, len(table), table.width - 1)
             for place, cells in enumerate(table):
-                heading, text = column(cells.name, name).heading, cells.dtype == pl.String
-                longest = max(map(len, [heading, *(cells.drop_nulls().head(1000) if text else ())]))
+                text = cells.dtype == pl.String
+                longest = max(map(len, [cells.name, *(cells.drop_nulls().head(1000) if text else ())]))
                 fractional = cells.dtype.is_float() and (cells % 1 != 0).any()
                 sheet.set_column(place, place, min(max(longest + 3, 9), 70), decimals if fractional else None)
-                sheet.write_string(0, place, heading, bold)
+                sheet.write_string(0, place, cells.name, bold)
                 for row, cell in enumerate(cells, 1):
                     if cell is not None:
                         (sheet.write_string if text else sheet.write)(row, place, cell)
