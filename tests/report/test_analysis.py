@@ -82,8 +82,8 @@ def test_spreadsheets_run_nothing(hostile):
         ]
         assert not [cell for cell in cells if cell.startswith(("=", "@"))]
     book = fastexcel.read_excel(hostile / "tables.xlsx")
-    assert book.load_sheet("items").to_polars()["Item"].to_list() == HOSTILE
-    assert book.load_sheet("persons").to_polars()["Person"][0] == "=Person0Secret"
+    assert book.load_sheet("items").to_polars()["item"].to_list() == HOSTILE
+    assert book.load_sheet("persons").to_polars()["person"][0] == "=Person0Secret"
 
 
 def test_the_model_suits_the_data():
