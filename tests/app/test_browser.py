@@ -164,8 +164,12 @@ def test_fairness_reversal_and_learning(visit):
     go(page, "Learn")
     curve = page.get_by_role("img", name="Item curve")
     before = curve.inner_html()
-    page.locator('.irs-line[aria-label="Discrimination (a)"]').press("ArrowRight")
-    page.wait_for_function("old => document.querySelector('[aria-label=\"Item curve\"]').innerHTML !== old", arg=before)
+    for _ in range(120):  # on a tab that has just been shown, the slider may not be ready for the first key
+        page.locator('.irs-line[aria-label="Discrimination (a)"]').press("ArrowRight")
+        page.wait_for_timeout(500)
+        if curve.inner_html() != before:
+            break
+    assert curve.inner_html() != before
     page.get_by_label("Rating: graded").check()
     expect(curve).to_contain_text("Category probability")
 
