@@ -238,3 +238,16 @@ def test_the_signature_lists_each_option_and_a_docstring_explains_it(call):
         assert (option.kind, option.default) == (option.KEYWORD_ONLY, None)
         assert option.annotation is not option.empty
         assert option.name in ", ".join(headings).split(", ")
+
+
+@pytest.mark.parametrize("text", ["item\nQ1\nQ2\nQ3\n", "Q1,Q2,Q3\n"])
+def test_a_key_of_item_names_alone_is_refused(saved, text):
+    answers = {"Q1": [*"ABAB"], "Q2": [*"BBCA"], "Q3": [*"CCAB"]}
+    with pytest.raises(ogive.InputError, match="names the items, but not their answers"):
+        ogive.Responses(answers, key=saved(text, "key.csv"))
+
+
+def test_a_key_may_be_spelt_like_the_items_names(saved):
+    answers = {"A": [*"ABAB"], "B": [*"CBBA"], "C": [*"CBAB"]}
+    data = ogive.Responses(answers, key=saved("A,B,C\n", "key.csv"), items=[*"ABC"])
+    assert data.scores.sum(axis=0).tolist() == [2, 2, 1]

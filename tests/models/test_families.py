@@ -7,6 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 from simulated import logistic
 
+import ogive
+from ogive.analyses.item_model import ItemModel
+from ogive.analyses.item_parameters import ItemParameters
 from ogive.models.catalogue import MODELS, family_of, model_named
 from ogive.models.families.adjacent import Adjacent, as_nominal
 from ogive.models.families.binary import Binary
@@ -148,3 +151,16 @@ def test_a_population_has_the_derivatives_moments_and_rescaling_of_its_density()
     )
     assert_allclose(jacobian, differences(lambda moved: at(moved).moments()[0], values).swapaxes(1, 2), atol=1e-6)
     assert_allclose(at(at(values).rescaled(0.7, 2)).moments()[0], (moments - [0.7, 0]) / [2, 4])
+
+
+@pytest.mark.parametrize("name", [name for name, model in MODELS.items() if model.shape is not Shape.CONTINUOUS])
+def test_its_parameters_have_labels_of_their_own_and_survive_a_bank(name, tmp_path):
+    model = MODELS[name]
+    item = ItemModel("Q", model, np.arange(float(family_of(model, (1.0, 1.0)).categories)))
+    for irt in True, False:
+        assert len(set(item.parameter_names(irt=irt))) == len(item.family.parameters)
+    bank = ogive.ItemBank(ItemParameters((item,), case(item.family)[0]))
+    bank.save(tmp_path / "bank.json")
+    opened = ogive.ItemBank.read(tmp_path / "bank.json")
+    assert (opened.curves.values == bank.curves.values).all()
+    assert repr(opened) == repr(bank)

@@ -114,3 +114,27 @@ def test_a_family_that_cannot_be_rescaled_is_refused():
 
     with pytest.raises(TypeError, match="needs an intercept"):
         ItemSet([NoIntercept()]).rescaled(np.ones((1, 1)), 1, 2)
+
+
+def test_it_is_not_written_for_other_programs_as_if_it_were_theirs():
+    bank = ogive.calibrate(answers(abilities(300)), "loglog").bank
+    for program in "mirt", "catR":
+        with pytest.raises(ogive.InputError, match="Only logistic"):
+            bank.table_for(program)
+
+
+def test_a_parameter_may_count_against_its_predictor(monkeypatch):
+    @dataclass(frozen=True)
+    class WithThreshold(LogLog):
+        parameters = Parameter("threshold", Role.INTERCEPT, feeds=(0,), weights=-1.0), LogLog.parameters[1]
+
+        def starting_values(self, totals, slopes):
+            return [super().starting_values(totals, slopes)[0] * [-1, 1]]
+
+    scores = answers(abilities(1200))
+    plain = ogive.calibrate(scores, "loglog")
+    monkeypatch.setitem(catalogue.FAMILIES, "threshold", lambda model, gaps: WithThreshold())
+    monkeypatch.setitem(catalogue.MODELS, "threshold", catalogue.Model("threshold", "threshold"))
+    fit = ogive.calibrate(scores, "threshold")
+    assert fit.loglik == pytest.approx(plain.loglik, abs=1e-4)
+    assert_allclose(estimates(fit, "b"), estimates(plain, "b"), atol=1e-4)

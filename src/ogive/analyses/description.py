@@ -98,7 +98,8 @@ def meaning(item: ItemModel, values: Floats, axis: Axis) -> str:
         return _nominal(item, crossings, axis)
     if kind in ("graded", "adjacent"):
         return _ordinal(item, crossings, axis)
-    return f"Its difficulty is the ability of a person {axis.position(crossings[0][0])}."
+    places = listing(axis.position(place) for place, _ in crossings if not np.isnan(place))
+    return f"Its {'difficulty is at a person' if len(crossings) == 1 else 'thresholds are at people'} {places}."
 
 
 def _predictor(item: ItemModel, values: Floats, predictor: int, *, irt: bool) -> str:

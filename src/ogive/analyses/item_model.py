@@ -12,8 +12,6 @@ from ogive.data.marking import canonical
 from ogive.models.catalogue import Model, family_of
 from ogive.models.family import Family, Role
 
-IRT_NAMES = {Role.LOADING: "a", Role.INTERCEPT: "b"}
-
 
 @dataclass(frozen=True, eq=False)
 class ItemModel:
@@ -26,7 +24,7 @@ class ItemModel:
     options: tuple[str, ...] | None = None
     """The categories, where they are a keyed item's options rather than its scores."""
     mirror: float | None = None
-    """Where the item is reversed, its points are this less the rating given."""
+    """For a reversed item, points = mirror - rating. Otherwise None."""
     covariates: tuple[str, ...] = ()
 
     @cached_property
@@ -47,16 +45,14 @@ class ItemModel:
         return "|".join(option for option, points in pairs if points > 0) or None
 
     def parameter_names(self, *, irt: bool) -> list[tuple[str, str | None]]:
-        """Each parameter's name and category, as users see them."""
-        renamed = IRT_NAMES if irt and self.family.slope_of else {}
-        labels = dict(enumerate(self.labels))
-        return [
-            (
-                self.covariates[each.term - 1] if each.term else renamed.get(each.role, each.name),
-                None if each.category is None else labels.get(each.category),
-            )
-            for each in self.family.parameters
-        ]
+        """Each parameter's name and category, as users see them. In `irt` form, those of the curve are a and b."""
+        labels, names = dict(enumerate(self.labels)), []
+        for place, each in enumerate(self.family.parameters):
+            name = self.covariates[each.term - 1] if each.term else each.name
+            if irt and self.family.slope_of:
+                name = "a" if each.role is Role.LOADING else "b" if place in self.family.slope_of else name
+            names.append((name, None if each.category is None else labels.get(each.category)))
+        return names
 
     def coded(self, item: Item) -> Coded:
         """Each person's category. Every answer given must be one of them; `banks.matching` sees to that for a bank."""

@@ -27,12 +27,12 @@ from ogive.models.family import Role, Shape
 from ogive.models.item_set import ItemSet
 from ogive.optimise.covariance import delta_method
 
-MOST_TOTALS = 100_000
+MOST_TOTALS = 100_000  # distinct totals in a table of sum scores
 
 
 @dataclass(frozen=True, eq=False)
 class ItemParameters:
-    """Named items with the values of their parameters, which fix their curves. Variables call one `curves`."""
+    """Named items with the values of their parameters, which fix their curves. Fits and banks hold one as `curves`."""
 
     models: tuple[ItemModel, ...]
     values: Floats
@@ -111,7 +111,7 @@ class ItemParameters:
         return ItemParameters(models, self.values[indices, : max(len(each.family.parameters) for each in models)])
 
     def with_values_of(self, other: "ItemParameters") -> "ItemParameters":
-        """Where these items have none."""
+        """With `other`'s values for the items that have no estimates."""
         return replace(self, values=np.where(self.known[:, None], self.values, other.values))
 
     def rescaled(self, shift: float, stretch: float) -> "ItemParameters":

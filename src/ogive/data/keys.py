@@ -105,6 +105,8 @@ def _from_rows(rows: list[list[str]], table: Table, path: Path | None) -> Key:
             return _with_points([line for line in lines if line is not worth], worth, table, path)
     if len(rows) == 1 or len(columns) == 1:
         entries = _without_heading(rows[0] if len(rows) == 1 else columns[0], table)
+        if _names_items(entries, table) and not any({*entries} & {*col.labels} for col in table.columns):
+            raise InputError(f"{path or 'The key'} names the items, but not their answers. Add a column headed 'key'.")
         return Key(tuple(entries[0] if len(entries) == 1 and entries[0].isalpha() else entries), None, path)
     lines = rows if len(rows) == 2 < len(columns) else columns
 

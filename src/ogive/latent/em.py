@@ -23,7 +23,8 @@ from ogive.progress import announce
 
 _TOLERANCE_PER_ANSWER, _LOOSEST_TOLERANCE = 1e-11, 1e-4
 """On the squared Newton decrement. The next cycle would then move each parameter by a few millionths."""
-_NEARLY_SETTLED = 1e-4  # a cycle's gain in the objective, for each item
+_NEARLY_SETTLED = 1e-4  # `give_up` is asked once a cycle gains less than this in the objective, for each item
+_REFINE_EVERY = 8  # cycles
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,8 @@ def maximise(
         decrement = sum(float(step.decrement.sum()) for step in steps)
         done = decrement <= tolerance or (gain < _NEARLY_SETTLED * len(model.values) and give_up(model))
         # The rule is checked at the end, and now and then before that, so that few cycles are wasted on a poor one.
-        if (done or cycle % 8 == 3) and (refined := integration.refined(model, state.expectation)) is not integration:
+        due = done or cycle % _REFINE_EVERY == 3
+        if due and (refined := integration.refined(model, state.expectation)) is not integration:
             state, gain, decrement = EMState(model, refined), math.inf, math.inf
             continue
         if done or cycle == max_cycles:
@@ -104,7 +106,7 @@ def maximise(
         lengthened = accelerator.lengthened(steps, stepped) if accelerator else stepped
         for proposal in _proposals(steps, stepped, lengthened, anderson):
             trial = EMState(model.with_values(proposal), integration)
-            if trial.objective >= state.objective - 1e-13 * abs(state.objective) - 1e-9:
+            if trial.objective >= state.objective - 1e-13 * abs(state.objective) - 1e-9:  # within rounding
                 break
         state, gain = trial, trial.objective - state.objective
     announce("Calibrating", 1.0)

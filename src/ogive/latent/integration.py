@@ -57,7 +57,7 @@ class Integration(ABC, Generic[AnyExpectation]):
 
     @abstractmethod
     def score_products(self, model: LatentModel, *, whole: bool, of_means: bool) -> Floats:
-        """Σ weight x Cov(s) over people, where s is a person's score (gradient) and Cov is over their posterior.
+        """The missing information: Σ weight x Cov(s), the posterior covariance of each person's score (gradient) s.
 
         With `of_means` it is Σ weight² x E(s) E(s)ᵀ instead, the middle of a sandwich. If `whole`, it is square in the
         parameters of `model.estimable`. Otherwise it is one square for each item and group, as that array has rows.

@@ -28,7 +28,7 @@ class Covariances(NamedTuple):
     items: Floats
     """Items x columns x columns, as the items' constraints have them."""
     groups: Floats
-    """The same for each group's parameters, followed by the shared parameters that the first item's slots name."""
+    """Groups x columns x columns: each group's parameters, then the shared ones, such as the scale's mean and SD."""
 
 
 def is_approximate(model: LatentModel) -> bool:
@@ -135,6 +135,6 @@ def _inverse_where_peaked(information: Floats) -> tuple[Floats, Flags]:
     """The inverse along the eigenvectors that have positive curvature; and the parameters that lie along the others."""
     scale = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-100))
     curvatures, directions = np.linalg.eigh(information / scale / scale[:, None])
-    peaked = curvatures > 1e-7
+    peaked = curvatures > 1e-7  # with the diagonal scaled to 1, a smaller eigenvalue is rounding
     inverse = (directions[:, peaked] / curvatures[peaked]) @ directions[:, peaked].T / scale / scale[:, None]
-    return inverse, (directions[:, ~peaked] ** 2).sum(axis=1) > 1e-4
+    return inverse, (directions[:, ~peaked] ** 2).sum(axis=1) > 1e-4  # a squared share in the flat directions

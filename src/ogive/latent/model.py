@@ -17,7 +17,7 @@ from ogive.optimise.priors import Priors
 
 _Entry = TypeVar("_Entry", bound=np.generic)
 
-_FLAT_LOGITS, _FURTHEST_ABILITY = 10.0, 6.0  # a curve is flat if it is this far from its middle for anyone within 6 SDs
+_FLAT_LOGITS, _FURTHEST_ABILITY = 10.0, 6.0  # a curve is flat if |intercept| > 10 + 6 |slope|, in logits
 
 
 class ItemPriors(Protocol):
@@ -69,12 +69,12 @@ class LatentModel:
 
     @cached_property
     def diverged(self) -> Flags:
-        """The items that have no finite estimate: a loading or an intercept is on its limit, or the curve has faded."""
+        """The items that have no finite estimate: a loading or an intercept is on its limit, or the curve is flat."""
         large = self.items.with_role(Role.LOADING, Role.INTERCEPT) & (np.abs(self.values) > self.items.units)
-        return np.asarray((self.constraints.on_bound(self.values) & large).any(axis=1) | self._faded)
+        return np.asarray((self.constraints.on_bound(self.values) & large).any(axis=1) | self._flat_on_asymptote)
 
     @property
-    def _faded(self) -> Flags:
+    def _flat_on_asymptote(self) -> Flags:
         """The items that lie flat along an asymptote. With nothing left to gain, they may stop short of their limit."""
         items, logits = self.items, self.values / self.items.units
         floor, ceiling = (items.with_role(role).any(axis=1) for role in (Role.LOWER_ASYMPTOTE, Role.UPPER_ASYMPTOTE))

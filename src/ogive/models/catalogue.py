@@ -19,6 +19,8 @@ from ogive.models.links import LINKS
 
 @dataclass(frozen=True)
 class Model:
+    """A lower-case name for a family, with slopes that are held at 1, shared or free, and 0, 1 or 2 asymptotes."""
+
     name: str
     kind: str
     """The name of its family in `FAMILIES`."""

@@ -6,9 +6,9 @@ from ogive.models.item_set import ItemSet
 from ogive.optimise.priors import Prior, beta, normal
 
 ASYMPTOTE_SHAPES = {Role.LOWER_ASYMPTOTE: (2.0, 8.0), Role.UPPER_ASYMPTOTE: (20.0, 2.0)}
-"""Of beta densities, whose modes are 0.125 and 0.95."""
+"""The shapes of the beta priors. They are set by judgement: modes of 0.125 and 0.95, and worth 8 and 20 answers."""
 WEAK_SD = {Role.LOADING: 2.5, Role.EFFECT: 2.5, Role.INTERCEPT: 5.0}
-"""In logits, on standardised terms."""
+"""The normal prior's SD, in logits on standardised terms. It is set by judgement, to be wide beside any real item's."""
 
 
 def asymptote_priors(items: ItemSet, where: Flags) -> list[Prior]:

@@ -35,6 +35,8 @@ class Role(Enum):
     LOWER_ASYMPTOTE = auto()
     UPPER_ASYMPTOTE = auto()
     RESIDUAL_SD = auto()
+    OTHER = auto()
+    """Does not change with the scale of ability, such as an exponent. It feeds a predictor of its own."""
 
 
 class Shape(Enum):
@@ -50,16 +52,17 @@ class Shape(Enum):
 
 @dataclass(frozen=True)
 class Parameter:
+    """One column of `values`. It adds weight x value x term to each predictor that it feeds."""
+
     name: str
     role: Role
     feeds: tuple[int, ...]
-    """The predictors that it adds to."""
     category: int | None = None
-    """The category that it belongs to, if the family has one such parameter for each."""
+    """Its category, from 1. Parameters that share a name must each have one, so that tables can tell them apart."""
     lower: float = -np.inf
     upper: float = np.inf
     weights: tuple[float, ...] | float = 1.0
-    """How many times it adds to each predictor that it feeds."""
+    """Its coefficient in each predictor that it feeds, such as the points between two categories."""
     variable: int = 0
     """For a loading or an effect, which of the design's terms multiplies it."""
 
@@ -74,7 +77,7 @@ class Family(ABC):
 
     @property
     def shape(self) -> Shape:
-        """This, `categories` and `parameters` may be plain class attributes, where they do not depend on a field."""
+        """It decides the default priors, and whether a negative slope is flagged."""
         return Shape.RISING
 
     @property

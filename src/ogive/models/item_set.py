@@ -67,7 +67,8 @@ class ItemSet:
     @cached_property
     def units(self) -> Floats:
         """Items x parameters: what one logit in the predictor comes to in each."""
-        return self._by_family(lambda family: [family.unit / np.max(each.weights) for each in family.parameters], 1.0)
+        weights = self._by_parameter(lambda parameter: np.abs(parameter.weights).max(), 1.0)
+        return self._by_family(lambda family: family.unit, 1.0) / weights
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:

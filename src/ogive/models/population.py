@@ -24,11 +24,12 @@ class Population(ABC):
     values: Floats
     """Groups x parameters. To the solver, each group is one block."""
     constraints: Constraints
+    """A parameter that is held has its value in `offset`."""
     priors: Priors
 
     @abstractmethod
     def log_densities(self, abilities: Floats) -> Floats:
-        """Groups x abilities."""
+        """The log of each group's density, which must integrate to 1: groups x abilities."""
 
     @abstractmethod
     def parameter_derivatives(self, abilities: Floats) -> Floats:
@@ -41,6 +42,12 @@ class Population(ABC):
     @abstractmethod
     def rescaled(self, shift: float, stretch: float) -> Floats:
         """The values that describe the same people when ability becomes (ability - shift) / stretch."""
+
+    @property
+    def precision(self) -> float:
+        """The largest -d² log density / dθ² in any group: 1 / variance for a normal. It sets the grid's spacing."""
+        abilities, step = np.linspace(-6, 6, 121, retstep=True)
+        return float(-np.diff(self.log_densities(abilities), 2).min() / step**2)
 
     @property
     def diverged(self) -> Flags:

@@ -15,7 +15,7 @@ from ogive.optimise.loss import Loss, Quadratic, Subset
 
 _LOSS_ROUNDING = 1e-14  # relative changes in a loss below this are noise
 _MOST_RETRIES = 12  # of one step, each with eight times the damping
-_NEAR_MINIMUM = 1e-8  # a Newton decrement: the minimum is then within a ten-thousandth of a standard error
+_NEAR_MINIMUM = 1e-8  # a squared Newton decrement: the minimum is then within 1e-4 standard errors
 _MOST_STEPS = 200
 _SAME_START = 1e-4  # in every parameter: a start that is this near an earlier one is not tried
 

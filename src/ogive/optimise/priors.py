@@ -22,7 +22,7 @@ def normal(x: Floats, mean: Floats, sd: Floats) -> tuple[Floats, Floats, Floats]
 
 
 def hyperbolic_secant(x: Floats, centre: Floats, spread: Floats) -> tuple[Floats, Floats, Floats]:
-    """1 / cosh((x - centre) / spread). It is as curved at its centre as a normal density whose SD is the spread."""
+    """The penalty is log cosh((x - centre) / spread). At the centre it curves as a normal's of SD `spread` does."""
     z = (x - centre) / spread
     return np.logaddexp(z, -z) - np.log(2), np.tanh(z) / spread, (1 - np.tanh(z) ** 2) / spread**2
 

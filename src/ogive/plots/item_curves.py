@@ -15,6 +15,7 @@ from ogive.data.marking import BLANK
 from ogive.data.rescoring import OTHER
 from ogive.errors import InputError
 from ogive.messages import Message
+from ogive.models.family import Shape
 from ogive.plots.style import BLUE, GREY, INK, SIZE, Size, canvas, legend, line, series
 from ogive.wording import shortened
 
@@ -41,7 +42,7 @@ def item(
     fits = [fits] if isinstance(fits, Fit) else list(fits)
     fit = fits[0]
     model = fit.curves.models[fit.curves.indices([name])[0]]
-    kind = (kind or ("category" if model.model.kind == "nominal" and len(fits) == 1 else "score")).lower()
+    kind = (kind or ("category" if model.model.shape is Shape.UNORDERED and len(fits) == 1 else "score")).lower()
     if len(fits) > 1 and (kind != "score" or len({other.axis.label for other in fits}) > 1):
         raise InputError(Message("Several fits can be overlaid only with {kind}, and on one ability.", kind="score"))
     observed = fit.observed(kind, items=[name], points=None if kind == "score" else 8)

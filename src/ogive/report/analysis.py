@@ -20,7 +20,7 @@ from ogive.messages import Message
 from ogive.progress import announce
 from ogive.report import summary
 from ogive.report.blocks import Document
-from ogive.report.outputs import save_folder
+from ogive.report.outputs import PDF_ERROR, save_folder
 from ogive.report.rendering import as_html, as_pdf
 from ogive.report.sections import document
 from ogive.report.tables import as_csv, as_workbook
@@ -103,7 +103,7 @@ class Analysis(Result):
         try:
             contents["report.pdf"] = as_pdf(self.document)
         except Exception as error:  # the other files are still worth having
-            contents["pdf-error.txt"] = f"report.pdf could not be made: {logged_bug('The PDF', error)}\n"
+            contents["pdf-error.txt"] = f"{PDF_ERROR}: {logged_bug('The PDF', error)}\n"
         announce("Writing", 0.7)
         contents["tables.xlsx"] = as_workbook(self.tables)
         contents |= {f"{name}.csv": as_csv(table) for name, table in self.tables.items()}

@@ -111,4 +111,5 @@ def column(name: str, table: str = "") -> Column:
 
 
 def models_of(*fits: Fit) -> str:
-    return listing(dict.fromkeys(MODELS[item.model.name] for fit in fits for item in fit.curves.models))
+    names = dict.fromkeys(item.model.name for fit in fits for item in fit.curves.models)
+    return listing(MODELS.get(name, name) for name in names)

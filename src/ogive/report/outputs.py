@@ -22,6 +22,8 @@ FILE_ENDINGS = re.compile(
 """A name that ends in one of these is plainly not meant for a folder."""
 
 TERMS_SHEET = "terms"
+REPEAT_LINE, SUBTITLE, PDF_ERROR = "To repeat this run with Ogive", "Item analysis", "report.pdf could not be made"
+"""The signatures of report.html, report.pdf and pdf-error.txt. Released versions wrote them too, so they stay."""
 UNTOUCHED_WORKBOOK = b"As Ogive wrote it"
 """The comment that ends a workbook's archive. A program that saves the workbook again leaves it out."""
 
@@ -129,11 +131,11 @@ def _is_output(name: str, content: bytes) -> bool:
         return is_bank(content)
     match name:
         case "report.html":
-            return b"To repeat this run with Ogive" in content
+            return REPEAT_LINE.encode() in content
         case "report.pdf":
-            return b"Typst" in content and b">Item analysis: " in content
+            return b"Typst" in content and f">{SUBTITLE}: ".encode() in content
         case "pdf-error.txt":
-            return content.startswith(b"report.pdf could not be made")
+            return content.startswith(PDF_ERROR.encode())
         case "tables.xlsx":
             return {"items", "test"} <= _sheets(content) <= {*_HEADINGS, TERMS_SHEET}
     headings = _headings(content)

@@ -29,6 +29,7 @@ from ogive.report.blocks import (
 )
 from ogive.report.cards import SIZE, cards
 from ogive.report.headings import column
+from ogive.report.outputs import REPEAT_LINE, SUBTITLE
 from ogive.report.privacy import FEWEST_PEOPLE, WITHHELD, Privacy
 
 _MOST_ROWS = 300
@@ -90,10 +91,10 @@ def document(
         *section("Item by item", partial(cards, privacy=privacy)),
         *section("Methods", _choices),
         *map(Text, _METHODS),
-        Text(f"To repeat this run with Ogive {version('ogive')}{fill_in}:"),
+        Text(f"{REPEAT_LINE} {version('ogive')}{fill_in}:"),
         Text(privacy.script, "code"),
     ]
-    return Document(title, "Item analysis", privacy.redacted(list(_explaining_once(blocks))))
+    return Document(title, SUBTITLE, privacy.redacted(list(_explaining_once(blocks))))
 
 
 def _explaining_once(blocks: Iterable[Block]) -> Iterator[Block]:

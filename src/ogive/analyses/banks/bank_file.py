@@ -17,6 +17,7 @@ from ogive.analyses.item_parameters import ItemParameters
 from ogive.arrays import Floats
 from ogive.errors import InputError, choice
 from ogive.models.catalogue import model_named
+from ogive.models.family import Shape
 
 FORMAT = "ogive item bank"
 VERSION = 2
@@ -71,7 +72,7 @@ def loads(raw: bytes, path: Path) -> BankContents:
     except KeyError as error:
         raise InputError(f"{path} is damaged: an entry {error} is missing.") from None
     except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise InputError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
+        raise InputError(f"{path} is damaged: {str(error).rstrip('.')}.") from error
 
 
 def validated(models: list[ItemModel], rows: list[Floats | None]) -> ItemParameters:
@@ -85,7 +86,7 @@ def validated(models: list[ItemModel], rows: list[Floats | None]) -> ItemParamet
         if row is None:
             target[:] = np.nan
             continue
-        ordered = np.sort(item.points) if item.model.kind == "nominal" else item.points
+        ordered = np.sort(item.points) if item.model.shape is Shape.UNORDERED else item.points
         distinct = len(set(item.options)) == len(ordered) if item.options else (np.diff(ordered) > 0).all()
         if len(item.points) != item.family.categories or not distinct:
             raise InputError(f"the categories of item {item.name!r} do not suit its model")
@@ -210,9 +211,9 @@ def _covariance(rows: list[list[object]], item: ItemModel) -> Floats:
 
 def _item_model(entry: dict[str, Any]) -> ItemModel:
     model = model_named(entry["model"], entry["link"])
-    options = entry["options"]
-    mirror = entry["mirror"]
-    if model.kind == "linear" or model.link != entry["link"] or (options is not None and model.kind != "nominal"):
+    options, mirror = entry["options"], entry["mirror"]
+    shapes = (Shape.RISING, Shape.UNORDERED) if options is None else (Shape.UNORDERED,)
+    if model.shape not in shapes or model.link != entry["link"]:
         raise ValueError(f"item {entry['name']!r} has a link or options that the {model.name} model does not")
     points = np.array([_number(value) for value in entry["points"]])
     options = None if options is None else tuple(map(str, options))

@@ -9,6 +9,7 @@ from ogive.analyses.regression.regression import regress
 from ogive.arrays import Floats
 from ogive.data.item import Item
 from ogive.data.responses import Responses
+from ogive.models.family import Shape
 
 TERMS = {"both": (0, 2), "uniform": (0, 1), "nonuniform": (1, 2)}
 """The two models of each test: 0 has no group, 1 its main effect, and 2 its interaction with ability too."""
@@ -41,7 +42,7 @@ def by_regression(
 
 def _effect(fit: Regression, levels: Floats, sizes: Floats) -> tuple[float, Effect]:
     model, item = fit.curves.models[0], fit.hypothesis.answers[0]
-    kind = "score" if model.model.kind == "linear" else "category"
+    kind = "score" if model.model.shape is Shape.CONTINUOUS else "category"
     tables = (fit.predict(levels, kind, items=[model.name], covariates={"focal": side}) for side in (0, 1))
     reference, focal = (table["estimate"].to_numpy().reshape(-1, len(levels)) for table in tables)
     if kind == "score":

@@ -11,7 +11,7 @@ from ogive.analyses.item_model import ItemModel
 from ogive.analyses.statuses import Status
 from ogive.arrays import Flags, Floats, Integers
 from ogive.data.item import Item
-from ogive.models.family import mean_scores
+from ogive.models.family import Shape, mean_scores
 
 FEWEST_PEOPLE = 30
 """In each group, for an item to be judged."""
@@ -108,7 +108,7 @@ def effect_of(item: Item, model: ItemModel, reference: Floats, focal: Floats, we
     weights = weights / weights.sum()
     gaps = mean_scores(model.points, focal - reference)
     sign = math.copysign(1, gaps @ weights)
-    if model.model.kind == "nominal":
+    if model.model.shape is Shape.UNORDERED:
         return sign * float(np.abs(focal - reference).sum(axis=0) @ weights) / 2, Effect.SHIFT
     if len(model.points) > 2:
         return sign * float(np.abs(gaps) @ weights) / math.sqrt(item.variance), Effect.SMD

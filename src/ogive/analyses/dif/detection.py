@@ -26,6 +26,7 @@ from ogive.data.responses import Responses, as_responses
 from ogive.errors import InputError, choice
 from ogive.messages import Message, Typed, joined
 from ogive.models.catalogue import model_named
+from ogive.models.family import Shape
 from ogive.wording import listing, people
 
 METHODS = ("mh", *REGRESSIONS, *IRT_TESTS)
@@ -160,7 +161,7 @@ def dif(
     data, method, kind = as_responses(data), choice("method", method, METHODS), choice("kind", kind, TERMS)
     if kind != "both" and method not in REGRESSIONS:
         raise InputError(Message('{kind} applies to the regression methods, such as "logistic".', kind=kind))
-    if model is not None and (method not in IRT_TESTS or model_named(model).kind == "nominal"):
+    if model is not None and (method not in IRT_TESTS or model_named(model).shape is Shape.UNORDERED):
         raise InputError(Message('{model} names a binary or ordinal model for {method} or "wald".', method="lr"))
     groups = with_reference(data, group, reference)
     if len(groups.names) < 2:

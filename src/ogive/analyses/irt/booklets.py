@@ -12,11 +12,11 @@ from ogive.data.item import Item
 
 _FEWEST_PEOPLE, _MOST_BOOKLETS = 15, 100
 _MOST_SAMPLED, _MOST_CELLS = 6_000, 5_000_000  # people, and people x items, in whom booklets are looked for
-_MOST_MISSES = 10  # people in turn whom too few others resemble
+_MOST_MISSES = 10  # the search stops after so many people who are too unlike the others to start a booklet
 _LEAST_ANSWERED, _MOST_STRAYS = 0.7, 0.02  # a person's share of their booklet's items; of their answers outside it
 _BINS = 12
 _MOST_UNEXPLAINED = 0.4  # of all gaps
-_MOST_OVERLAP = 0.02  # of pairs of people from two booklets, who are in the wrong order; under this they were routed
+_MOST_OVERLAP = 0.02  # 1 - AUC for telling two booklets apart by their common items; under this, people were routed
 
 
 class Booklets(NamedTuple):
@@ -123,7 +123,7 @@ def _routing_gain(scores: Floats, codes: Integers) -> float:
 
 
 def _centred(scores: Floats) -> Floats:
-    """With 0 for a gap."""
+    """Scores less each item's mean, with 0 for a gap."""
     means = np.nansum(scores, axis=0) / np.maximum((~np.isnan(scores)).sum(axis=0), 1)
     return np.asarray(np.nan_to_num(scores - means))
 

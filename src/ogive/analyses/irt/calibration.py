@@ -20,7 +20,7 @@ from ogive.latent.threads import thread_count
 from ogive.messages import Message
 
 _ALIKE = 0.05  # the p from which booklets are taken to have had equal groups
-_CLEARLY_HIGHER = 1.1
+_CLEARLY_HIGHER = 1.1  # the ratio of two gains in log-likelihood from which booklets are taken to have been routed
 
 
 def calibrate(
@@ -129,6 +129,6 @@ def _by_booklet(
     gain = (apart.loglik - together.loglik) / together.sample.people
     df = apart.outcome.model.free_count - together.outcome.model.free_count
     differ = chi_square_p(2 * max(gain, 0) * data.weights.effective, df) < _ALIKE
-    # Both are likelihoods of the answers and the booklets together, so the higher says which led to which.
+    # If common items predict the booklet better than separate populations fit, the answers chose it (multistage).
     routed = found.routing_gain > _CLEARLY_HIGHER * gain
     return (apart, booklets) if differ and apart.outcome.converged and not routed else None

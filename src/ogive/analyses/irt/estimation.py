@@ -16,7 +16,7 @@ from ogive.latent.model import LatentModel
 from ogive.models.family import Role, Shape
 from ogive.models.population import Population
 
-_MOST_ROUNDS, _CYCLES_A_ROUND = 8, 6  # to settle the slopes' prior; the user's limit would silently change that
+_MOST_ROUNDS, _CYCLES_A_ROUND = 8, 6  # to estimate the slopes' prior, which must not depend on `max_cycles`
 _NO_INFORMATION = 1e-3  # in the whole test: a standard error of over 30 SDs
 
 
@@ -42,7 +42,7 @@ def fit_with_fallback_priors(
 ) -> CalibrationOutcome:
     """Fit; give the weak prior to any item or group whose estimates diverge; and fit again, until none is left."""
     specification, items = choice.specification, choice.specification.items
-    specification.require_identified(len(population.values))
+    specification.require_identified(population)
     guess = specification.first_guess(people.totals)
     restrained_groups = np.zeros(len(population.values), bool)
 

@@ -124,7 +124,7 @@ class Calibration(Fit):
         return tidy(marginal=[marginal_reliability(sample.curves, shares)], empirical=[empirical])
 
     def wald_test(self, one: int, other: int) -> tuple[float, int]:
-        """That the items at these two places have the same parameters: the statistic and its degrees of freedom."""
+        """Wald's test that two items, by their indices from 0, have equal parameters: the statistic and its df."""
         return standard_errors.wald_test(self._sample, *self._rows[[one, other]])
 
     @property
@@ -132,7 +132,7 @@ class Calibration(Fit):
         return self._sample.unshrunk_loglik or self.loglik
 
     def distribution(self) -> tuple[Floats, Floats]:
-        """Of the EAP scores."""
+        """The EAP scores on the reported scale, and each person's weight."""
         sample, present = self._sample, self._sample.groups.codes >= 0
         return sample.scale.mean + sample.scale.sd * sample.eap.estimate[present], sample.weights.each[present]
 

@@ -1,6 +1,6 @@
 """The scale that a calibration is reported on.
 
-A fit works on the standard scale, where the reference group is standard normal. Anchors, and the unit slopes of the
+A fit works on the standard scale, where the reference group has mean 0 and SD 1. Anchors, and the unit slopes of the
 Rasch models, set another scale, on which that group has some mean and SD. On the standard scale, an anchor with slope a
 and intercept c has slope a x SD and intercept c + a x mean. That is linear in the mean and the SD, so those two are
 fitted as shared parameters of the anchors.

@@ -2,6 +2,7 @@
 
 Each slope has a hyperbolic secant density about a common centre. Near the centre that is a normal density, and in the
 tails its pull levels off, so a sharp item stays sharp. The centre and the spread are estimated (empirical Bayes).
+The constants here were set by judgement, and checked on simulated tests by benchmarks/slopes.py.
 """
 
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ _SETTLED = 0.03  # a relative change in the centre; the spread matters less, and
 
 
 def widening(answers: Floats) -> Floats:
-    """What a default prior's width is multiplied by: 1 at first, 2 at 500 answers, and without bound at 1,000."""
+    """The factor on a default prior's width for an item with n answers: 1 / (1 - n / 1,000)."""
     return np.asarray(1 / np.maximum(1 - answers / PLENTY_OF_ANSWERS, 1e-9))
 
 
@@ -41,7 +42,7 @@ class SlopePrior:
     """How many each item has."""
     centre: float = 1.2
     spread: float = 0.6
-    """Both are in logits for each SD of ability."""
+    """Both are in logits for each SD of ability. The defaults are only where their estimation starts."""
     signs: Floats | float = 1.0
     """-1 for an item that clearly runs backward. It is drawn toward minus the centre."""
     for_errors: bool = False
@@ -59,7 +60,7 @@ class SlopePrior:
 
     @property
     def _narrowing(self) -> Floats:
-        """Slopes that are fitted to a handful of people make them seem further apart than they are. This curbs that."""
+        """The factor √(n / (n + 30)) on the spread. Slopes fitted to few people exaggerate their differences."""
         return np.asarray((1 + _FEW / np.maximum(self.answers, 1)) ** -0.5)
 
     @property
@@ -86,8 +87,8 @@ class SlopePrior:
         """With the centre and the spread that a fit under this prior suggests.
 
         Many slopes outweigh the population's own density, and so set the width of the scale. The centre is therefore
-        the one at which the prior neither stretches nor squeezes it: where the sum of slope x pull is 0, on the scale
-        that gives the people's posteriors an SD of 1.
+        the one at which the prior neither stretches nor squeezes it: where Σ slope x tanh((centre - slope) / spread) is
+        0, on the scale that gives the people's posteriors an SD of 1.
         """
         slopes, unshrunk, errors = self.evidence(state)
         if not (known := ~np.isnan(errors)).any():
@@ -96,9 +97,8 @@ class SlopePrior:
         ability_sd = state.expectation.reference_moments[1] ** (_DAMPING / 2)
         slopes, unshrunk, errors = (ability_sd * array[known] for array in (signs * slopes, signs * unshrunk, errors))
         levels = np.linspace(slopes.min(), slopes.max(), 200)
-        pulls = np.tanh((levels[:, None] - slopes) / (ability_sd * self.spread * self._narrowing[known])) @ np.maximum(
-            slopes, _GENTLE
-        )
+        spreads = ability_sd * self.spread * self._narrowing[known]
+        pulls = np.tanh((levels[:, None] - slopes) / spreads) @ np.maximum(slopes, _GENTLE)
         centre = float(np.interp(0, pulls, levels))
         spread = _likely_spread(unshrunk, errors, _USUAL_SPREAD * max(centre, 1))
         return SlopePrior(self.items, self.where, self.answers, centre, spread, signs)

@@ -16,12 +16,13 @@ from ogive.errors import InputError
 from ogive.messages import Message
 from ogive.models.family import Role, Shape
 from ogive.models.item_set import ItemSet
+from ogive.models.population import Population
 from ogive.optimise.constraints import Constraints
 from ogive.wording import counted
 
 SLOPE_LIMIT = 12.0
 """In logits for each SD. An item this steep is a step, and its estimate is taken to be running to infinity."""
-_INTERCEPT_LIMIT = 40.0
+_INTERCEPT_LIMIT = 40.0  # logits: an intercept this large is taken to be running to infinity too
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +77,12 @@ class Specification:
                     guess[item, place] = gain / (np.ptp(model.points) or 1)
         return self.items.put_in_order(self.constraints.impose(guess), ~self.anchored.where)
 
-    def require_identified(self, groups: int) -> None:
+    def require_identified(self, population: Population) -> None:
         """Refuse a model with more parameters than its patterns of answers can settle, or two free slopes alone."""
-        count, free = len(self.items), self.constraints.free_count + 2 * (groups - 1)
-        patterns = math.prod(family.categories for family in self.items.families[:40])
-        if free > (patterns - 1) * groups or (count == 2 and (self.local & self.items.loadings).any(axis=1).all()):
+        count, free = len(self.items), self.constraints.free_count + population.constraints.free_count
+        patterns = math.prod(family.categories for family in self.items.families[:40])  # 2⁴⁰ is enough for any model
+        two_slopes = count == 2 and (self.local & self.items.loadings).any(axis=1).all()
+        if free > (patterns - 1) * len(population.values) or two_slopes:
             raise InputError(
                 f"The model is not identified: answers to {counted(count, 'item')} cannot settle its {free} "
                 'parameters. Add items, or use a simpler model such as "rasch" or "pcm".'

@@ -109,7 +109,7 @@ class CombinedPriors:
         return Priors(self.on_scale(scale).parts[: len(self.user)]).quadratic(values)
 
     def _equivalent_moves(self, values: Floats, scale: Scale) -> list[Floats]:
-        """For the mean and the SD, if estimated: the change in `values` that reports as a unit rise in that does."""
+        """For the scale's mean and SD, if estimated: the change in `values` with the reported effect of adding 1."""
         moves = zip(("mean", "sd"), self.anchored.items.rescaling_derivatives(values), strict=True)
         return [-move / scale.sd for name, move in moves if name in self.anchored.weights]
 

@@ -18,6 +18,7 @@ from ogive.arrays import Floats
 from ogive.errors import InputError, choice
 from ogive.files import PathLike
 from ogive.messages import Message
+from ogive.models.family import Shape
 from ogive.wording import counted, listing
 
 _ENOUGH_ITEMS = 10
@@ -130,10 +131,11 @@ def _common(new: ItemBank, base: ItemBank) -> tuple[CommonItems, list[str]]:
     unlike = []
     for index, place in list(pairs.items()):
         one, other = new.curves.models[index], base.curves.models[place]
+        nominal = one.model.shape is Shape.UNORDERED
         if one.model != other.model:
             unlike.append(f"{one.name} ({one.model.label} against {other.model.label})")
-        elif one.model.kind == "nominal" or not np.array_equal(one.points, other.points) or one.mirror != other.mirror:
-            unlike.append(f"{one.name} ({'nominal' if one.model.kind == 'nominal' else 'other scores'})")
+        elif nominal or not np.array_equal(one.points, other.points) or one.mirror != other.mirror:
+            unlike.append(f"{one.name} ({'nominal' if nominal else 'other scores'})")
         else:
             continue
         del pairs[index]

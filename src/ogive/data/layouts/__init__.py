@@ -37,9 +37,8 @@ _READERS = (
     qualtrics.read,
     surveys.limesurvey,
     surveys.redcap,
-    transposed.with_key,
-    surveys.surveymonkey,
 )
+_WITH_OR_WITHOUT_HEADER = (transposed.with_key, surveys.surveymonkey)  # their two header rows can look like none
 
 
 def recognised(table: Table) -> Table:
@@ -48,5 +47,5 @@ def recognised(table: Table) -> Table:
     trimmed = without_totals(table)
     if table.known.items is not None:
         return trimmed
-    readers = _READERS if table.named else _READERS[-2:]  # two header rows can look like none
+    readers = (*(_READERS if table.named else ()), *_WITH_OR_WITHOUT_HEADER)
     return next(filter(None, (reader(trimmed) for reader in readers)), table)

@@ -64,7 +64,7 @@ class ParameterExpansion:
         ]
 
     def _gradient_left(self, step: NewtonStep, stepped: Floats, posterior_variance: float) -> Floats:
-        """Each item's gradient after EM's step. The estimate is rough, so capped where it would double the step."""
+        """The gradient left after EM's step: missing information x step, capped so as at most to double the step."""
         move = stepped - step.values
         gradient = posterior_variance * (self._missing_per_variance @ move[:, :, None])[:, :, 0]
         share = (gradient * move).sum(axis=1) / (squared_length(move, step.quadratic.information) + 1e-300)

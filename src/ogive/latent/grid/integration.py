@@ -17,7 +17,7 @@ from ogive.models.losses import Likelihood
 from ogive.models.population import PopulationLikelihood
 
 _FIRST_REACH, _WIDEST_REACH = 6.0, 200.0  # SDs
-_MOST_AT_AN_END = 1e-3  # people for each SD at an end of the grid, above which it is widened
+_MOST_AT_AN_END = 1e-3  # the grid is widened if the expected people at an end node / spacing are more than this
 _SPARE = 0.1  # a new grid is this much finer than it must be, so that it lasts while the estimates move
 
 
@@ -84,4 +84,4 @@ class GridIntegration(Integration[GridExpectation]):
 
 def _needs(model: LatentModel, people: People) -> tuple[float, float]:
     """The widest spacing and the least steepness that a grid must allow for."""
-    return safe_spacing(model.items, model.values, people.most_answered, model.population.moments()[0][:, 1].min())
+    return safe_spacing(model.items, model.values, people.most_answered, model.population.precision)

@@ -75,14 +75,14 @@ class Grid:
         return interpolation_matrix(self.knots, self.nodes, _ORDER)
 
 
-def safe_spacing(items: ItemSet, values: Floats, most_answered: int, prior_variance: float) -> tuple[float, float]:
+def safe_spacing(items: ItemSet, values: Floats, most_answered: int, prior_precision: float) -> tuple[float, float]:
     """A spacing at which sums miss their integrals by under a part in 100,000; and the steepest item's steepness.
 
     The error is about exp(-2π² (SD / spacing)²) for a posterior with a given SD, and for a steep item about
     exp(-2π² / (slope x spacing)). Nobody's posterior is narrower than that of a person with the narrowest prior who
     answered the most informative items at their level. Steepness is in logits for each SD, and at least 1.
     """
-    slopes, precision, steepest = np.maximum(items.slope_sizes(values), 1), 1 / prior_variance, 1.0
+    slopes, precision, steepest = np.maximum(items.slope_sizes(values), 1), prior_precision, 1.0
     for part in (slopes <= _STEEP, slopes > _STEEP):  # only a steep item's information needs a close look
         if not part.any():
             continue

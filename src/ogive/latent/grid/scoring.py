@@ -24,6 +24,7 @@ _Result = TypeVar("_Result")
 
 _REACHES = (8.0, 16.0, 32.0, 64.0)  # SDs: whoever is at the end of one is estimated again within the next
 _STANDARD_NORMAL = NormalPopulation.standard()
+_FINER, _STEEPER = 0.7, 1.8  # margins on `safe_spacing`, as the errors of similar items have the same sign and add up
 _TINY = 1e-300
 
 
@@ -47,11 +48,10 @@ class Scorer:
 
     def posterior_means(self, population: Population = _STANDARD_NORMAL) -> Abilities:
         """EAP scores, with the posterior SD. The prior is that of each person's group, as they were packed."""
-        narrowest = population.moments()[0][:, 1].min()
-        spacing, steepness = safe_spacing(self.items, self.values, max(1, self.packed.most_answered), narrowest)
+        spacing, steepness = safe_spacing(self.items, self.values, self.packed.most_answered or 1, population.precision)
 
         def within(reach: float) -> Abilities:
-            grid = Grid.spaced(reach, 0.7 * spacing).with_knots_for(1.8 * steepness)  # like items' errors add up
+            grid = Grid.spaced(reach, _FINER * spacing).with_knots_for(_STEEPER * steepness)
             posteriors = e_step.posteriors(self.packed, grid, self.items, self.values, population)
             functions = np.stack([grid.nodes, grid.nodes**2, np.abs(grid.nodes) == grid.reach])
             chunks = self._in_chunks(
@@ -93,7 +93,8 @@ class Scorer:
         means, errors, _ = self.posterior_means()
         # Each node stands for an even stretch around it, so the grid is finer than an integral needs.
         grid = self._grid(max(_REACHES[0], float(np.max(np.abs(means) + 6 * errors))), fineness=0.15)
-        table = self.packed.table(grid.with_knots_for(1.8 * self._needs[1]).log_probabilities(self.items, self.values))
+        grid = grid.with_knots_for(_STEEPER * self._needs[1])
+        table = self.packed.table(grid.log_probabilities(self.items, self.values))
 
         def draw(start: int, stop: int) -> Floats:
             weights = _unnormalised_posteriors(self.packed.rows_of_person.part(start, stop).sum(table), grid)
@@ -152,7 +153,7 @@ class Scorer:
     def _probabilities(self, grid: Grid) -> Floats:
         return np.exp(np.maximum(self.items.log_probabilities(self.values, grid.nodes), -600))
 
-    def _grid(self, reach: float, fineness: float = 0.7) -> Grid:
+    def _grid(self, reach: float, fineness: float = _FINER) -> Grid:
         return Grid.spaced(reach, fineness * self._needs[0])
 
     @cached_property

@@ -68,6 +68,7 @@ class Binary(Family):
             return np.column_stack([self.unit * slope, self.unit * intercept, c, d])[:, : len(self.parameters)]
 
         # Asymptotes give the likelihood several maxima: a gentle curve, or a steep one on a high floor.
+        # Each shape is c, 1 - d, and a factor on the slope.
         shapes = [(0.15, 0.05, 1.0), (0.0, 0.0, 1.0), (0.35, 0.15, 3.0), (0.9, 0.05, 4.0), (0.05, 0.9, 4.0)]
         return [start(*shape) for shape in shapes[: (1, 4, 5)[self.asymptotes]]]
 

@@ -38,7 +38,7 @@ def written_for(curves: ItemParameters, program: str) -> pl.DataFrame:
 
 def _is_writable(item: ItemModel) -> bool:
     uneven = item.model.slope == "one" and len(set(np.diff(item.points).round(9))) > 1
-    return item.model.kind != "nominal" and item.model.link == "logit" and not uneven
+    return item.model.kind in ("binary", "graded", "adjacent") and item.model.link == "logit" and not uneven
 
 
 def _for_mirt(item: ItemModel, values: Floats) -> dict[str, float]:

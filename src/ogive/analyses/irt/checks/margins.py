@@ -58,7 +58,11 @@ def model_fit(sample: Sample) -> pl.DataFrame:
 
 
 def _statistic(margins: list["_Margins"]) -> tuple[float, float, float]:
-    """What is left of the standardised residuals when the parameters have taken their part; its df; and the people."""
+    """M2, its df, and the sample size.
+
+    It is the residual sum of squares when the moments' residuals are regressed on their Jacobian, both whitened by the
+    moments' covariance.
+    """
     from scipy.linalg import cholesky, solve_triangular
 
     parts = []

@@ -56,30 +56,31 @@ def person_fit(sample: Sample) -> pl.DataFrame:
     for coded, expected in zip(sample.answers, _everything(sample), strict=True):
         logs = expected.logs - (expected.chances * expected.logs).sum(axis=0)
         given = expected.codes, np.arange(len(expected.codes))
-        rises = expected.derivatives
-        seconds = [expected.chances * one * other for one, other in ((logs, logs), (logs, rises), (rises, rises))]
-        thirds = [seconds[0] * logs, seconds[0] * rises, seconds[2] * logs, seconds[2] * rises]
+        scores = expected.derivatives
+        seconds = [expected.chances * one * other for one, other in ((logs, logs), (logs, scores), (scores, scores))]
+        thirds = [seconds[0] * logs, seconds[0] * scores, seconds[2] * logs, seconds[2] * scores]
         squares = expected.residuals**2
         parts = [logs[given], expected.derivatives[given], squares, expected.variances, squares / expected.variances]
         sums[:, coded.who] += [*parts, *(part.sum(axis=0) for part in seconds + thirds)]
     answered = sample.packed.answered
     sums[:, answered < _FEWEST_FOR_PERSON_FIT] = np.nan
-    surprise, rise, squares, variances, ratios, ll, lr, rr, lll, llr, lrr, rrr = sums
-    taken = lr / np.maximum(rr, 1e-300)
-    spread = np.sqrt(np.where(ll - taken * lr > 1e-9 * ll, ll - taken * lr, np.nan))
-    corrected = (surprise - taken * rise) / spread
-    skew = np.minimum((lll - 3 * taken * llr + 3 * taken**2 * lrr - taken**3 * rrr) / spread**3, -1e-3)
-    leaning = gammaincc(4 / skew**2, np.maximum(4 / skew**2 + 2 * corrected / skew, 0))
+    # l is the centred log P, and r is d log P / dθ. So lr is the sum over items and categories of P x l x r.
+    loglik, score, squares, variances, ratios, ll, lr, rr, lll, llr, lrr, rrr = sums
+    projection = lr / np.maximum(rr, 1e-300)
+    spread = np.sqrt(np.where(ll - projection * lr > 1e-9 * ll, ll - projection * lr, np.nan))
+    corrected = (loglik - projection * score) / spread
+    skew = np.minimum((lll - 3 * projection * llr + 3 * projection**2 * lrr - projection**3 * rrr) / spread**3, -1e-3)
+    gamma_p = gammaincc(4 / skew**2, np.maximum(4 / skew**2 + 2 * corrected / skew, 0))
     reasons = [OK, Status.TOO_FEW_ANSWERS, Status.ITEMS_TOO_ALIKE]
     return tidy(
         person=sample.data.ids,
         n_items=answered.astype(np.int64),
-        lz=surprise / np.sqrt(np.where(ll > 0, ll, np.nan)),
+        lz=loglik / np.sqrt(np.where(ll > 0, ll, np.nan)),
         lz_star=corrected,
-        p=np.maximum(leaning, ndtr(corrected)),
+        p=np.maximum(gamma_p, ndtr(corrected)),
         infit=squares / variances,
         outfit=ratios / answered,
-        status=pl.Series(reasons).gather(np.select([np.isnan(surprise), np.isnan(corrected)], [1, 2], 0)),
+        status=pl.Series(reasons).gather(np.select([np.isnan(loglik), np.isnan(corrected)], [1, 2], 0)),
     )
 
 

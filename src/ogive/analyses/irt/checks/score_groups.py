@@ -15,11 +15,11 @@ from ogive.analyses.statuses import NoTest
 from ogive.arrays import Floats, Integers
 from ogive.latent.kernels import category_and_total_probabilities
 
-_LEAST_EXPECTED = 1.0
-_MOST_POOLS = 20
+_LEAST_EXPECTED = 1.0  # people: a cell that expects fewer is merged with its neighbour
+_MOST_POOLS = 20  # strata of ability, where people had different items
 _BUDGET = 1e10  # steps of the recursion: a few seconds
-_COST_OF_A_CALL = 2e5
-_FEWEST_SAMPLED = 500
+_COST_OF_A_CALL = 2e5  # in those steps, for each distinct set of items
+_FEWEST_SAMPLED = 500  # people; if the budget allows fewer, there is no test
 
 Row = list[list[float]]
 """For each category, its observed and its expected count."""
