@@ -139,9 +139,8 @@ def _with_key(table: Table, options: Options) -> tuple[Table, Key | None]:
             return table.decided("key", "The bank holds it.", sure=True), key
         options = replace(options, key=None)
     if known.answers and options.key is not None:
-        raise InputError(
-            Message("{} has its own scores, so leave out {key}. To correct a key, use rekeyed (--rekey).", table.source)
-        )
+        template = "{} has its own scores, so leave out {key}. To correct a key, use rekeyed (--rekey)."
+        raise InputError(Message(template, table.source))
     if options.key is not None:
         return table.decided("key", Message("{key} gives it."), sure=True), read_key(options.key, table)
     if known.key is None and known.key_sheet and not known.answers:

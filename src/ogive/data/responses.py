@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -88,13 +87,13 @@ class Responses:
     """The file of answers, where they came from `read`."""
     sources: tuple[Path, ...] = ()
     """The files that were read, which no output may overwrite."""
-    scales: Mapping[str, list[str]] = MappingProxyType({})
+    scales: Mapping[str, list[str]]
     """The items of each subscale."""
     recipe: str = "ogive.Responses(table)"
     """The call that gives these responses."""
     changes: tuple[str, ...] = ()
     """The notes on what was changed after reading."""
-    texts: Mapping[str, str] = MappingProxyType({})
+    texts: Mapping[str, str]
     """The wording of each item, where the file has it."""
     decisions: tuple[Decision, ...] = ()
     """What was decided in reading, why, and whether that is sure."""
@@ -125,7 +124,8 @@ class Responses:
     def of(cls, columns: Sequence[Item], weights: Weights, notes: Sequence[str] = (), **parts: Any) -> Self:
         """Make responses from items that are valid already, with no checks. `parts` are any other attributes."""
         made = cls.__new__(cls)
-        vars(made).update(columns=tuple(columns), weights=weights, notes=tuple(notes), **parts)
+        vars(made).update(columns=tuple(columns), weights=weights, notes=tuple(notes), scales={}, texts={})
+        vars(made).update(parts)
         return made
 
     def item(self, name: object) -> Item:

@@ -99,9 +99,8 @@ class ObservedInformation:
         curvature, population = self.state.item_loss.penalty.quadratic(model.values).information, model.population
         of_groups = (population.rescaled(*change) - population.values for change in ((1, 1), (0, 2)))
         precisions = reference_people, 2 * reference_people
-        for *moves, precision in zip(
-            model.items.rescaling_derivatives(model.values), of_groups, precisions, strict=True
-        ):
+        of_items = model.items.rescaling_derivatives(model.values)
+        for *moves, precision in zip(of_items, of_groups, precisions, strict=True):
             free_move = constraints.nearest_free(constraints.offset + stacked(*moves))
             variance = 1 / (precision + np.einsum("ip,ipq,iq->", moves[0], curvature, moves[0]))
             covariance += variance * free_move[:, :, None] * free_move[:, None, :]

@@ -11,7 +11,7 @@ from ogive.models.default_priors import WEAK_SD
 from ogive.models.family import Role
 from ogive.optimise.constraints import Constraints
 from ogive.optimise.loss import Quadratic
-from ogive.optimise.priors import Prior, Priors, normal
+from ogive.optimise.priors import Prior, Priors, lognormal, normal
 
 _WIDEST_RATIO = 30.0  # of a group's SD to the reference group's, either way
 _FURTHEST_MEAN = 40.0  # from the reference group's, in the group's own SDs
@@ -94,9 +94,10 @@ class NormalPopulation(Population):
         return self.constraints.on_bound(self.values)[:, 1]
 
     def with_weak_prior(self, groups: Flags) -> Self:
-        """p and q act on ability as a loading and an intercept do, and get the same weak prior."""
-        sds = np.array([WEAK_SD[Role.LOADING], WEAK_SD[Role.INTERCEPT]])
-        return replace(self, priors=Priors().adding(Prior(np.tile(groups[:, None], 2), normal, 0.0, sds)))
+        """q gets an intercept's weak prior. A lognormal on p keeps the SD within a few times the reference's."""
+        p, q = (groups[:, None] & [first, not first] for first in (True, False))
+        priors = Prior(p, lognormal, 0.0, 0.5), Prior(q, normal, 0.0, WEAK_SD[Role.INTERCEPT])
+        return replace(self, priors=Priors().adding(*priors))
 
     def _standardised(self, abilities: Floats) -> Floats:
         return self.values[:, :1] * abilities + self.values[:, 1:]

@@ -98,3 +98,19 @@ def test_a_group_with_no_spread_rests_on_the_same_limit_either_way():
     fits = [ogive.calibrate(scores, "rasch", group=group, reference=own) for own in (0, 1)]
     assert fits[0].loglik == approx(fits[1].loglik, abs=0.05)
     assert all(fit.converged and "no common trait" not in " ".join(fit.notes) for fit in fits)
+
+
+@pytest.mark.parametrize("model", ["rasch", "2pl"])
+@pytest.mark.parametrize(("extra", "score", "is_group"), [(10, 1, True), (8, 0, True), (15, 0, False), (60, 0, False)])
+def test_people_with_only_extreme_scores_do_not_undo_the_equating(model, extra, score, is_group):
+    random, difficulties = np.random.default_rng(0), np.tile(np.linspace(-1.5, 1.5, 8), 3)
+    theta = random.normal(np.repeat([0, 1, 0], [600, 600, extra]))
+    scores = 1.0 * (theta[:, None] - difficulties > random.logistic(size=(len(theta), 24)))
+    scores[1200:] = score
+    scores[:600, 16:] = scores[600:1200, :8] = np.nan
+    scores[1200:, np.r_[:8] if is_group else np.r_[:4, 20:24]] = np.nan
+    fit = ogive.calibrate(scores, model, group=np.arange(len(theta)) >= 1200 if is_group else None)
+    found, without = estimates(fit, "b"), estimates(ogive.calibrate(scores[:1200], model), "b")
+    assert fit.converged
+    assert (found - without)[16:].mean() == approx((found - without)[:8].mean(), abs=0.05)  # pooled, 0.3 apart
+    assert "do not settle the mean" in " ".join(fit.notes)

@@ -311,12 +311,24 @@ def test_strong_priors_beside_anchors_in_a_small_class_reach_the_mode_of_the_pos
     assert np.r_[np.log(estimates(fit, "a")[4:]), estimates(fit, "b")[4:]] == approx(best[2:], abs=1e-3)
 
 
+@pytest.mark.parametrize("model", ["rasch", "2pl"])
+@pytest.mark.parametrize("people", [1, 10, 100])
 @pytest.mark.parametrize("score", [0, 1])
-def test_a_group_with_only_extreme_scores_is_named(score):
-    scores = simulated.exam(600, 12)
-    scores[:100] = score
-    assert "do not settle the mean" in " ".join(ogive.calibrate(scores, group=np.arange(600) < 100).notes)
-    assert not ogive.calibrate(scores, group=np.arange(600) < 100, priors=None).converged
+def test_a_group_with_only_extreme_scores_is_named_and_kept_finite(score, people, model):
+    scores, group = simulated.exam(600, 12), np.arange(600) < people
+    scores[:people] = score
+    fit = ogive.calibrate(scores, model, group=group)
+    assert fit.converged
+    assert "do not settle the mean" in " ".join(fit.notes)
+    assert 2 < (2 * score - 1) * fit.groups["mean"][1] < 15
+    assert fit.groups["variance"][1] < 5
+    assert not ogive.calibrate(scores, model, group=group, priors=None).converged
+
+
+def test_changed_responses_and_their_results_pickle():
+    data = ogive.Responses(simulated.letters(simulated.exam(200, 6)), key="A" * 6).rekeyed({"Q1": "A|B"})
+    assert pickle.loads(pickle.dumps(fit := ogive.calibrate(data))).parameters().equals(fit.parameters())
+    assert pickle.loads(pickle.dumps(analysis := ogive.analyze(data))).items.equals(analysis.items)
 
 
 @pytest.mark.parametrize(

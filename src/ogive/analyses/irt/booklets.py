@@ -52,14 +52,15 @@ def booklets_of(items: Sequence[Item], persons: int, anchors: Collection[str] = 
     codes = distances.argmin(axis=1)
     if (given != booklets[codes[rows]]).sum() > _MOST_UNEXPLAINED * (~given).sum():
         return None
-    pairs = combinations([scores[codes[rows] == code] for code in range(len(booklets))], 2)
-    shared = (one & other for one, other in combinations(booklets, 2))
-    if any(
-        _routed(one[:, both], other[:, both]) for (one, other), both in zip(pairs, shared, strict=True) if both.any()
-    ):
-        return None
+    # A booklet with one score throughout, as where absentees got zeros, is no path that answers led to.
+    had, lowest, highest = codes[rows], np.nanmin(scores, axis=1), np.nanmax(scores, axis=1)
+    varied = [code for code in np.unique(had) if lowest[had == code].min() < highest[had == code].max()]
+    scores, had = scores[np.isin(had, varied)], had[np.isin(had, varied)]
+    for (one, its), (other, theirs) in combinations([(scores[had == code], booklets[code]) for code in varied], 2):
+        if (both := its & theirs).any() and _routed(one[:, both], other[:, both]):
+            return None
     found = _largest_first(np.where(answered, codes, -1), booklets, [item.name for item in items], anchors)
-    return Booklets(found, _routing_gain(scores[:, booklets.all(axis=0)], codes[rows])) if found else None
+    return Booklets(found, _routing_gain(scores[:, booklets[varied].all(axis=0)], had)) if found else None
 
 
 def within_groups(booklets: Membership, groups: Membership) -> Membership | None:
@@ -96,8 +97,6 @@ def _item_sets(given: Flags) -> Flags:
 
 def _routed(one: Floats, other: Floats) -> bool:
     """Whether a weighted sum of the common items all but settles which of two booklets a person had."""
-    if not len(one) or not len(other):
-        return False
     scores, second = np.vstack([one, other]), np.arange(len(one) + len(other)) >= len(one)
     centred = _centred(scores)
     enough = min(len(one), len(other)) >= 5 * scores.shape[1]

@@ -131,4 +131,4 @@ def _by_booklet(
     differ = chi_square_p(2 * max(gain, 0) * data.weights.effective, df) < _ALIKE
     # If common items predict the booklet better than separate populations fit, the answers chose it (multistage).
     routed = found.routing_gain > _CLEARLY_HIGHER * gain
-    return (apart, booklets) if differ and apart.outcome.converged and not routed else None
+    return (apart, booklets) if differ and not routed else None

@@ -17,7 +17,7 @@ from ogive.models.family import Role, Shape
 from ogive.models.population import Population
 
 _MOST_ROUNDS, _CYCLES_A_ROUND = 8, 6  # to estimate the slopes' prior, which must not depend on `max_cycles`
-_NO_INFORMATION = 1e-3  # in the whole test: a standard error of over 30 SDs
+_NO_INFORMATION = 0.01  # in the whole test: a standard error of over 10 SDs
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,9 @@ class CalibrationOutcome:
 
     @property
     def converged(self) -> bool:
-        return self.em.converged and not self.model.diverged.any() and not diverged_groups(self.model).any()
+        """A group that lies beyond every item has an estimate only if the weak prior gave it one."""
+        groups = self.model.population.diverged | (diverged_groups(self.model) & ~self.restrained_groups)
+        return self.em.converged and not self.model.diverged.any() and not groups.any()
 
 
 def fit_with_fallback_priors(

@@ -27,11 +27,9 @@ def notes_on_fit(outcome: CalibrationOutcome, sample: Sample) -> list[str]:
         notes.append(f"Left out for having {lacking} on any fitted item: {people(silent)}.")
     if len(names) > 1:
         notes.append(Message("The reference group is {}.", Typed(names[0])))
-    if doubtful := [
-        Typed(names[code]) for code in np.flatnonzero(outcome.restrained_groups | diverged_groups(outcome.model))
-    ]:
+    if (doubtful := np.flatnonzero(outcome.restrained_groups | diverged_groups(outcome.model))).size:
         template = "The data do not settle the mean and variance of the group {}. They were kept finite."
-        notes.append(Message(template, listing(doubtful)))
+        notes.append(Message(template, listing(Typed(names[code]) for code in doubtful)))
     if outcome.scale.sd**2 * population.moments()[0][:, 1].max() < 0.1**2:
         notes.append("Ability has almost no variance: these items show no common trait, and scores will mean little.")
     if louis.is_approximate(outcome.model):

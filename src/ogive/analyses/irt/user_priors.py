@@ -42,9 +42,8 @@ class UserPrior(NamedTuple):
 def user_priors(settings: Sequence[Setting], estimated: Flags) -> list[UserPrior]:
     """The priors that `priors=` gives, checked, on those parameters that are `estimated`."""
     priors: dict[tuple[str, bool], UserPrior] = {}
-    for place, (density, on_difficulty, *shape) in {
-        (each.item, each.parameter): _checked(each) for each in settings
-    }.items():
+    last_said = {(each.item, each.parameter): _checked(each) for each in settings}
+    for place, (density, on_difficulty, *shape) in last_said.items():
         if estimated[place]:
             if (density, on_difficulty) not in priors:
                 arrays = np.zeros_like(estimated), np.zeros(estimated.shape), np.zeros(estimated.shape)

@@ -88,8 +88,7 @@ def covariates_of(data: Responses, covariates: Covariates, interactions: bool | 
     result = []
     for name, source in {**{name: name for name in named}, **covariates}.items():
         variable = person_variable(data.variables, len(data), source, "covariates")
-        interacts = name in named
-        interacts |= interactions is True
+        interacts = interactions is True or name in named
         if variable.dtype != pl.String:
             result.append(Covariate(name, None, (), as_numbers(variable, "covariates"), interacts))
             continue

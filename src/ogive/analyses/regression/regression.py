@@ -95,16 +95,14 @@ def regress(
     chosen = [models[index] for index in which]
     constraints = _constraints(chosen, held, terms)
     linear = np.array([each.family.shape is Shape.CONTINUOUS for each in chosen])
-    parts = []
+    parts, use_priors = [], wants_priors(priors)
     for alike, is_linear in ((linear, True), (~linear, False)):
         if alike.any():
             part = ItemSet([models[index].family for index in which[alike]])
             squares = is_linear or method == "nls"
             sandwich = sampled or (se == "sandwich" if se else squares and not is_linear)
             limits = constraints.take(alike, part.width)
-            problem = RegressionProblem(
-                table, terms, which[alike].tolist(), part, limits, sandwich, wants_priors(priors)
-            )
+            problem = RegressionProblem(table, terms, which[alike].tolist(), part, limits, sandwich, use_priors)
             parts.append((which[alike], _estimate(problem, squares)))
     everything = ItemSet([each.family for each in models])
     estimates = _joined(parts, everything)
@@ -152,8 +150,7 @@ def _fittable(table: Tabulation, sizes: Floats, varied: Flags, log: StatusLog) -
     log.add(varied & alike, Status.NO_VARIATION, "Ability does not vary on {}, so there are no estimates there.")
     if not (varied & ~alike).any():
         raise InputError("No item can be fitted: people must differ both in their scores and in their ability.")
-    fittable: Flags = varied & ~alike
-    return fittable
+    return np.asarray(varied & ~alike)
 
 
 def _constraints(models: list[ItemModel], fixed: list[restrictions.Setting], terms: Terms) -> Constraints:

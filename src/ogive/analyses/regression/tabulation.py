@@ -86,9 +86,8 @@ def tabulate(
         variables, of_kept = distinct_rows([column[kept] for column in (ability.values, *others)])
         rows = np.zeros(len(kept), of_kept.dtype)
         rows[kept] = of_kept
-        return Tabulation(
-            variables[None], [rows if isinstance(item.who, slice) else rows[item.who] for item in items], items, models
-        )
+        of_each = [rows if isinstance(item.who, slice) else rows[item.who] for item in items]
+        return Tabulation(variables[None], of_each, items, models)
 
     # Rest scores differ from item to item, and so do the people in sparse data. Their values may be the same even so.
     tables = []

@@ -166,10 +166,8 @@ class _Margins:
         forms, counts = np.unique(self.sample.categories(rows) >= 0, axis=1, return_counts=True)
         together = np.zeros((len(self.sizes), len(self.sizes)))
         for part in np.array_split(np.arange(len(counts)), 1 + len(counts) * len(together) // _CELLS_AT_ONCE):
-            having_item = forms[:, part]
-            having = np.concatenate(
-                [having_item[self._cells[0]], having_item[self._item_pairs[0]] & having_item[self._item_pairs[1]]]
-            )
+            had, (one, other) = forms[:, part], self._item_pairs
+            having = np.concatenate([had[self._cells[0]], had[one] & had[other]])
             rooted = having * np.sqrt(counts[part])
             together += rooted @ rooted.T
         together[np.diag_indices_from(together)] = each = np.maximum(together.diagonal(), 1)

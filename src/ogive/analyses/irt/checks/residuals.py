@@ -90,15 +90,13 @@ def local_dependence(sample: Sample, places: dict[str, int]) -> pl.DataFrame:
     if not 2 <= len(indices) <= MOST_ITEMS_IN_PAIRS:
         template = "Q3 takes from 2 to {:,} items at a time. Name them with {items}."
         raise InputError(Message(template, MOST_ITEMS_IN_PAIRS))
-    pairs = PairwiseMoments.of(
-        [(sample.answers[index].who, _expected(sample, index).residuals) for index in indices], sample.weights
-    )
+    residuals = [(sample.answers[index].who, _expected(sample, index).residuals) for index in indices]
+    pairs = PairwiseMoments.of(residuals, sample.weights)
     one, other = np.nonzero(np.triu(pairs.people > 2, 1))
     sizes, q3 = pairs.people[one, other].astype(np.int64), pairs.correlations[one, other]
     table = tidy(item=names.gather(one), other=names.gather(other), n=sizes, q3=q3)
-    return table.with_columns(adjusted=pl.col("q3") - pl.mean("q3")).sort(
-        "q3", descending=True, nulls_last=True, maintain_order=True
-    )
+    table = table.sort("q3", descending=True, nulls_last=True, maintain_order=True)
+    return table.with_columns(adjusted=pl.col("q3") - pl.mean("q3"))
 
 
 def _everything(sample: Sample) -> Iterator[_Expected]:
