@@ -127,8 +127,11 @@ class Fit(Result):
         Columns: item, category, ability, estimate, se, lower, upper.
         """
         design, curves = self._design(abilities(ability), covariates or {}), self.curves
-        fitted = list(zip(curves.models, curves.values, self._covariances, self._quantiles, strict=True))
-        return pl.concat(prediction.predicted(*fitted[index], design, kind) for index in curves.indices(items))
+        covariances, quantiles = self._covariances, self._quantiles
+        return pl.concat(
+            prediction.predicted(curves.models[at], curves.values[at], covariances[at], quantiles[at], design, kind)
+            for at in curves.indices(items)
+        )
 
     def expected_scores(self, ability: object) -> Floats:
         """Abilities x items, with any covariates at their means. NaN for an item without estimates."""

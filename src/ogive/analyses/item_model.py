@@ -49,8 +49,10 @@ class ItemModel:
         labels, names = dict(enumerate(self.labels)), []
         for place, each in enumerate(self.family.parameters):
             name = self.covariates[each.term - 1] if each.term else each.name
-            if irt and self.family.slope_of:
-                name = "a" if each.role is Role.LOADING else "b" if place in self.family.slope_of else name
+            if irt and place in self.family.slope_of:
+                name = "b"
+            elif irt and self.family.slope_of and each.role is Role.LOADING:
+                name = "a"
             names.append((name, None if each.category is None else labels.get(each.category)))
         return names
 
@@ -69,8 +71,8 @@ class ItemModel:
         if self.options is not None:
             places = {canonical(option, in_order=False): place for place, option in enumerate(self.options)}
             places |= {option: place for place, option in enumerate(self.options)}
-            loosely = (places.get(canonical(text, in_order=False), -1) for text in item.options)
-            return np.array(list(map(places.get, item.options, loosely)))
+            spellings = (text if text in places else canonical(text, in_order=False) for text in item.options)
+            return np.array([places.get(text, -1) for text in spellings])
         distances = np.abs(self.points_of(item)[:, None] - self.points)
         return np.where(distances.min(axis=1) < 1e-9, distances.argmin(axis=1), -1)
 

@@ -41,9 +41,8 @@ class PairwiseMoments:
             products += centred @ (centred if weights.given is None else centred * weights.given[span]).T
         together = np.where(people < fewest, np.nan, together)
         means = sums / together
-        return cls(
-            people, means + centres[:, None], products / together - means * means.T, squares / together - means**2
-        )
+        products, squares = products / together - means * means.T, squares / together - means**2
+        return cls(people, means + centres[:, None], products, squares)
 
     @property
     def covariances(self) -> Floats:

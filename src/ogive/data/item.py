@@ -112,9 +112,14 @@ class Item:
     def reversed(self, mirror: float) -> "Item":
         """Score each rating as `mirror` - rating; or, if the item is reversed already, undo that."""
         points = np.round((mirror if self.mirror is None else self.mirror) - self.points[::-1], 9)
-        answers = replace(self.answers, codes=self.answers.size - 1 - self.answers.codes)
-        turned = replace(self, answers=answers, counts=self.counts[::-1], written=self.written and self.written[::-1])
-        return replace(turned, points=points, mirror=mirror if self.mirror is None else None)
+        return replace(
+            self,
+            answers=replace(self.answers, codes=self.answers.size - 1 - self.answers.codes),
+            counts=self.counts[::-1],
+            points=points,
+            written=self.written and self.written[::-1],
+            mirror=mirror if self.mirror is None else None,
+        )
 
     @cached_property
     def weights(self) -> Weights:

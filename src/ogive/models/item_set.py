@@ -49,7 +49,7 @@ class ItemSet:
 
     def with_role(self, *roles: Role) -> Flags:
         """Items x parameters: those that have any of these roles."""
-        return np.asarray(self._roles & sum(1 << role.value for role in roles) > 0)
+        return np.asarray((self._roles & sum(1 << role.value for role in roles)) > 0)
 
     def with_shape(self, shape: Shape) -> Flags:
         """For each item, whether its family has this shape."""

@@ -95,7 +95,7 @@ class NormalPopulation(Population):
 
     def with_weak_prior(self, groups: Flags) -> Self:
         """q gets an intercept's weak prior. A lognormal on p keeps the SD within a few times the reference's."""
-        p, q = (groups[:, None] & [first, not first] for first in (True, False))
+        p, q = np.outer(groups, [True, False]), np.outer(groups, [False, True])
         priors = Prior(p, lognormal, 0.0, 0.5), Prior(q, normal, 0.0, WEAK_SD[Role.INTERCEPT])
         return replace(self, priors=Priors().adding(*priors))
 

@@ -212,8 +212,8 @@ def _covariance(rows: list[list[object]], item: ItemModel) -> Floats:
 def _item_model(entry: dict[str, Any]) -> ItemModel:
     model = model_named(entry["model"], entry["link"])
     options, mirror = entry["options"], entry["mirror"]
-    shapes = (Shape.RISING, Shape.UNORDERED) if options is None else (Shape.UNORDERED,)
-    if model.shape not in shapes or model.link != entry["link"]:
+    stray_options = options is not None and model.shape is not Shape.UNORDERED
+    if model.shape is Shape.CONTINUOUS or stray_options or model.link != entry["link"]:
         raise ValueError(f"item {entry['name']!r} has a link or options that the {model.name} model does not")
     points = np.array([_number(value) for value in entry["points"]])
     options = None if options is None else tuple(map(str, options))

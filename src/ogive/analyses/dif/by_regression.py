@@ -32,7 +32,8 @@ def by_regression(
         return regress(data.select([item.name]), model, ability=ability, covariates=covariates, interactions=terms == 2)
 
     small, large = map(fitted, TERMS[kind])
-    gain, df = np.subtract(*(fit.by_item()["loglik", "parameters"].to_numpy()[0] for fit in (large, small)))
+    before, after = (fit.by_item()["loglik", "parameters"].to_numpy()[0] for fit in (small, large))
+    gain, df = after - before
     if not (large.curves.known[0] and np.isfinite(gain)):
         return ItemTest(status=DifStatus.REGRESSION_FAILED, causes=large.status_codes[0])
     groups = quantile_groups(scores[focal], data.weights[focal].each, 50)

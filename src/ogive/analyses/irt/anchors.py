@@ -43,7 +43,8 @@ def anchor_table(base: BankContents | None, fit: SingleFit, *, keep_drifting: bo
         # The weak prior is about the banked values, so an anchor with few answers stays near them.
         loss = Penalised(likelihood, Priors((weak_prior(items, items.used, centres=banked.values),)))
         afresh = solve(loss, items.unconstrained().fixing(held, banked.values), banked.values).values
-        answers = list(map(effective_answers, map(sizes.get, names), (base.record(old).n for old in banked.names)))
+        pairs = zip(names, banked.names, strict=True)
+        answers = [effective_answers(sizes[name], base.record(old).n) for name, old in pairs]
         common = CommonItems(replace(banked, values=afresh), banked, population, np.array(answers))
         steady, line = items_without_drift(common), np.array([1.0, 0.0])
         if len(names) >= FEWEST_ITEMS:

@@ -1,6 +1,7 @@
 """Run the EM algorithm for one specification, as often as its default priors call for."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class CalibrationOutcome:
     def model(self) -> LatentModel:
         return self.em.state.model
 
-    @property
+    @cached_property
     def converged(self) -> bool:
         """A group that lies beyond every item has an estimate only if the weak prior gave it one."""
         groups = self.model.population.diverged | (diverged_groups(self.model) & ~self.restrained_groups)

@@ -33,7 +33,7 @@ def notes_on_fit(outcome: CalibrationOutcome, sample: Sample) -> list[str]:
     if outcome.scale.sd**2 * population.moments()[0][:, 1].max() < 0.1**2:
         notes.append("Ability has almost no variance: these items show no common trait, and scores will mean little.")
     if louis.is_approximate(outcome.model):
-        notes.append("With so many items, standard errors are approximate: each item's own, plus doubt of the scale.")
+        notes.append("With this many items, standard errors are approximate: each item's own, plus the scale's.")
     if sample.weights.sampling is not None:
         notes.append("With sampling weights, standard errors are sandwich estimates, and AIC and BIC are rough.")
     return notes

@@ -1,7 +1,7 @@
 """`Calibration`: what `calibrate` returns."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,7 +44,8 @@ class Calibration(Fit):
     @property
     def groups(self) -> pl.DataFrame:
         """Each group's ability, with the reference group first. Columns: group, n, mean, variance."""
-        names, means, variances = zip(*map(astuple, self.populations), strict=True)
+        rows = [(group.name, group.mean, group.variance) for group in self.populations]
+        names, means, variances = zip(*rows, strict=True)
         sizes = self._sample.groups.sizes(self._sample.weights)
         return tidy(group=names, n=sizes, mean=means, variance=variances)
 

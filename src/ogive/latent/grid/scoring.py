@@ -48,7 +48,7 @@ class Scorer:
 
     def posterior_means(self, population: Population = _STANDARD_NORMAL) -> Abilities:
         """EAP scores, with the posterior SD. The prior is that of each person's group, as they were packed."""
-        spacing, steepness = safe_spacing(self.items, self.values, self.packed.most_answered or 1, population.precision)
+        spacing, steepness = self._safe_spacing(population.precision)
 
         def within(reach: float) -> Abilities:
             grid = Grid.spaced(reach, _FINER * spacing).with_knots_for(_STEEPER * steepness)
@@ -158,7 +158,10 @@ class Scorer:
 
     @cached_property
     def _needs(self) -> tuple[float, float]:
-        return safe_spacing(self.items, self.values, max(1, self.packed.most_answered), 1.0)
+        return self._safe_spacing(1.0)
+
+    def _safe_spacing(self, prior_precision: float) -> tuple[float, float]:
+        return safe_spacing(self.items, self.values, max(1, self.packed.most_answered), prior_precision)
 
     def _widening(self, within: Callable[[float], Abilities]) -> Abilities:
         result = within(_REACHES[0])

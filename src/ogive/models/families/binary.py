@@ -47,8 +47,8 @@ class Binary(Family):
         if self.asymptotes:
             below, above = self.link.log_tails(linear)
             log_span = self._floors_and_span(predictors)[1][:, 0]
-            log_derivatives = [log_span + self.link.log_density(linear, below, above), below, above]
-            del log_derivatives[1 + self.asymptotes :]
+            by_linear = log_span + self.link.log_density(linear, below, above)
+            log_derivatives = [by_linear, below, above][: 1 + self.asymptotes]
         else:
             log_derivatives = [self.link.log_density(linear, log_probabilities[:, 0], log_probabilities[:, 1])]
         # What P(right) gains, P(wrong) loses; dividing each by its own probability gives the derivative of its log.
