@@ -86,7 +86,7 @@ class ItemParameters:
         return indices
 
     def places_of(self, names: Sequence[str], *, without_estimates: bool = False) -> dict[int, int]:
-        """For each name that is an item with estimates, its place here. Case and spaces matter only if they must."""
+        """From the index in `names` to the place here, of items with estimates (or any). Case and spaces may differ."""
         exact = {name: place for place, name in enumerate(self.names)}
         loose = Counter(map(plain_name, self.names))
         spellings = {plain_name(name): place for name, place in exact.items() if loose[plain_name(name)] == 1}

@@ -24,7 +24,7 @@ class Population(ABC):
     values: Floats
     """Groups x parameters. To the solver, each group is one block."""
     constraints: Constraints
-    """A parameter that is held has its value in `offset`."""
+    """A parameter that is held has its value in `offset`. Groups cannot share one: standard errors assume so."""
     priors: Priors
 
     @abstractmethod

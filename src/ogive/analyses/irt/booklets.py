@@ -23,7 +23,7 @@ class Booklets(NamedTuple):
     who_had_which: Membership
     """The largest is the first."""
     routing_gain: float
-    """For each person, the log-likelihood gained by predicting the booklet from the items that are in all of them."""
+    """The mean log-likelihood gained per person by predicting the booklet from the items that are in all of them."""
 
 
 def booklets_of(items: Sequence[Item], persons: int, anchors: Collection[str] = ()) -> Booklets | None:

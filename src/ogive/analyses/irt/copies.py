@@ -16,8 +16,8 @@ _FEWEST_UNUSUAL = 10  # answers outside the commonest category, without which tw
 def originals_of(answers: Sequence[Item], curves: ItemParameters, which: Flags, log: StatusLog) -> Integers:
     """For each item, the first with exactly its answers. Two copies would make ability a mere copy of them too.
 
-    Where answers are few, items may be alike by chance. Two sharp items agree for about 80% of people, so enough
-    answers are those at which under one test in 200 would have such a pair.
+    Where answers are few, items may be alike by chance. So a copy needs n answers, where 0.8ⁿ x pairs < 1 / 200 (two
+    sharp items agree for about 80% of people), and `_FEWEST_UNUSUAL` of them outside its commonest category.
     """
     enough = np.log(100 * len(answers) ** 2) / -np.log(0.8)
     originals, alike = np.arange(len(answers)), dict[bytes, list[int]]()

@@ -35,7 +35,7 @@ class CalibrationOutcome:
 
     @cached_property
     def converged(self) -> bool:
-        """A group that lies beyond every item has an estimate only if the weak prior gave it one."""
+        """Whether the EM loop converged and no item or group diverged. A group beyond every item needs a weak prior."""
         groups = self.model.population.diverged | (diverged_groups(self.model) & ~self.restrained_groups)
         return self.em.converged and not self.model.diverged.any() and not groups.any()
 

@@ -35,7 +35,7 @@ from ogive.wording import listing
 
 @dataclass(frozen=True, eq=False)
 class SingleFit:
-    """Its own fields have an entry for each of the data's items. `outcome` and `sample` have only the fitted ones."""
+    """`answers`, `given`, `fitted` and `originals` cover all the data's items; `outcome` and `sample`, the fitted."""
 
     answers: tuple[Item, ...]
     given: ItemParameters

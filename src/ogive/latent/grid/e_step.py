@@ -86,7 +86,7 @@ def score_products(
 
 
 def _scores(packed: Packed, grid: Grid, model: LatentModel, steepness: float) -> kernels.Scores:
-    """Each group is laid out here as if it had categories too, and its row of the table as having the first."""
+    """The derivatives of each row of the table. To share the items' layout, a group counts as an item's category."""
     estimable, categories, group_count = model.estimable, packed.categories, len(model.population.values)
     of_items = model.items.parameter_derivatives(model.values, grid.nodes).swapaxes(1, 2)
     derivatives = stacked(of_items, model.population.parameter_derivatives(grid.nodes)[:, None])

@@ -179,9 +179,9 @@ def _score_factors(
 
 @kernel
 def _add_complete_products(factors: Floats, rows: int, sums: Floats) -> None:
-    """`_add_products` where all rows have the same parameters. Each pair is added once, on or below the diagonal.
+    """`_add_products` where all people have the same parameters. Only the lower triangle of `sums` is complete.
 
-    The linear algebra library's own threads would fight with those that this runs on. Both are whole tiles wide.
+    It avoids BLAS, whose threads would fight with those that this runs on. `factors` and `sums` are whole tiles wide.
     """
     width = factors.shape[1]
     for start in range(0, rows, 32):  # in strips that stay in the cache
